@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+VENV := .venv/.installed
+NODE := js/node_modules/.package-lock.json
+
+.PHONY: demo test test-slow lint format bundle chromium
+
+demo: $(VENV)
+	$(BIN)/jupyter lab notebooks/quickstart.ipynb $(if $(filter 0,$(shell id -u)),--allow-root)
+
+test: lint chromium
+	$(BIN)/pytest
+
+test-slow: $(VENV)
+	$(BIN)/pytest -m slow
+
+lint: $(VENV) $(NODE)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	cd js && npm run --silent check
+
+format: $(VENV) $(NODE)
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+	cd js && npm run --silent format
+
+bundle: $(NODE)
+	cd js && npm run --silent build
+
+# The tests use $CHROMIUM, or one on the PATH, or else Playwright's own.
+chromium: $(VENV)
+	@$(BIN)/python -c "from tests.browser.lab import find_chromium; exit(not find_chromium())" \
+	|| { [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release && apt-get update -qq \
+		&& DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium; } \
+	|| $(BIN)/playwright install chromium
+
+$(VENV): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+$(NODE): js/package-lock.json
+	cd js && npm ci --no-audit --no-fund
