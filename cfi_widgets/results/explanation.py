@@ -1,0 +1,130 @@
+"""The result of explaining one pair of texts."""
+
+from __future__ import annotations
+
+import operator
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from cfi_widgets.results.frozen import freeze
+from cfi_widgets.results.ranking import Agreement, rank_agreement, ranks
+from cfi_widgets.text.diff import Diff, Edit
+from cfi_widgets.text.segments import Text, as_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One text on the way from the original to the counterfactual."""
+
+    text: Text
+    probability: float
+    """The target's."""
+    similarity: float
+    """The cosine between its sentence embedding and the original's."""
+    cost: float
+    edits: tuple[int, ...]
+    """The indices of the edits that share this step's drop in cost."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Explanation:
+    """How much each edit moved a classifier toward `target`. Immutable, and free of tensors."""
+
+    source: str
+    predicted: str
+    target: str
+    p_original: float
+    p_counterfactual: float
+    probabilities: Mapping[str, Mapping[str, float]]
+    """Each class's probability, under "original" and "counterfactual"."""
+    settings: Mapping[str, Any]
+    scores: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    residual: Mapping[str, float] = field(default_factory=dict)
+    details: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    steps: tuple[Step, ...] = ()
+    warnings: tuple[str, ...] = ()
+    _diff: Diff
+    _unread: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        for item in fields(self):
+            object.__setattr__(self, item.name, freeze(getattr(self, item.name)))
+
+    @property
+    def original(self) -> Text:
+        return as_text(self._diff.original)
+
+    @property
+    def counterfactual(self) -> Text:
+        return as_text(self._diff.counterfactual)
+
+    @property
+    def flipped(self) -> bool:
+        """Whether the target is predicted for the counterfactual and not for the original."""
+        return self.predicted == self.target != self.source
+
+    @cached_property
+    def edits(self) -> tuple[Edit, ...]:
+        unread = set(self._unread)
+        edits = map(self._diff.describe, self._diff.edit_changes)
+        return tuple(replace(edit, unread=i in unread) for i, edit in enumerate(edits))
+
+    def apply(self, indices: Iterable[int]) -> Text:
+        """The original with just the edits at these indices."""
+        chosen = [operator.index(index) for index in indices]
+        for index in chosen:
+            if not 0 <= index < len(self.edits):
+                raise ValueError(
+                    f"There is no edit {index}: this explanation has {len(self.edits)}, "
+                    "counted from 0."
+                )
+        return as_text(self._diff.apply(chosen))
+
+    def agreement(self, a: str = "ig", b: str = "tigtec") -> Agreement:
+        """The Spearman and Kendall correlations between two methods' rankings of the edits."""
+        for method in (a, b):
+            if method not in self.scores:
+                raise ValueError(
+                    f"This explanation has no {method!r} scores, only {list(self.scores)}. "
+                    f"Explain it with methods={[a, b]}."
+                )
+        return rank_agreement(self.scores[a], self.scores[b])
+
+    def to_frame(self) -> pd.DataFrame:
+        """A line for each edit, in text order, with each method's score and rank."""
+        import pandas as pd
+
+        columns: dict[str, Any] = {
+            item.name: [getattr(edit, item.name) for edit in self.edits] for item in fields(Edit)
+        }
+        for method, scores in self.scores.items():
+            columns[method] = list(scores)
+            columns[f"{method}_rank"] = ranks(scores)
+        return pd.DataFrame(columns).rename_axis("edit")
+
+    def to_html(self) -> str:
+        """A self-contained HTML fragment with no script."""
+        from cfi_widgets.render.explanation import explanation_html
+
+        return explanation_html(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a JSON file that `load` reads. A failed write leaves an older file whole."""
+        from cfi_widgets.results.files import save
+
+        save(self, path)
+
+    def _repr_html_(self) -> str:
+        return self.to_html()
+
+    def __repr__(self) -> str:
+        return (
+            f"<Explanation {self.source} → {self.predicted}, p({self.target}) "
+            f"{self.p_original:.3f} → {self.p_counterfactual:.3f}, {len(self.edits)} edits>"
+        )

@@ -1,0 +1,95 @@
+"""An original text with its changes, any subset of which can be applied."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from cfi_widgets.text.segments import Segments
+from cfi_widgets.text.words import Span, split_spacing, would_fuse
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """One word or phrase that differs. `start` and `end` are code points of the original."""
+
+    original: str
+    replacement: str
+    segment: int
+    start: int
+    end: int
+    unread: bool = False
+    """True if the edit lies past the length that the model reads."""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """`text` takes the place of `original[segment][start:end]`, spacing included."""
+
+    segment: int
+    start: int
+    end: int
+    text: str
+    seen: bool = True
+    """False if the tokenizer cannot see it. It is then no edit, and is kept only for display."""
+    on: bool = True
+    """False while the user has it switched off in the widget."""
+
+    @property
+    def is_edit(self) -> bool:
+        return self.seen and self.on
+
+
+@dataclass(frozen=True)
+class Diff:
+    original: Segments
+    changes: tuple[Change, ...] = ()
+    """In text order, and never overlapping."""
+
+    @cached_property
+    def edit_changes(self) -> tuple[Change, ...]:
+        return tuple(change for change in self.changes if change.is_edit)
+
+    @cached_property
+    def counterfactual(self) -> Segments:
+        return self.splice(change for change in self.changes if change.on)[0]
+
+    def apply(self, indices: Iterable[int]) -> Segments:
+        """The text with just these edits."""
+        return self.splice(self.edit_changes[i] for i in sorted(set(indices)))[0]
+
+    def subset(self, indices: Iterable[int]) -> "Diff":
+        return Diff(self.original, tuple(self.edit_changes[i] for i in sorted(set(indices))))
+
+    def switched_on(self) -> "Diff":
+        return replace(self, changes=tuple(change for change in self.changes if change.on))
+
+    def replaced(self, change: Change) -> str:
+        return self.original[change.segment][change.start : change.end]
+
+    def describe(self, change: Change) -> Edit:
+        """The change without the spacing around it, unless spacing is all that it changes."""
+        lead, old, _ = split_spacing(self.replaced(change))
+        new = change.text.strip()
+        if not old and not new:
+            old, new = self.replaced(change), change.text
+        start = change.start + len(lead)
+        return Edit(old, new, change.segment, start, start + len(old))
+
+    def splice(self, changes: Iterable[Change]) -> tuple[Segments, list[Span]]:
+        """The text with these changes, and where each change lies in its segment of it."""
+        chosen = list(changes)
+        texts, spans = [], []
+        for segment, original in enumerate(self.original):
+            text, position = "", 0
+            for change in (c for c in chosen if c.segment == segment):
+                text = _join(text, original[position : change.start])
+                start = len(text)
+                text = _join(text, change.text)
+                spans.append((start, len(text)))
+                position = change.end
+            texts.append(_join(text, original[position:]))
+        return tuple(texts), spans
+
+
+def _join(left: str, right: str) -> str:
+    return f"{left} {right}" if would_fuse(left, right) else left + right

@@ -1,0 +1,98 @@
+"""Edit a diff by hand, a piece at a time, without aligning it again."""
+
+from dataclasses import replace
+
+from cfi_widgets.text.diff import Change, Diff
+from cfi_widgets.text.pieces import Piece
+from cfi_widgets.text.words import space_between, split_spacing
+
+
+def replace_piece(diff: Diff, piece: Piece, text: str) -> Diff:
+    """Put `text` in the piece's place. An empty text deletes the piece."""
+    text = text.strip()
+    if not piece.changed:
+        if text == piece.old:
+            return diff
+        change = Change(piece.segment, piece.start, piece.end, text)
+        return (_put if text else _delete)(diff, piece.index, change)
+
+    change = diff.changes[piece.index]
+    rest = _without(diff, piece.index)
+    if text == piece.old.strip():
+        return rest
+    if not text:
+        deletion = Change(change.segment, change.start, change.end, "")
+        return _delete(rest, piece.index, deletion)
+    lead, core, trail = split_spacing(change.text)
+    if not core:
+        lead, core, trail = split_spacing(diff.replaced(change))
+    changed = Change(change.segment, change.start, change.end, lead + text + trail)
+    return _put(rest, piece.index, changed if core else _spaced(rest, piece.index, changed, text))
+
+
+def insert_beside(diff: Diff, piece: Piece, text: str, *, after: bool) -> Diff:
+    if not text.strip():
+        raise ValueError("There is nothing to insert. Type a word first.")
+    position = piece.end if after else piece.start
+    index = piece.index + (after and piece.changed)
+    empty = Change(piece.segment, position, position, "")
+    return _put(diff, index, _spaced(diff, index, empty, text.strip()))
+
+
+def switch(diff: Diff, index: int, *, on: bool) -> Diff:
+    changes = list(diff.changes)
+    changes[index] = replace(changes[index], on=on)
+    return Diff(diff.original, tuple(changes))
+
+
+def around_piece(diff: Diff, piece: Piece) -> tuple[str, str]:
+    """The counterfactual to the left and right of a word that would take the piece's place."""
+    stand_in = "x" * (len(piece.old) + 1)
+    edited = replace_piece(diff, piece, stand_in)
+    change = edited.changes[piece.index]
+    left, right = _surroundings(_without(edited, piece.index), piece.index, change)
+    lead, _, trail = split_spacing(change.text)
+    return left + lead, trail + right
+
+
+def _put(diff: Diff, index: int, change: Change) -> Diff:
+    return Diff(diff.original, (*diff.changes[:index], change, *diff.changes[index:]))
+
+
+def _without(diff: Diff, index: int) -> Diff:
+    return Diff(diff.original, diff.changes[:index] + diff.changes[index + 1 :])
+
+
+def _surroundings(diff: Diff, index: int, change: Change) -> tuple[str, str]:
+    """What the counterfactual would hold to the left and right of a change put at `index`."""
+    before = [c for c in diff.changes[:index] if c.on]
+    after = [c for c in diff.changes[index:] if c.on]
+    # A mark that fuses with nothing keeps the two sides as they are.
+    texts, spans = diff.splice([*before, replace(change, text="\0"), *after])
+    start, end = spans[len(before)]
+    return texts[change.segment][:start], texts[change.segment][end:]
+
+
+def _spaced(diff: Diff, index: int, change: Change, text: str) -> Change:
+    left, right = _surroundings(diff, index, change)
+    return replace(change, text=space_between(left, text) + text + space_between(text, right))
+
+
+def _delete(diff: Diff, index: int, deletion: Change) -> Diff:
+    """Put a deletion in, with one of the spaces beside it, so that no double space is left."""
+    left, right = _surroundings(diff, index, deletion)
+    text = diff.original[deletion.segment]
+    before = [c for c in diff.changes[:index] if c.segment == deletion.segment]
+    after = [c for c in diff.changes[index:] if c.segment == deletion.segment]
+    free_left = text[before[-1].end if before else 0 : deletion.start]
+    free_right = text[deletion.end : after[0].start if after else len(text)]
+    if not space_between("a", right) and free_left != free_left.rstrip():
+        deletion = replace(
+            deletion, start=deletion.start - len(free_left) + len(free_left.rstrip())
+        )
+    elif not space_between(left, "a") and free_right:
+        deletion = replace(deletion, end=deletion.end + len(free_right) - len(free_right.lstrip()))
+    elif not space_between(left, "a") and after and after[0].text.strip():
+        # The next change owns the space.
+        diff = _put(_without(diff, index), index, replace(after[0], text=after[0].text.lstrip()))
+    return _put(diff, index, deletion)

@@ -1,0 +1,51 @@
+"""Split a text into words by character offsets."""
+
+import regex
+
+Span = tuple[int, int]
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
+_LETTER = rf"[[\p{{L}}\p{{N}}_]--[{_UNSPACED}]]"
+_RUN = rf"{_LETTER}[{_LETTER}\p{{M}}]*"
+# Whatever is no run of letters is one word a grapheme: punctuation, an emoji, a Chinese character.
+_WORD = regex.compile(rf"{_RUN}(?:['’\u200c\u200d]{_RUN})*|(?![\s\x1c-\x1f])\X", regex.V1)
+_STARTS_WITH_LETTER = regex.compile(_LETTER, regex.V1)
+_TAKES_NO_SPACE_BEFORE = regex.compile(rf"[\s.,;:!?%…،؛؟。，、！？\p{{Pe}}\p{{Pf}}{_UNSPACED}]")
+_TAKES_NO_SPACE_AFTER = regex.compile(rf"[\s。，、！？\p{{Ps}}\p{{Pi}}{_UNSPACED}]")
+_CONTEXT = 32
+
+
+def word_spans(text: str) -> list[Span]:
+    return [match.span() for match in _WORD.finditer(text)]
+
+
+def split_words(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
+def is_spaced_word(word: str) -> bool:
+    """Whether the word needs a space to stand apart from another like it."""
+    return _STARTS_WITH_LETTER.match(word) is not None
+
+
+def would_fuse(left: str, right: str) -> bool:
+    """Whether joining the two would make one word of the words at the seam."""
+    if not left or not right or left[-1].isspace() or right[0].isspace():
+        return False
+    tail = left[-_CONTEXT:]
+    return any(start < len(tail) < end for start, end in word_spans(tail + right[:_CONTEXT]))
+
+
+def space_between(left: str, right: str) -> str:
+    """The space that a writer would put between the two, if any."""
+    if not left or not right:
+        return ""
+    tight = _TAKES_NO_SPACE_AFTER.match(left[-1]) or _TAKES_NO_SPACE_BEFORE.match(right)
+    return "" if tight else " "
+
+
+def split_spacing(text: str) -> tuple[str, str, str]:
+    """The leading space, the words and the trailing space. Bare space counts as trailing."""
+    core = text.strip()
+    lead = text[: len(text) - len(text.lstrip())] if core else ""
+    return lead, core, text[len(lead) + len(core) :]
