@@ -1,0 +1,1 @@
+"""Classifiers behind one protocol: Hugging Face models and plain functions."""

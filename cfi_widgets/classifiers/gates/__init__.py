@@ -1,0 +1,1 @@
+"""A differentiable path from one text to another, with one gate for each edit."""

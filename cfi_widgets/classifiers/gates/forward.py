@@ -1,0 +1,129 @@
+"""Run a private copy of a model on a stream whose gates are partly open."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
+
+from cfi_widgets.classifiers.gates.architectures import adapt
+from cfi_widgets.classifiers.gates.layout import Layout
+from cfi_widgets.classifiers.gates.stream import Stream, rows_at, sum_before
+from cfi_widgets.classifiers.tokens import position_offset
+
+_SOFTMAXES = (nn.functional.softmax, torch.softmax, Tensor.softmax)
+_LEARNED_POSITIONS = ("position_embeddings", "wpe", "embed_positions")
+
+
+class _AttendByPresence(TorchFunctionMode):
+    """Adds log presence to the scores of eager attention, whatever mask the model builds.
+
+    A mode holds for its own thread only, and needs no knowledge of the architecture.
+    """
+
+    def __init__(self, keys: Stream) -> None:
+        super().__init__()
+        self.keys = keys
+        self.used = False
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        if func in _SOFTMAXES and self.keys.moves and args[0].dim() == 4:
+            scores, bias = args[0], self.keys.attention_bias
+            if (len(scores), scores.shape[-1]) == (len(bias), bias.shape[-1]):
+                self.used = True
+                weights = func(scores + bias.to(scores.device), *args[1:], **kwargs)
+                return weights.to(kwargs.get("dtype") or scores.dtype)
+        return func(*args, **kwargs)
+
+    def attend_to(self, module: nn.Module, keys: Stream) -> None:
+        module.register_forward_pre_hook(lambda *_: setattr(self, "keys", keys))
+
+
+def gated_logits(make_model: Callable[[], Any], layout: Layout, gates: Tensor) -> Tensor:
+    """The logits for each row of `gates`. With each gate at 0 or 1 they are a real text's."""
+    stream = Stream.of(layout, gates)
+    logits, attended = _run(make_model(), layout, stream, fade=False)
+    if stream.moves and not attended:
+        # With no attention to hide a token from, the nearest thing is an empty embedding.
+        logits, _ = _run(make_model(), layout, stream, fade=True)
+    return logits
+
+
+def _run(model: Any, layout: Layout, stream: Stream, *, fade: bool) -> tuple[Tensor, bool]:
+    attention = _AttendByPresence(stream)
+    inputs = {"input_ids": stream.old.contiguous(), "attention_mask": torch.ones_like(stream.old)}
+    # Left to itself, BERT takes token types from a buffer that the slots may outgrow.
+    if layout.has_token_types or _named(model, "token_type_embeddings"):
+        types = [slot.token_type for slot in layout.slots]
+        inputs["token_type_ids"] = stream.old.new_tensor(types).expand_as(stream.old).contiguous()
+
+    if model.config.is_encoder_decoder:
+        _gate_encoder_decoder(model, stream, attention)
+    else:
+        _gate_tokens(model, stream, fade=fade)
+        if stream.moves:
+            adapt(model, stream, inputs)
+            # A decoder's head scores every token, and the model keeps the last.
+            for head in _named(model, "score"):
+                head.register_forward_hook(lambda _m, _a, scores: stream.last_present(scores))
+    with attention:
+        return model(**inputs, return_dict=True).logits, attention.used
+
+
+def _gate_encoder_decoder(model: Any, stream: Stream, attention: _AttendByPresence) -> None:
+    (encoder,), (decoder,) = _named(model, "encoder"), _named(model, "decoder")
+    shifted = stream.after(model.config.decoder_start_token_id)
+    _gate_tokens(encoder, stream)
+    _gate_tokens(decoder, shifted)
+    for module in _named(decoder, "self_attn", "SelfAttention"):
+        attention.attend_to(module, shifted)
+    for module in _named(decoder, "encoder_attn", "EncDecAttention"):
+        attention.attend_to(module, stream)
+
+    def pool(_module: nn.Module, _args: Any, output: Any) -> None:
+        output["last_hidden_state"] = shifted.last_present(output["last_hidden_state"])
+
+    decoder.register_forward_hook(pool)
+
+
+def _gate_tokens(model: Any, stream: Stream, *, fade: bool = False) -> None:
+    def blend(module: nn.Module, args: Any, old: Tensor) -> Tensor | None:
+        # An encoder and its decoder may share this module. XLNet puts the slots first.
+        for turn in (Tensor.contiguous, Tensor.t):
+            if torch.equal(args[0], turn(stream.old)):
+                new = module.forward(turn(stream.new))
+                mixed: Tensor = old + turn(stream.blend)[..., None] * (new - old)
+                return (mixed * turn(stream.presence)[..., None] if fade else mixed).to(old.dtype)
+        return None
+
+    model.get_input_embeddings().register_forward_hook(blend)
+    if not stream.moves:
+        return
+    for table in _named(model, *_LEARNED_POSITIONS):
+        if isinstance(table, nn.Embedding):
+            _move_learned_positions(table, stream)
+    for rotary in _named(model, "rotary_emb"):
+        rotary.register_forward_hook(
+            lambda _m, _a, waves: tuple(rows_at(wave[0], stream.positions) for wave in waves)
+        )
+
+
+def _move_learned_positions(table: nn.Embedding, stream: Stream) -> None:
+    rows = table.weight[position_offset(table) :]
+    if table.padding_idx is None:
+        embeddings = rows_at(rows, stream.positions)
+    else:
+        # RoBERTa gives a typed <pad> a position of its own, and does not count it.
+        was_pad, is_pad = ((ids == table.padding_idx).float() for ids in (stream.old, stream.new))
+        pad = was_pad + stream.blend * (is_pad - was_pad)
+        counted = rows_at(rows, sum_before(stream.presence * (1 - pad)))
+        embeddings = counted + pad[..., None] * (table.weight[table.padding_idx] - counted)
+    vars(table)["forward"] = lambda *_args, **_kwargs: embeddings.to(rows.dtype)
+
+
+def _named(model: nn.Module, *names: str) -> list[Any]:
+    return [module for path, module in model.named_modules() if path.rpartition(".")[2] in names]

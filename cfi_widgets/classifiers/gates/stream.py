@@ -1,0 +1,96 @@
+"""The state of a token sequence for given gates: what each slot holds, and where it stands."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from cfi_widgets.classifiers.gates.layout import Layout
+
+# A presence of 0 has no logarithm, so an absent token keeps this much.
+_LEAST_PRESENCE = 1e-10
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Each tensor has a row for each setting of the gates, and a column for each slot."""
+
+    old: Tensor
+    new: Tensor
+    blend: Tensor
+    """0 for the old token's embedding, 1 for the new one's."""
+    presence: Tensor
+    moves: bool
+    """False if every slot is present at both ends, so that only the embeddings change."""
+
+    @classmethod
+    def of(cls, layout: Layout, gates: Tensor) -> "Stream":
+        rows = [
+            (b if a is None else a, a if b is None else b, gate, a is not None, b is not None)
+            for a, b, gate, _ in layout.slots
+        ]
+        old, new, gate, in_old, in_new = torch.tensor(rows, device=gates.device).T
+        # NO_GATE picks the last column, which stays at zero.
+        blend = torch.nn.functional.pad(gates, (0, 1))[:, gate]
+        moves = any(None in slot[:2] for slot in layout.slots)
+        presence = in_old + (in_new - in_old) * blend
+        return cls(old.expand_as(blend), new.expand_as(blend), blend, presence, moves)
+
+    def after(self, first_token: int) -> "Stream":
+        """The stream that a decoder reads: one token, then this one less its last."""
+
+        def shifted(tensor: Tensor, first: float) -> Tensor:
+            return torch.nn.functional.pad(tensor[:, :-1], (1, 0), value=first)
+
+        old, new = shifted(self.old, first_token), shifted(self.new, first_token)
+        return Stream(old, new, shifted(self.blend, 0), shifted(self.presence, 1), self.moves)
+
+    @cached_property
+    def positions(self) -> Tensor:
+        return sum_before(self.presence)
+
+    @cached_property
+    def attention_bias(self) -> Tensor:
+        return log_presence(self.presence)[:, None, None, :]
+
+    def last_present(self, states: Tensor) -> Tensor:
+        """`states`, with each slot's replaced by that of the last slot that is present."""
+        absent_from = (1 - self.presence).flip(1).cumprod(1).flip(1)
+        weights = self.presence * torch.nn.functional.pad(absent_from[:, 1:], (0, 1), value=1)
+        pooled = (weights[..., None] * states).sum(1, keepdim=True)
+        return pooled.to(states.dtype).expand_as(states)
+
+
+def sum_before(amounts: Tensor) -> Tensor:
+    return amounts.cumsum(1) - amounts
+
+
+def log_presence(presence: Tensor) -> Tensor:
+    return (presence + _LEAST_PRESENCE).log()
+
+
+def spline_taps(positions: Tensor) -> list[tuple[Tensor, Tensor]]:
+    """The four whole positions around each fractional one, with their Catmull-Rom weights.
+
+    Blending the two nearest would also be exact at whole positions, but its slope jumps there,
+    and a token stays on one for the whole path when an insertion and a deletion cancel.
+    """
+    below = positions.detach().floor()
+    u = positions - below
+    weights = (
+        u * (u * (2 - u) - 1) / 2,
+        (u * u * (3 * u - 5) + 2) / 2,
+        u * (u * (4 - 3 * u) + 1) / 2,
+        u * u * (u - 1) / 2,
+    )
+    return [(below.long() + step, weight) for step, weight in enumerate(weights, -1)]
+
+
+def rows_at(table: Tensor, positions: Tensor) -> Tensor:
+    """The rows of a table with one for each position, at fractional positions."""
+    rows = [
+        table[whole.clamp(0, len(table) - 1)] * weight[..., None]
+        for whole, weight in spline_taps(positions)
+    ]
+    return sum(rows[1:], rows[0]).to(table.dtype)

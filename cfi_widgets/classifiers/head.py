@@ -1,0 +1,82 @@
+"""A classifier's labels, and the rule that turns its probabilities into a prediction."""
+
+import numbers
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+
+def sigmoid(log_odds: ArrayLike) -> Floats:
+    return np.exp(-np.logaddexp(0.0, -np.asarray(log_odds, dtype=np.float64)))
+
+
+@dataclass(frozen=True)
+class Head:
+    """Every kind of head reports log(p / (1 − p)) for each of its `classes`."""
+
+    labels: tuple[str, ...]
+    multi_label: bool = False
+    threshold: float = 0.5
+
+    def __post_init__(self) -> None:
+        if len(set(self.classes)) != len(self.classes):
+            raise ValueError(f"The labels {list(self.labels)} repeat. Pass distinct labels=[...].")
+        if self.threshold != 0.5 and not self._uses_threshold:
+            raise ValueError(
+                f"threshold is for binary and multi-label heads, and this one picks one of "
+                f"{len(self.labels)} classes. Leave threshold out, or pass multi_label=True."
+            )
+
+    @cached_property
+    def classes(self) -> tuple[str, ...]:
+        """What can be a target. With several labels at once, losing one is a class too."""
+        if self.multi_label:
+            return (*self.labels, *(f"not {label}" for label in self.labels))
+        return self.labels
+
+    @property
+    def _uses_threshold(self) -> bool:
+        return self.multi_label or len(self.labels) == 2
+
+    def index(self, target: object) -> int:
+        if isinstance(target, str) and target in self.classes:
+            return self.classes.index(target)
+        is_index = isinstance(target, numbers.Integral) and not isinstance(target, bool)
+        if is_index and target in range(len(self.labels)):
+            return range(len(self.labels)).index(target)  # type: ignore[arg-type]
+        raise ValueError(
+            f"Unknown target {target!r}. Use one of the labels {list(self.classes)}, or an "
+            f"index from 0 to {len(self.labels) - 1}."
+        )
+
+    def bar(self, target: int) -> float:
+        """The least probability at which the class can be predicted."""
+        if not self._uses_threshold:
+            return 1 / len(self.labels)
+        is_positive = target < len(self.labels) if self.multi_label else target == 1
+        return self.threshold if is_positive else 1 - self.threshold
+
+    def predicted(self, log_odds: Floats, target: int) -> int:
+        """The predicted class. A multi-label head answers for the target's label alone."""
+        if not self._uses_threshold:
+            return int(np.argmax(log_odds))
+        positive, negative = 1, 0
+        if self.multi_label:
+            positive = target % len(self.labels)
+            negative = positive + len(self.labels)
+        return positive if sigmoid(log_odds[positive]) > self.threshold else negative
+
+    def holds(self, log_odds: Floats, target: int) -> bool:
+        return self.predicted(log_odds, target) == target
+
+    def default_target(self, original: Floats, counterfactual: Floats) -> int:
+        """Of the classes not predicted for the original, the likeliest for the counterfactual."""
+        others = [c for c in range(len(self.classes)) if not self.holds(original, c)]
+        return max(others, key=lambda c: (self.holds(counterfactual, c), counterfactual[c]))
+
+    def probabilities(self, log_odds: Floats) -> dict[str, float]:
+        return dict(zip(self.labels, sigmoid(log_odds).tolist(), strict=False))
