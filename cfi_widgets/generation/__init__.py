@@ -1,0 +1,1 @@
+"""TIGTEC: search for a counterfactual by replacing one word at a time."""
