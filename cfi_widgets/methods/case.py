@@ -1,0 +1,92 @@
+"""What every method is given, and what it returns."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cfi_widgets.classifiers.head import Floats, sigmoid
+from cfi_widgets.classifiers.passes import Passes
+from cfi_widgets.classifiers.requests import Job
+from cfi_widgets.generation.cost import Cost
+from cfi_widgets.results.explanation import Step
+from cfi_widgets.text.diff import Diff
+from cfi_widgets.text.segments import Segments
+
+
+@dataclass(frozen=True)
+class History:
+    """The texts that led to the counterfactual, and the edits that each one worked on."""
+
+    texts: tuple[Segments, ...]
+    edits: tuple[tuple[int, ...], ...]
+    origin: str
+    """Where the order comes from: "search", "given" or "replayed"."""
+
+
+@dataclass(frozen=True)
+class Case:
+    diff: Diff
+    passes: Passes
+    original: Floats
+    counterfactual: Floats
+    """Like `original`, the log-odds of every class."""
+    target: int
+    output: str
+    ig_steps: int | None
+    max_passes: int | None
+    seed: int
+    cost: Callable[[], Cost]
+    history: History | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.diff.edit_changes)
+
+    @property
+    def total(self) -> float:
+        """The change in the output that the scores share."""
+        before, after = self.in_output(
+            [self.original[self.target], self.counterfactual[self.target]]
+        )
+        return float(after - before)
+
+    def in_output(self, log_odds: ArrayLike) -> Floats:
+        return sigmoid(log_odds) if self.output == "probability" else np.asarray(log_odds, float)
+
+    def log_odds(self, subsets: Iterable[Iterable[int]], stage: str) -> Job[list[Floats]]:
+        """Every class's log-odds for the real text that each subset of the edits makes."""
+        chosen = [tuple(subset) for subset in subsets]
+        texts = [
+            self.diff.counterfactual if len(subset) == self.size > 0 else self.diff.apply(subset)
+            for subset in chosen
+        ]
+        return (yield from self.passes.log_odds(texts, stage))
+
+    def outputs(self, subsets: Iterable[Iterable[int]], stage: str) -> Job[Floats]:
+        rows = yield from self.log_odds(subsets, stage)
+        return self.in_output([row[self.target] for row in rows])
+
+    def budget(self, default: int, least: int, method: str) -> int:
+        if self.max_passes is None:
+            return max(default, least)
+        if self.max_passes < least:
+            raise ValueError(
+                f"max_passes is {self.max_passes}, and {method} needs at least {least} for "
+                f"{self.size} edits. Raise it, or leave it out."
+            )
+        return self.max_passes
+
+
+@dataclass(frozen=True)
+class Scored:
+    scores: Sequence[float]
+    total: float
+    details: Mapping[str, Any] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()
+
+
+Method = Callable[[Case], Job[Scored]]

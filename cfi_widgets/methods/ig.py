@@ -1,0 +1,108 @@
+"""IG-CFI: integrated gradients over one gate for each edit (the paper's Eq. 2)."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+
+from cfi_widgets.classifiers.gates.path import GatedPath
+from cfi_widgets.classifiers.head import Floats
+from cfi_widgets.classifiers.huggingface import HuggingFaceClassifier, finite
+from cfi_widgets.classifiers.requests import Job, ask
+from cfi_widgets.methods.case import Case, Scored
+from cfi_widgets.methods.quadrature import integrate
+
+_STAGE = "IG-CFI"
+_DEFAULT_PASSES = 192
+# The estimated error, as a share of the scores' summed sizes, at which to stop. On real reviews
+# the true error is about a tenth of the estimate.
+_TOLERANCE = {"probability": 0.015, "logit": 0.04}
+_NOTHING_MOVES = 1e-5
+_FIXED_GRID_TOLERANCE = 0.05
+_END_TOLERANCE = 0.01
+_TOKENS_IN_A_CAPTUM_BATCH = 512
+
+
+def ig(case: Case) -> Job[Scored]:
+    classifier = case.passes.classifier
+    assert isinstance(classifier, HuggingFaceClassifier)
+    if not case.size:
+        return Scored((), case.total, {"passes": 0, "converged": True})
+    path = GatedPath(classifier, case.diff, case.target)
+    ends = yield from ask(path.points, [0.0, 1.0], _STAGE)
+    if case.ig_steps is None:
+        gates, details, warnings = yield from _adaptive(case, path, ends)
+    else:
+        gates, details, warnings = yield from _fixed_grid(case, path, ends, case.ig_steps)
+
+    plain = np.array([case.original[case.target], case.counterfactual[case.target]])
+    gap = float(np.abs(plain - [log_odds for log_odds, _ in ends]).max())
+    exact = gap <= max(_END_TOLERANCE, 16 * classifier.precision * max(1, np.abs(plain).max()))
+    if not exact:
+        warnings.append(
+            f"IG-CFI cannot follow this model exactly: an end of its path is {gap:.2g} in logit "
+            "from a plain pass, so its scores are approximate and residual['ig'] holds what they "
+            "miss. Use methods=['shapley'], which scores real texts."
+        )
+    scores = gates[: case.size].tolist()
+    return Scored(scores, case.total, {**details, "exact_path": bool(exact)}, tuple(warnings))
+
+
+_Outcome = tuple[Floats, dict[str, Any], list[str]]
+
+
+def _adaptive(case: Case, path: GatedPath, ends: list[tuple[float, Floats]]) -> Job[_Outcome]:
+    budget = case.budget(_DEFAULT_PASSES, least=2, method=_STAGE)
+    # Rounding in half precision is noise that no number of passes removes.
+    tolerance = max(_TOLERANCE[case.output], 8 * path.classifier.precision)
+    points = {0.0: ends[0], 1.0: ends[1]}
+    while True:
+        steps = sorted(points)
+        log_odds, gradients = (np.array([points[step][i] for step in steps]) for i in (0, 1))
+        probability = case.output == "probability"
+        estimate = integrate(np.array(steps), log_odds, gradients, probability=probability)
+        allowed = tolerance * max(float(np.abs(estimate.scores).sum()), _NOTHING_MOVES)
+        # Two ends alone can agree by chance.
+        converged = estimate.error <= allowed and len(points) > 2
+        step = estimate.next_step if len(points) > 2 else 0.5
+        if converged or step is None or len(points) >= budget:
+            break
+        (points[step],) = yield from ask(path.points, [step], _STAGE)
+
+    warning = (
+        f"IG-CFI did not converge within {len(points)} passes: its scores may be off by "
+        f"{estimate.error:.2g} in all. Raise max_passes, or use methods=['shapley']."
+    )
+    details = {"passes": len(points), "converged": converged, "error": estimate.error}
+    return estimate.scores, details, [] if converged else [warning]
+
+
+def _fixed_grid(
+    case: Case, path: GatedPath, ends: list[tuple[float, Floats]], steps: int
+) -> Job[_Outcome]:
+    (gates,) = yield from ask(partial(_with_captum, path, case.output), [steps], _STAGE)
+    before, after = case.in_output([log_odds for log_odds, _ in ends])
+    error = abs(float(after - before - gates.sum()))
+    converged = error <= _FIXED_GRID_TOLERANCE * max(abs(float(after - before)), _NOTHING_MOVES)
+    warning = (
+        f"IG-CFI did not converge on a fixed grid of {steps} steps: its scores miss their total "
+        f"by {error:.2g}. Raise ig_steps, or leave it out for adaptive steps."
+    )
+    details = {"passes": steps + len(ends), "converged": converged, "error": error}
+    return gates, details, [] if converged else [warning]
+
+
+def _with_captum(path: GatedPath, output: str, grids: Sequence[int]) -> list[Floats]:
+    from captum.attr import IntegratedGradients
+
+    def forward(gates: torch.Tensor) -> torch.Tensor:
+        log_odds = path.log_odds(gates)
+        return log_odds.sigmoid() if output == "probability" else log_odds
+
+    batch = max(1, _TOKENS_IN_A_CAPTUM_BATCH // len(path.layout.slots))
+    with path.differentiable():
+        opened = torch.ones(1, path.layout.gates, device=path.classifier.device)
+        attribute = partial(IntegratedGradients(forward).attribute, internal_batch_size=batch)
+        return [finite(attribute(opened, n_steps=steps)[0], "gradients") for steps in grids]

@@ -1,0 +1,1 @@
+"""Whole jobs, and the driver that makes their passes."""

@@ -1,0 +1,169 @@
+"""Jobs that turn a diff into an explanation."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from cfi_widgets.classifiers.head import sigmoid
+from cfi_widgets.classifiers.passes import Passes
+from cfi_widgets.classifiers.requests import Job, ask
+from cfi_widgets.generation.cost import Cost
+from cfi_widgets.generation.tigtec import TIGTEC
+from cfi_widgets.methods import METHODS
+from cfi_widgets.methods.case import Case, History
+from cfi_widgets.methods.fewest import fewest_edits
+from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.results.ranking import best_first
+from cfi_widgets.runs.options import Options
+from cfi_widgets.text.diff import Diff
+from cfi_widgets.text.segments import Segments
+
+_STAGE = "Predicting"
+# Wide enough for another device or half precision.
+_SAME_MODEL_TOLERANCE = 0.02
+_UNSEEN = (
+    "The texts differ only in ways that the model's tokenizer cannot see, such as case, spacing "
+    "or characters that it does not know, so there is no edit to score."
+)
+
+
+class Scorer:
+    """Holds the passes of one explanation or one widget, so that none is made twice."""
+
+    def __init__(self, passes: Passes, generator: TIGTEC, options: Options) -> None:
+        self.passes = passes
+        self.classifier = passes.classifier
+        self.generator = generator
+        self.options = options
+
+    def cost(self, original: Segments) -> Cost:
+        encoder = self.generator._encoder(self.classifier.device)
+        return Cost(original, encoder, self.generator._settings.alpha)
+
+    def predict(self, diff: Diff, target: object, warnings: Sequence[str] = ()) -> Job[Explanation]:
+        """An explanation with both predictions and no scores yet."""
+        case = yield from self.case(diff, target)
+        head, cut = self.classifier.head, self.classifier.cut(diff)
+        warnings = [*self.classifier.warnings, *warnings]
+        if diff.changes and not diff.edit_changes:
+            warnings.append(_UNSEEN)
+        if cut:
+            warnings.append(
+                f"The model reads {self.classifier.max_length} tokens, and the longer text has "
+                f"{cut.tokens:,}, so the rest is cut. {len(cut.unread)} of the {case.size} edits "
+                "were never read, and are marked. Shorten the text, or raise max_length if the "
+                "model allows it."
+            )
+        return Explanation(
+            source=head.classes[head.predicted(case.original, case.target)],
+            predicted=head.classes[head.predicted(case.counterfactual, case.target)],
+            target=head.classes[case.target],
+            p_original=float(sigmoid(case.original[case.target])),
+            p_counterfactual=float(sigmoid(case.counterfactual[case.target])),
+            probabilities={
+                "original": head.probabilities(case.original),
+                "counterfactual": head.probabilities(case.counterfactual),
+            },
+            settings={
+                "model": self.classifier.name,
+                "max_length": self.classifier.max_length,
+                "multi_label": head.multi_label,
+                "threshold": head.threshold,
+                **asdict(self.options),
+            },
+            warnings=tuple(warnings),
+            _diff=diff,
+            _unread=cut.unread if cut else (),
+        )
+
+    def score(
+        self, explanation: Explanation, methods: Sequence[str], history: History | None = None
+    ) -> Job[Explanation]:
+        """The explanation with the scores of these methods too."""
+        case = yield from self.case(explanation._diff, explanation.target)
+        case = replace(case, history=history)
+        for name in (name for name in methods if name not in explanation.scores):
+            before = self.passes.count
+            scored = yield from METHODS[name](case)
+            details = {"passes": self.passes.count - before, **scored.details}
+            settings = dict(explanation.settings)
+            if scored.steps:
+                settings["generator"] = self.generator._description()
+            explanation = replace(
+                explanation,
+                scores={**explanation.scores, name: tuple(scored.scores)},
+                residual={**explanation.residual, name: scored.total - sum(scored.scores)},
+                details={**explanation.details, name: details},
+                steps=scored.steps or explanation.steps,
+                warnings=explanation.warnings + scored.warnings,
+                settings=settings,
+            )
+        return explanation
+
+    def sparsify(self, explanation: Explanation) -> Job[Explanation]:
+        """The unscored explanation of the fewest edits that were found to flip the label."""
+        if explanation.source == explanation.target:
+            raise ValueError(
+                f"The original is already {explanation.target}, so no edit can flip it there. "
+                "Choose another target."
+            )
+        case = yield from self.case(explanation._diff, explanation.target)
+        before = self.passes.count
+        scores = next(iter(explanation.scores.values()), [0.0] * case.size)
+        kept, guarantee = yield from fewest_edits(case, best_first(scores))
+        warning = (
+            "The budget ended sparsify before every edit was tried, so fewer edits may do. "
+            "Raise max_passes."
+        )
+        warnings = [warning] if guarantee == "budget" else []
+        diff = case.diff if len(kept) == case.size else case.diff.subset(kept)
+        result = yield from self.predict(diff, explanation.target, warnings)
+        details = {
+            "guarantee": guarantee,
+            "kept": sorted(kept),
+            "passes": self.passes.count - before,
+        }
+        return replace(result, details={"sparsify": details})
+
+    def curve(
+        self, explanation: Explanation, method: str, most: int
+    ) -> Job[list[tuple[float, bool]]]:
+        """The target's probability, and whether it is predicted, with the top 0, 1, 2… edits."""
+        case = yield from self.case(explanation._diff, explanation.target)
+        order = best_first(explanation.scores[method])[:most]
+        rows = yield from case.log_odds((order[:k] for k in range(len(order) + 1)), "Top edits")
+        holds = self.classifier.head.holds
+        return [(float(sigmoid(row[case.target])), holds(row, case.target)) for row in rows]
+
+    def check_same_model(self, explanation: Explanation) -> Job[None]:
+        """Refuse an explanation that this classifier would not make, by fresh passes."""
+        texts = [explanation._diff.original, explanation._diff.counterfactual]
+        rows = yield from ask(self.classifier.log_odds, texts, _STAGE)
+        for row, side in zip(rows, ("original", "counterfactual"), strict=True):
+            now, then = self.classifier.head.probabilities(row), explanation.probabilities[side]
+            if now.keys() != then.keys() or any(
+                abs(now[label] - then[label]) > _SAME_MODEL_TOLERANCE for label in now
+            ):
+                raise ValueError(
+                    f"This explanation was made with {explanation.settings.get('model')!r}, and "
+                    "this explainer's model predicts otherwise for its texts. Explain them "
+                    "again, or view it read-only with ExplanationWidget(explanation)."
+                )
+
+    def case(self, diff: Diff, target: Any) -> Job[Case]:
+        original, edited = yield from self.passes.log_odds(
+            [diff.original, diff.counterfactual], _STAGE
+        )
+        head, options = self.classifier.head, self.options
+        return Case(
+            diff=diff,
+            passes=self.passes,
+            original=original,
+            counterfactual=edited,
+            target=head.default_target(original, edited) if target is None else head.index(target),
+            output=options.output,
+            ig_steps=options.ig_steps,
+            max_passes=options.max_passes,
+            seed=options.seed,
+            cost=lambda: self.cost(diff.original),
+        )
