@@ -1,0 +1,241 @@
+"""The facade that wires a classifier, a generator, the methods and the widgets together."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import pandas as pd
+
+from cfi_widgets.classifiers.loading import Deployment, load_classifier
+from cfi_widgets.classifiers.passes import Passes
+from cfi_widgets.generation.settings import check_count
+from cfi_widgets.generation.tigtec import TIGTEC
+from cfi_widgets.methods.case import History
+from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.runs.driver import finish
+from cfi_widgets.runs.finder import Finder
+from cfi_widgets.runs.options import Options, choose_methods, usable_methods
+from cfi_widgets.runs.scorer import Scorer
+from cfi_widgets.text.align import align
+from cfi_widgets.text.segments import Text, as_counterfactual, as_segments, as_text_list
+from cfi_widgets.text.steps import edits_by_step
+from cfi_widgets.widgets.callbacks import Callbacks
+from cfi_widgets.widgets.explanation import ExplanationWidget
+
+
+class Explainer:
+    """Explains why a text classifier changes its mind.
+
+    `model` is a hub name, a folder, a loaded transformers model or pipeline, an estimator with
+    `predict_proba`, or a function from a list of texts to an array of class probabilities. `None`
+    is a DistilBERT trained on SST-2. Set `max_length`, `multi_label` and `threshold` as they are
+    where the model is deployed.
+    """
+
+    def __init__(
+        self,
+        model: Any = None,
+        tokenizer: Any = None,
+        *,
+        labels: Iterable[object] | None = None,
+        device: Any = None,
+        generator: TIGTEC | None = None,
+        max_length: int | None = None,
+        multi_label: bool | None = None,
+        threshold: float = 0.5,
+    ) -> None:
+        if not isinstance(generator, TIGTEC | None):
+            raise TypeError(f"generator is {generator!r}. Pass TIGTEC(...), or leave it out.")
+        deployment = Deployment(labels, device, max_length, multi_label, threshold)
+        self._classifier = load_classifier(model, tokenizer, deployment)
+        self._generator = generator or TIGTEC()
+        # While an explanation lives, sparsify and the widget reuse the passes that made it.
+        self._passes: WeakKeyDictionary[Explanation, Passes] = WeakKeyDictionary()
+        for warning in self._classifier.warnings:
+            warnings.warn(warning, stacklevel=2)
+
+    @property
+    def max_length(self) -> int | None:
+        """How many tokens the model reads, or None if it has no known limit."""
+        return self._classifier.max_length
+
+    def predict(self, texts: Text | Iterable[Text]) -> pd.DataFrame:
+        """Class probabilities, a row for each text. A bare tuple of two is one pair."""
+        is_one = isinstance(texts, str | float | None) or (type(texts) is tuple and len(texts) == 2)
+        listed = [texts] if is_one else as_text_list(texts, "texts")
+        segments = [as_segments(text, f"Text {i}") for i, text in enumerate(listed)]
+        rows = finish(Passes(self._classifier).log_odds(segments, "Predicting"))
+        if cut := self._classifier.count_cut(segments):
+            warnings.warn(
+                f"{cut} of the {len(segments)} texts are longer than the {self.max_length} tokens "
+                "that the model reads, and were cut there.",
+                stacklevel=2,
+            )
+        head = self._classifier.head
+        return pd.DataFrame(
+            [head.probabilities(row) for row in rows],
+            columns=list(head.labels),
+            index=texts.index if isinstance(texts, pd.Series) else None,
+        )
+
+    def explain(
+        self,
+        original: Text,
+        counterfactual: Text | None = None,
+        *,
+        target: str | int | None = None,
+        methods: Sequence[str] | None = None,
+        output: str = "probability",
+        ig_steps: int | None = None,
+        locked: Iterable[str] = (),
+        max_passes: int | None = None,
+        seed: int = 0,
+    ) -> Explanation:
+        """Score each edit from `original` to `counterfactual`, which is searched for if absent.
+
+        `target` is a label or an index. `methods` are from "ig", "tigtec", "shapley", "lime" and
+        "shap". `output` is the target's "probability" or its "logit". `ig_steps` sets a fixed grid
+        for IG-CFI. The search leaves `locked` words alone. `max_passes` is the budget of the
+        search and of each method, and `seed` fixes the methods that sample.
+        """
+        segments = as_segments(original, "The original")
+        scorer = self._scorer(Options.checked(output, ig_steps, locked, max_passes, seed))
+        names = choose_methods(methods, self._classifier, has_steps=counterfactual is None)
+        if counterfactual is None:
+            return self._deliver(finish(Finder(scorer).find(segments, target, names)), scorer)
+        edited = as_counterfactual(counterfactual, segments)
+        diff, notes = align(segments, edited, self._classifier.tokenize)
+        unscored = finish(scorer.predict(diff, target, notes))
+        return self._deliver(finish(scorer.score(unscored, names)), scorer)
+
+    def explain_steps(
+        self,
+        texts: Iterable[Text],
+        *,
+        target: str | int | None = None,
+        methods: Sequence[str] | None = None,
+        output: str = "probability",
+        ig_steps: int | None = None,
+        max_passes: int | None = None,
+        seed: int = 0,
+    ) -> Explanation:
+        """Explain the last text against the first, with TIGTEC-CFI from the steps between."""
+        listed = as_text_list(texts, "texts")
+        if len(listed) < 2:
+            raise ValueError(
+                "Pass at least two texts: the original first, the counterfactual last."
+            )
+        original = as_segments(listed[0], "Text 0")
+        steps = [as_counterfactual(t, original, f"Text {i}") for i, t in enumerate(listed[1:], 1)]
+        scorer = self._scorer(Options.checked(output, ig_steps, (), max_passes, seed))
+        names = choose_methods(methods, self._classifier, has_steps=True)
+        tokenize = self._classifier.tokenize
+        diff, notes = align(original, steps[-1], tokenize)
+        history = History(tuple(steps), edits_by_step(diff, steps, tokenize), "given")
+        unscored = finish(scorer.predict(diff, target, notes))
+        return self._deliver(finish(scorer.score(unscored, names, history)), scorer)
+
+    def alternatives(
+        self,
+        text: Text,
+        *,
+        n: int = 3,
+        target: str | int | None = None,
+        methods: Sequence[str] | None = None,
+        output: str = "probability",
+        ig_steps: int | None = None,
+        locked: Iterable[str] = (),
+        max_passes: int | None = None,
+        seed: int = 0,
+    ) -> list[Explanation]:
+        """Up to `n` counterfactuals of one text, no two of which share a replacement word."""
+        original, n = as_segments(text, "The text"), check_count("n", n)
+        scorer = self._scorer(Options.checked(output, ig_steps, locked, max_passes, seed))
+        names = choose_methods(methods, self._classifier, has_steps=True)
+        found: list[Explanation] = []
+        while len(found) < n:
+            result = finish(Finder(scorer).find(original, target, names, found))
+            reached = result.details["search"]["converged"]
+            if reached or not found:
+                found.append(self._deliver(result, scorer))
+            if not reached:
+                break
+        if len(found) < n and found[0].details["search"]["converged"]:
+            warnings.warn(
+                f"Only {len(found)} of the {n} counterfactuals were found. Raise max_passes or "
+                "topk for more.",
+                stacklevel=2,
+            )
+        return found
+
+    def sparsify(self, explanation: Explanation) -> Explanation:
+        """Explain the fewest of the explanation's edits that still flip the label.
+
+        `details["sparsify"]["guarantee"]` is "minimum" if no smaller subset flips, "irreducible"
+        if no single edit can be dropped, and "budget" if neither was shown.
+        """
+        scorer = self._scorer_of(explanation)
+        names = choose_methods(list(explanation.scores), self._classifier, has_steps=False)
+        unscored = finish(scorer.sparsify(explanation))
+        return self._deliver(finish(scorer.score(unscored, names)), scorer)
+
+    def show(
+        self,
+        text_or_result: Text | Explanation,
+        counterfactual: Text | None = None,
+        *,
+        theme: str = "auto",
+        **options: Any,
+    ) -> ExplanationWidget:
+        """A live widget for an explanation, or for texts with the options of `explain`."""
+        if not isinstance(text_or_result, Explanation):
+            explanation = self.explain(text_or_result, counterfactual, **options)
+            scorer = self._scorer(Options.of(explanation.settings), self._passes[explanation])
+        elif counterfactual is not None or options:
+            raise TypeError("An explanation has its texts and options already. Pass it alone.")
+        else:
+            explanation, scorer = text_or_result, self._scorer_of(text_or_result)
+
+        def find(locked: Sequence[str], *arguments: Any) -> Any:
+            options = replace(scorer.options, locked=tuple(locked))
+            return Finder(self._scorer(options, scorer.passes)).find(*arguments)
+
+        callbacks = Callbacks(
+            classes=self._classifier.head.classes,
+            methods=usable_methods(self._classifier),
+            tokenize=self._classifier.tokenize,
+            predict=scorer.predict,
+            score=scorer.score,
+            sparsify=scorer.sparsify,
+            curve=scorer.curve,
+            suggest=Finder(scorer).suggest,
+            find=find,
+        )
+        return ExplanationWidget(explanation, theme=theme, _callbacks=callbacks)
+
+    def __repr__(self) -> str:
+        device = self._classifier.device
+        return f"<Explainer of {self._classifier.name}{f' on {device}' if device else ''}>"
+
+    def _scorer(self, options: Options, passes: Passes | None = None) -> Scorer:
+        return Scorer(passes or Passes(self._classifier), self._generator, options)
+
+    def _scorer_of(self, explanation: Explanation) -> Scorer:
+        if not isinstance(explanation, Explanation):
+            raise TypeError(
+                f"Expected an Explanation, not {type(explanation).__name__}. Pass what explain() "
+                "returned."
+            )
+        scorer = self._scorer(Options.of(explanation.settings), self._passes.get(explanation))
+        finish(scorer.check_same_model(explanation))
+        return scorer
+
+    def _deliver(self, explanation: Explanation, scorer: Scorer) -> Explanation:
+        self._passes.pop(explanation, None)
+        self._passes[explanation] = scorer.passes
+        for warning in explanation.warnings:
+            if warning not in self._classifier.warnings:
+                warnings.warn(warning, stacklevel=3)
+        return explanation

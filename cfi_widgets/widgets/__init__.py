@@ -1,0 +1,1 @@
+"""The notebook widgets. They receive callbacks, never a model."""

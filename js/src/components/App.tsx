@@ -1,0 +1,104 @@
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Client } from "../client";
+import { piecesOf } from "../pieces";
+import type { Display } from "../protocol";
+import { classes, type Scene, SceneContext } from "../scene";
+import { StepsChart, TopEditsChart } from "./Charts";
+import { DiffText, focusNear, Legend } from "./DiffText";
+import { Header } from "./Header";
+import { Notices, Status } from "./Notices";
+import { Ranking, Totals } from "./Ranking";
+import { TextEditor } from "./TextEditor";
+import { MoreMethods, SearchTools, Toolbar } from "./Toolbar";
+import { WordEditor } from "./WordEditor";
+
+export function App({ client }: { client: Client }) {
+  const [, redraw] = useState({});
+  useLayoutEffect(() => client.attach(() => redraw({})), [client]);
+  const view = client.model.get("_view");
+  const display = client.model.get("_display");
+  const segments = useMemo(() => piecesOf(view), [view]);
+  const pieces = useMemo(() => segments.flat(), [segments]);
+  const [hovered, setHovered] = useState<number[]>([]);
+  const [opened, setOpened] = useState<{ piece: number; revision: string } | null>(null);
+  const [rewriting, setRewriting] = useState(false);
+  const card = useRef<HTMLDivElement>(null);
+
+  const { revision } = view;
+  const setDisplay = (change: Display) => {
+    client.model.set("_display", { ...client.model.get("_display"), ...change });
+    client.model.save_changes();
+  };
+  const link = (linked: number[]) => () => setHovered(linked);
+  const scene: Scene = {
+    client,
+    view,
+    segments,
+    pieces,
+    display,
+    setDisplay,
+    method: (view.methods.find((m) => m.name === display.method) ?? view.methods[0])?.name ?? "",
+    stale: view.stale || client.editing,
+    selected: display.selected?.revision === revision ? display.selected.piece : undefined,
+    select: (piece) => setDisplay({ selected: piece === undefined ? null : { piece, revision } }),
+    hovered,
+    linking: (linked) => ({
+      onMouseEnter: link(linked),
+      onFocusIn: link(linked),
+      onMouseLeave: link([]),
+      onFocusOut: link([]),
+    }),
+    sendFor: (piece, request) => client.send({ ...request, piece, revision }),
+  };
+
+  const openWord = (piece: number) => {
+    scene.select(piece);
+    if (view.live && !rewriting) setOpened({ piece, revision });
+  };
+  const closeWord = (piece: number) => {
+    setOpened((now) => (now?.piece === piece ? null : now));
+    // The new text may be drawn a moment after the reply.
+    requestAnimationFrame(() => focusNear(card.current, piece));
+  };
+  const closeText = () => {
+    setRewriting(false);
+    card.current?.querySelector<HTMLElement>(".edit-text")?.focus();
+  };
+  const editText = () => {
+    setOpened(null);
+    setRewriting(true);
+  };
+
+  return (
+    <SceneContext.Provider value={scene}>
+      <div ref={card} class={classes({ card: true, stale: scene.stale })}>
+        <Header />
+        <DiffText onOpen={openWord} />
+        {opened && (
+          <WordEditor key={`${opened.revision} ${opened.piece}`} {...opened} onClose={closeWord} />
+        )}
+        {rewriting && <TextEditor onClose={closeText} />}
+        <div class="row">
+          <Legend />
+          <Toolbar onEditText={editText} />
+        </div>
+        <div class="row">
+          <Status />
+          <SearchTools />
+        </div>
+        <Notices />
+        <div class="results">
+          <div class="ranking">
+            <Ranking />
+            <Totals />
+            <MoreMethods />
+          </div>
+          <div class="charts">
+            <TopEditsChart />
+            <StepsChart />
+          </div>
+        </div>
+      </div>
+    </SceneContext.Provider>
+  );
+}

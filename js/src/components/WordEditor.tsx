@@ -1,0 +1,97 @@
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { fixed } from "../format";
+import { nameOf } from "../pieces";
+import type { PieceRequest } from "../protocol";
+import { useScene } from "../scene";
+import { Button, onEscape } from "./controls";
+
+interface Props {
+  piece: number;
+  revision: string;
+  onClose: (piece: number) => void;
+}
+
+export function WordEditor({ piece: number, revision, onClose }: Props) {
+  const { client, view, pieces } = useScene();
+  // If another view changes the text, what was typed here stays, and the kernel refuses it.
+  const isCurrent = revision === view.revision;
+  const [opened] = useState(pieces[number]);
+  const piece = isCurrent ? pieces[number] : opened;
+  const [text, setText] = useState(opened?.edited.trim() ?? "");
+  const input = useRef<HTMLInputElement>(null);
+  const send = (request: PieceRequest) => client.send({ ...request, piece: number, revision });
+
+  useLayoutEffect(() => {
+    input.current?.focus();
+    input.current?.select();
+  }, []);
+  useEffect(() => void send({ op: "suggest" }), [view.target]);
+  if (!piece) return null;
+
+  const close = () => onClose(number);
+  const apply = async (request: PieceRequest) => {
+    if (!client.editing && (await send(request))) close();
+  };
+  const word = piece.original.trim();
+  const locked = view.live?.locked.some((other) => other.toLowerCase() === word.toLowerCase());
+  const { edit } = piece;
+  const offered = view.live?.suggestions;
+
+  return (
+    <form
+      class="editor"
+      aria-label="Word editor"
+      onKeyDown={onEscape(close)}
+      onSubmit={(event) => {
+        event.preventDefault();
+        apply({ op: "replace", text });
+      }}
+    >
+      <div class="group">
+        <bdi class="subject">{nameOf(piece)}</bdi>
+        <input
+          ref={input}
+          type="text"
+          dir="auto"
+          aria-label="New word"
+          value={text}
+          onInput={(event) => setText(event.currentTarget.value)}
+        />
+        <button type="submit" class="primary">
+          Replace
+        </button>
+        <Button onClick={() => apply({ op: "insert", text, after: false })}>Insert before</Button>
+        <Button onClick={() => apply({ op: "insert", text, after: true })}>Insert after</Button>
+        <Button onClick={() => apply({ op: "replace", text: "" })}>Delete</Button>
+        {edit && (
+          <Button onClick={() => apply({ op: "switch", on: !edit.on })}>
+            {edit.on ? "Switch off" : "Switch on"}
+          </Button>
+        )}
+        {word && (
+          <Button
+            pressed={locked}
+            onClick={() => client.send({ op: "lock", word, locked: !locked })}
+          >
+            Lock for search
+          </Button>
+        )}
+        <Button onClick={close}>Close</Button>
+      </div>
+      {isCurrent && offered?.piece === number && (
+        <fieldset class="group suggestions" aria-label="Suggestions">
+          <span class="muted">
+            {offered.error ??
+              (offered.words?.length ? `Suggestions, with p(${view.target}):` : null) ??
+              (offered.words ? "No suggestions." : "Looking for suggestions…")}
+          </span>
+          {offered.words?.map(([suggestion, probability]) => (
+            <Button key={suggestion} onClick={() => apply({ op: "replace", text: suggestion })}>
+              <bdi>{suggestion}</bdi> <span class="muted">{fixed(probability)}</span>
+            </Button>
+          ))}
+        </fieldset>
+      )}
+    </form>
+  );
+}

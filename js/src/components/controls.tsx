@@ -1,0 +1,61 @@
+import type { ComponentChildren } from "preact";
+
+interface ButtonProps {
+  onClick: () => unknown;
+  enabled?: boolean;
+  pressed?: boolean;
+  class?: string;
+  children: ComponentChildren;
+}
+
+/** It is never truly disabled, since that would drop the keyboard's focus. */
+export function Button({ onClick, enabled = true, pressed, children, ...rest }: ButtonProps) {
+  return (
+    <button
+      type="button"
+      class={rest.class}
+      aria-disabled={!enabled}
+      aria-pressed={pressed}
+      onClick={() => enabled && onClick()}
+    >
+      {children}
+    </button>
+  );
+}
+
+interface ChoiceProps<T> {
+  label: string;
+  options: [value: T, title: string][];
+  value: T;
+  onChange: (value: T) => void;
+}
+
+export function Choice<T>({ label, options, value, onChange }: ChoiceProps<T>) {
+  return (
+    <fieldset class="choice" aria-label={label}>
+      {options.map(([option, title]) => (
+        <Button key={title} pressed={option === value} onClick={() => onChange(option)}>
+          {title}
+        </Button>
+      ))}
+    </fieldset>
+  );
+}
+
+export function onEscape(action: () => void) {
+  return (event: KeyboardEvent) => {
+    if (event.key !== "Escape" || event.isComposing) return;
+    event.stopPropagation();
+    action();
+  };
+}
+
+/** Scrolls a box to one of its parts, and leaves the notebook where it is. */
+export function reveal(box: HTMLElement | null, selector: string): void {
+  const part = box?.querySelector(selector)?.getBoundingClientRect();
+  if (!box || !part) return;
+  const frame = box.getBoundingClientRect();
+  if (part.top < frame.top + part.height || part.bottom > frame.bottom) {
+    box.scrollTop += part.top - frame.top - frame.height / 2;
+  }
+}

@@ -1,0 +1,47 @@
+import type { AnyWidget } from "@anywidget/types";
+import { render } from "preact";
+import { Client } from "./client";
+import { App } from "./components/App";
+import type { Traits } from "./protocol";
+import styles from "./styles.css";
+import { isOnDark, watchTheme } from "./theme";
+
+const widget: AnyWidget<Traits> = () => {
+  let client: Client;
+  return {
+    initialize({ model }) {
+      client = new Client(model);
+    },
+    render({ model, el }) {
+      const host = el.appendChild(document.createElement("div"));
+      // Without this, JupyterLab reads keys pressed on our buttons as cell commands.
+      host.dataset.lmSuppressShortcuts = "true";
+      const root = host.attachShadow({ mode: "open" });
+      // JupyterLab cancels line breaks inside a cell, and with them Enter in our fields.
+      root.addEventListener("beforeinput", (event) => event.stopPropagation());
+
+      const paint = () => {
+        const theme = model.get("theme");
+        const dark = theme === "auto" ? isOnDark(host) : theme === "dark";
+        host.dataset.theme = dark ? "dark" : "light";
+      };
+      model.on("change:theme", paint);
+      const stopWatching = watchTheme(host, paint);
+      paint();
+
+      render(
+        <>
+          <style>{styles}</style>
+          <App client={client} />
+        </>,
+        root,
+      );
+      return () => {
+        stopWatching();
+        render(null, root);
+      };
+    },
+  };
+};
+
+export default widget;

@@ -1,0 +1,44 @@
+import type { EditView, View } from "./protocol";
+
+export interface Piece {
+  number: number;
+  kind: "space" | "word" | "edit";
+  original: string;
+  edited: string;
+  edit?: EditView;
+}
+
+export type EditPiece = Piece & { edit: EditView };
+
+/** The pieces of each segment, each joined with its scores. */
+export function piecesOf(view: View): Piece[][] {
+  const edits = new Map(view.edits.map((edit) => [edit.piece, edit]));
+  let count = 0;
+  return view.segments.map((segment) =>
+    segment.map(([kind, original, edited = original]) => {
+      const number = count++;
+      return { number, kind, original, edited, edit: edits.get(number) };
+    }),
+  );
+}
+
+export function isEdit(piece: Piece): piece is EditPiece {
+  return piece.edit !== undefined;
+}
+
+/** One side of an edit, with a mark where it is empty or only space. */
+export function visible(text: string): string {
+  return text.trim() ? text : text.replace(/[^\n]/g, "␣").replaceAll("\n", "↵") || "∅";
+}
+
+export function nameOf(piece: Piece): string {
+  return piece.edit ? `${visible(piece.original)} → ${visible(piece.edited)}` : piece.edited;
+}
+
+export function scoreOf(piece: Piece, method: string): number | undefined {
+  return piece.edit?.scores[method]?.[0];
+}
+
+export function largestScore(view: View, method: string): number {
+  return Math.max(0, ...view.edits.map((edit) => Math.abs(edit.scores[method]?.[0] ?? 0))) || 1;
+}

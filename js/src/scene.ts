@@ -1,0 +1,38 @@
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { Client } from "./client";
+import type { Piece } from "./pieces";
+import type { Display, PieceRequest, View } from "./protocol";
+
+/** What the linked parts of one view share. */
+export interface Scene {
+  client: Client;
+  view: View;
+  segments: Piece[][];
+  pieces: Piece[];
+  display: Display;
+  setDisplay(change: Display): void;
+  /** The method that shades the text. */
+  method: string;
+  stale: boolean;
+  selected: number | undefined;
+  select(piece: number | undefined): void;
+  hovered: number[];
+  /** Props that highlight these pieces everywhere while an element is pointed at or focused. */
+  linking(
+    pieces: number[],
+  ): Record<`on${"MouseEnter" | "MouseLeave" | `Focus${"In" | "Out"}`}`, () => void>;
+  sendFor(piece: number, request: PieceRequest): Promise<boolean>;
+}
+
+export const SceneContext = createContext<Scene | null>(null);
+
+export function useScene(): Scene {
+  return useContext(SceneContext) as Scene;
+}
+
+export function classes(flags: Record<string, unknown>): string {
+  return Object.keys(flags)
+    .filter((name) => flags[name])
+    .join(" ");
+}

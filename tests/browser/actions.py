@@ -1,0 +1,32 @@
+from playwright.sync_api import expect
+
+
+def button(card, name):
+    return card.get_by_role("button", name=name, exact=True)
+
+
+def edit_word(card, word, text, action="Replace"):
+    button(card, word).click()
+    card.get_by_role("textbox", name="New word").fill(text)
+    button(card, action).click()
+
+
+def rewrite(card, text):
+    button(card, "Edit text").click()
+    card.get_by_role("textbox", name="Counterfactual").fill(text)
+    button(card, "Re-score").click()
+
+
+def expect_rows(card, *names):
+    expect(card.locator("td.name")).to_have_text(list(names))
+
+
+def expect_scored(notebook, text):
+    """The page shows fresh scores, and the kernel holds them for this text."""
+    expect(notebook.cards.first.locator(".editor")).to_have_count(0)
+    for _ in range(100):
+        if notebook.python("w.explanation.counterfactual") == text:
+            break
+        notebook.page.wait_for_timeout(100)
+    assert notebook.python("w.explanation.counterfactual") == text
+    expect(notebook.cards.first.get_by_role("status")).not_to_contain_text("stale")

@@ -1,0 +1,50 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.lab import running_lab
+
+expect.set_options(timeout=30_000)
+
+SETUP = """
+import time, warnings
+from IPython.display import display
+from cfi_widgets import Explainer, ExplanationWidget
+from tests import tiny
+
+warnings.simplefilter("ignore")
+
+def classifier(texts):
+    time.sleep(delay(texts))
+    if any("boom" in text for text in texts):
+        raise RuntimeError("the model broke")
+    return tiny.lexicon(texts)
+
+explainer = tiny.lexicon_explainer(classifier)
+"""
+
+
+@pytest.fixture(scope="package")
+def lab(tmp_path_factory):
+    with running_lab(tmp_path_factory.mktemp("lab")) as lab:
+        yield lab
+
+
+@pytest.fixture(scope="package")
+def shared_notebook(lab):
+    with lab.notebook("shared") as notebook:
+        notebook.python(run=SETUP)
+        yield notebook
+
+
+@pytest.fixture
+def notebook(shared_notebook):
+    shared_notebook.python(run="delay = lambda texts: 0")
+    shared_notebook.errors.clear()
+    yield shared_notebook
+    assert [error for error in shared_notebook.errors if "blob:" in error] == []
+
+
+@pytest.fixture
+def card(notebook):
+    pair = '"The plot was dull and slow.", "The story was clever and fine."'
+    return notebook.show(f"w = explainer.show({pair})\nw")

@@ -1,0 +1,164 @@
+"""A real JupyterLab on a loopback port, and notebooks opened in a real Chromium."""
+
+import ast
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+import nbformat
+from jupyter_client import BlockingKernelClient
+from playwright.sync_api import expect, sync_playwright
+
+ROOT = Path(__file__).parents[2]
+SLOW_MS = 180_000
+SETTINGS = {
+    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    "notebook-extension/tracker": {"windowingMode": "none"},
+}
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+def find_chromium():
+    names = [os.environ.get("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"]
+    return next((path for name in names if name and (path := shutil.which(name))), None)
+
+
+@contextmanager
+def running_lab(folder):
+    for name, values in SETTINGS.items():
+        path = folder / "config/lab/user-settings/@jupyterlab" / f"{name}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(values))
+    environment = {
+        **os.environ,
+        "JUPYTER_CONFIG_DIR": str(folder / "config"),
+        "JUPYTER_RUNTIME_DIR": str(folder / "runtime"),
+        "JUPYTER_TOKEN": secrets.token_hex(),
+        "IPYTHONDIR": str(folder / "ipython"),
+        "PYTHONPATH": str(ROOT),
+    }
+    command = [
+        *(sys.executable, "-m", "jupyterlab", "--no-browser", "--ip=127.0.0.1", "--port=0"),
+        *("--allow-root", "--expose-app-in-browser", "--LabApp.extension_manager=readonly"),
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ]
+    with (folder / "lab.log").open("w") as log:
+        server = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+    try:
+        info = _server_info(folder, server)
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=find_chromium(), args=QUIET)
+            yield Lab(folder, f"http://127.0.0.1:{info['port']}", info["token"], browser)
+            browser.close()
+    finally:
+        server.terminate()
+        server.wait(60)
+
+
+def _server_info(folder, server):
+    for _ in range(600):
+        for path in (folder / "runtime").glob("jpserver-*.json"):
+            if text := path.read_text():
+                return json.loads(text)
+        if server.poll() is not None:
+            break
+        time.sleep(0.1)
+    raise RuntimeError(f"JupyterLab did not start:\n{(folder / 'lab.log').read_text()}")
+
+
+class Lab:
+    def __init__(self, folder, url, token, browser):
+        self.folder, self.url, self.token, self.browser = folder, url, token, browser
+
+    @contextmanager
+    def notebook(self, name, content=None, **page_options):
+        content = content or nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell()])
+        content.metadata["kernelspec"] = {"name": "python3", "display_name": "Python 3"}
+        nbformat.write(content, self.folder / f"{name}.ipynb")
+        page = self.browser.new_page(viewport={"width": 1300, "height": 1100}, **page_options)
+        page.goto(f"{self.url}/lab/workspaces/{name}/tree/{name}.ipynb?token={self.token}")
+        notebook = Notebook(self, page)
+        try:
+            yield notebook
+        finally:
+            notebook.client.stop_channels()
+            page.close()
+            address = f"{self.url}/api/kernels/{notebook.kernel}?token={self.token}"
+            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            opener.open(urllib.request.Request(address, method="DELETE")).close()
+
+
+class Notebook:
+    PANEL = "window.jupyterapp?.shell.currentWidget"
+
+    def __init__(self, lab, page):
+        self.page = page
+        self.errors = []
+        page.on("pageerror", lambda error: self.errors.append(error.stack))
+        self.kernel = self.wait_for_kernel()
+        self.client = BlockingKernelClient()
+        self.client.load_connection_file(str(lab.folder / f"runtime/kernel-{self.kernel}.json"))
+        self.client.start_channels()
+        self.command("application:toggle-left-area")
+
+    @property
+    def cards(self):
+        return self.page.locator(".jp-Notebook .card")
+
+    def wait_for_kernel(self):
+        kernel = f"{self.PANEL}?.sessionContext?.session?.kernel"
+        self.page.wait_for_function(f"{kernel}?.status === 'idle'", timeout=SLOW_MS)
+        return self.page.evaluate(f"{kernel}.id")
+
+    def command(self, name, arguments=None):
+        script = "([name, args]) => void window.jupyterapp.commands.execute(name, args)"
+        self.page.evaluate(script, [name, arguments or {}])
+
+    def run_all(self):
+        self.page.evaluate("window.jupyterapp.commands.execute('notebook:run-all-cells')")
+
+    def save(self):
+        self.page.evaluate(f"{self.PANEL}.context.save()")
+
+    def show(self, code):
+        """Run code as the notebook's only cell, and return the widget that it displays."""
+        cell = f"{self.PANEL}.content.widgets[0].model.sharedModel"
+        self.page.evaluate(f"code => {{ {cell}.setSource(code); {cell}.setOutputs([]) }}", code)
+        self.run_all()
+        expect(self.cards.first).to_be_visible()
+        return self.cards.first
+
+    def python(self, expression="None", *, run=""):
+        """The value of an expression in the kernel, through JSON."""
+        wanted = {"value": f"__import__('json').dumps({expression})"}
+        reply = self.client.execute_interactive(
+            run, user_expressions=wanted, timeout=SLOW_MS / 1000, output_hook=lambda _: None
+        )["content"]
+        assert reply["status"] == "ok", reply
+        value = reply["user_expressions"]["value"]
+        assert value["status"] == "ok", value
+        return json.loads(ast.literal_eval(value["data"]["text/plain"]))
+
+    def set_theme(self, name):
+        self.command("apputils:change-theme", {"theme": f"JupyterLab {name}"})
+        expect(self.page.locator("body")).to_have_attribute(
+            "data-jp-theme-name", f"JupyterLab {name}"
+        )
+        expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+
+    def violations(self):
+        """What axe-core finds inside the widgets."""
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate((ROOT / "js/node_modules/axe-core/axe.min.js").read_text())
+        report = self.page.evaluate("axe.run('.jp-OutputArea [data-lm-suppress-shortcuts]')")
+        return [
+            (v["id"], v["nodes"][0]["html"], v["nodes"][0]["failureSummary"])
+            for v in report["violations"]
+        ]

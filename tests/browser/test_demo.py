@@ -1,0 +1,18 @@
+import nbformat
+from playwright.sync_api import expect
+
+from tests.browser.actions import button, edit_word
+from tests.browser.lab import ROOT, SLOW_MS
+
+
+def test_the_demo_notebook_runs_and_re_scores_with_the_real_model(lab):
+    with lab.notebook("demo", nbformat.read(ROOT / "notebooks/quickstart.ipynb", 4)) as notebook:
+        notebook.run_all()
+        expect(
+            notebook.page.locator(".jp-OutputArea-output[data-mime-type*=stderr]")
+        ).to_have_count(0)
+        card = notebook.cards.first
+        expect(card.locator(".verdict")).to_contain_text("NEGATIVE → POSITIVE", timeout=SLOW_MS)
+        edit_word(card, "dull → clever", "tedious")
+        expect(card.locator(".verdict")).to_contain_text("Not flipped")
+        expect(button(card, "dull → tedious")).to_contain_text("0.00")
