@@ -26,6 +26,7 @@ class FunctionClassifier:
     max_length: int | None = None
     warnings: tuple[str, ...] = ()
     has_gradients = False
+    rounding = 1e-4
     tokenize: Tokenize | None = None
     device: str | None = None
 

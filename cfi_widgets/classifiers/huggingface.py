@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ import torch
 from torch import Tensor
 
 from cfi_widgets.classifiers.batching import Batcher, is_out_of_memory
+from cfi_widgets.classifiers.first_token import compute_first_token_only, may_read_first_token_only
 from cfi_widgets.classifiers.gates.layout import lay_out
 from cfi_widgets.classifiers.head import Floats, Head
 from cfi_widgets.classifiers.private_copy import private_copy
@@ -36,7 +38,11 @@ class HuggingFaceClassifier:
         self.batcher = Batcher()
         # A pass that keeps what its gradients need takes several times the memory.
         self.gradient_batcher = Batcher(tokens_per_token=4)
+        self.is_encoder_decoder = bool(model.config.is_encoder_decoder)
         self._model = model
+        self._skips_tokens = False
+        if may_read_first_token_only(model):
+            self._skip_tokens_if_equal()
 
     @property
     def device(self) -> str:
@@ -47,6 +53,10 @@ class HuggingFaceClassifier:
         """The relative rounding error of the model's arithmetic."""
         return float(torch.finfo(self._model.dtype).eps)
 
+    @property
+    def rounding(self) -> float:
+        return max(1e-4, 2 * self.precision)
+
     def private_model(self, *, eager_attention: bool = False) -> Any:
         model = private_copy(self._model, eager_attention=eager_attention)
         if getattr(model.config, "pad_token_id", None) is None:
@@ -54,6 +64,8 @@ class HuggingFaceClassifier:
             model.config.pad_token_id = -1
         if getattr(model.config, "use_cache", False):
             model.config.use_cache = False
+        if self._skips_tokens:
+            compute_first_token_only(model)
         return model
 
     def log_odds(self, texts: Sequence[Segments]) -> list[Floats]:
@@ -109,11 +121,19 @@ class HuggingFaceClassifier:
             logits = self.private_model()(**inputs, return_dict=True).logits
             return finite(self.class_log_odds(logits), "logits")
 
+    def _skip_tokens_if_equal(self) -> None:
+        probe = self.tokens.encode([("a b c d",)])
+        # A model that fails here will fail on the user's text too, where the error is reported.
+        with suppress(Exception):
+            whole, self._skips_tokens = self._pass(probe), True
+            if np.abs(self._pass(probe) - whole).max() < self.rounding:
+                return
+        self._skips_tokens = False
+
     def _batch_group(self, encoding: Encoding) -> Hashable:
         ids = encoding["input_ids"]
-        config = self._model.config
         # BART refuses a batch whose texts differ in their number of end tokens.
-        ends = ids.count(config.eos_token_id) if config.is_encoder_decoder else 0
+        ends = ids.count(self._model.config.eos_token_id) if self.is_encoder_decoder else 0
         return ends, 0 if self._ignores_padding else len(ids)
 
     @cached_property
@@ -129,8 +149,7 @@ class HuggingFaceClassifier:
             if is_out_of_memory(error):
                 return False
             raise
-        tolerance = max(1e-4, 2 * self.precision)
-        return bool(len(long["input_ids"]) > len(short["input_ids"]) and gap < tolerance)
+        return bool(len(long["input_ids"]) > len(short["input_ids"]) and gap < self.rounding)
 
 
 def finite(values: Tensor, what: str) -> Floats:

@@ -43,6 +43,8 @@ class Deployment:
             isinstance(self.labels, str | dict | set) or not isinstance(self.labels, Iterable)
         ):
             raise TypeError(f"labels is {self.labels!r}. Pass a list, in the order of the classes.")
+        if self.labels is not None:
+            vars(self)["labels"] = tuple(self.labels)
 
     def label_names(self, default: Iterable[object] = ()) -> tuple[str, ...]:
         return tuple(str(label) for label in (default if self.labels is None else self.labels))

@@ -1,7 +1,7 @@
 """A copy of a model's modules that shares its weights, and that we are free to alter.
 
 The user's own cell may be running their model on another thread, so it is never given a hook,
-a mode or a setting. Making a copy takes about a millisecond, so each batch gets a fresh one:
+a mode or a setting. Making a copy takes a few milliseconds, so each batch gets a fresh one:
 nothing needs undoing, and the copy follows whatever the user did to the model since.
 """
 
@@ -13,6 +13,8 @@ from typing import Any
 import torch
 from torch import nn
 from transformers import PreTrainedConfig
+
+from cfi_widgets.classifiers.onednn import speed_up
 
 
 def private_copy(model: nn.Module, *, eager_attention: bool = False) -> Any:
@@ -53,6 +55,7 @@ def private_copy(model: nn.Module, *, eager_attention: bool = False) -> Any:
                 state[key] = value
         state["training"] = False
         state.pop("_compiled_call_impl", None)
+        speed_up(twin)
         return twin
 
     return clone_module(model)

@@ -35,6 +35,10 @@ class Classifier(Protocol):
     @property
     def device(self) -> str | None: ...
 
+    @property
+    def rounding(self) -> float:
+        """How far two passes over one text may differ in log-odds."""
+
     def log_odds(self, texts: Sequence[Segments]) -> Sequence[Floats]:
         """For each text, log(p / (1 − p)) of each of the head's classes."""
 

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import torch
 
 from cfi_widgets.classifiers.batching import choose_device
 from cfi_widgets.classifiers.head import Floats
 from cfi_widgets.classifiers.pretrained import is_name, loading
+from cfi_widgets.classifiers.private_copy import private_copy
 from cfi_widgets.text.segments import Segments
 
 
@@ -21,13 +23,15 @@ class Encoder:
             chosen = str(choose_device(device))
             with loading("sentence encoder", source):
                 source = SentenceTransformer(str(source), device=chosen)
-        self._encode = getattr(source, "encode", source)
+        self._source = source
         self._lock = threading.Lock()
 
     def embed(self, texts: Sequence[Segments]) -> list[Floats]:
         """Vectors of length 1, so that a dot product is a cosine."""
-        with self._lock:
-            output = self._encode([" ".join(text) for text in texts])
+        with self._lock, torch.no_grad():
+            is_module = isinstance(self._source, torch.nn.Module)
+            encoder = private_copy(self._source) if is_module else self._source
+            output = getattr(encoder, "encode", encoder)([" ".join(text) for text in texts])
         vectors = np.asarray(output.cpu() if hasattr(output, "cpu") else output, dtype=np.float64)
         if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
             raise ValueError(

@@ -2,8 +2,10 @@
 
 import os
 import threading
+import zlib
 from collections.abc import Iterable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +76,9 @@ class TIGTEC:
         }
         masked = self._masked_model(None)
         model = fine_tune(masked, parts, progress=progress, **options)
-        model.name_or_path = f"{model.name_or_path} (fine-tuned)".strip()
+        # A checkpoint tells generators apart by name.
+        lesson = zlib.crc32(repr((parts, options)).encode())
+        model.name_or_path = f"{model.name_or_path} (fine-tuned, {lesson:08x})".strip()
         return TIGTEC(
             masked_model=(model, masked.tokens.tokenizer),
             encoder=self._sources["encoder"],
@@ -91,6 +95,9 @@ class TIGTEC:
 
     def __repr__(self) -> str:
         return f"TIGTEC({', '.join(f'{k}={v!r}' for k, v in self._description().items())})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(TIGTEC, **self._sources, **asdict(self._settings)), ()
 
     def _description(self) -> dict[str, Any]:
         names = {key: _name_of(source) for key, source in self._sources.items()}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from cfi_widgets.classifiers.gates.path import GatedPath
+from cfi_widgets.classifiers.gates.path import GatedPath, Point, points
 from cfi_widgets.classifiers.head import Floats
 from cfi_widgets.classifiers.huggingface import HuggingFaceClassifier, finite
 from cfi_widgets.classifiers.requests import Job, ask
@@ -15,11 +15,13 @@ from cfi_widgets.methods.case import Case, Scored
 from cfi_widgets.methods.quadrature import integrate
 
 _STAGE = "IG-CFI"
-_DEFAULT_PASSES = 192
-# The estimated error, as a share of the scores' summed sizes, at which to stop. On real reviews
-# the true error is about a tenth of the estimate.
-_TOLERANCE = {"probability": 0.015, "logit": 0.04}
-_NOTHING_MOVES = 1e-5
+_DEFAULT_PASSES = 256
+_FIRST_STEPS = (0.0, 1.0, 0.5)
+# The estimated error at which to stop, as a share of the scores' summed sizes. Among more edits
+# it spreads thinner. On real reviews the true error is about a fifth of the estimate.
+_TOLERANCE_FOR_ONE_EDIT = 0.0125
+_LOOSEST_TOLERANCE = 0.035
+_NEGLIGIBLE = 0.005
 _FIXED_GRID_TOLERANCE = 0.05
 _END_TOLERANCE = 0.01
 _TOKENS_IN_A_CAPTUM_BATCH = 512
@@ -31,9 +33,12 @@ def ig(case: Case) -> Job[Scored]:
     if not case.size:
         return Scored((), case.total, {"passes": 0, "converged": True})
     path = GatedPath(classifier, case.diff, case.target)
-    ends = yield from ask(path.points, [0.0, 1.0], _STAGE)
+    budget = 2 if case.ig_steps else case.budget(_DEFAULT_PASSES, least=2, method=_STAGE)
+    first = _FIRST_STEPS[:budget]
+    start = yield from ask(points, [(path, step) for step in first], _STAGE)
+    known, ends = dict(zip(first, start, strict=True)), start[:2]
     if case.ig_steps is None:
-        gates, details, warnings = yield from _adaptive(case, path, ends)
+        gates, details, warnings = yield from _adaptive(case, path, known, budget)
     else:
         gates, details, warnings = yield from _fixed_grid(case, path, ends, case.ig_steps)
 
@@ -53,39 +58,36 @@ def ig(case: Case) -> Job[Scored]:
 _Outcome = tuple[Floats, dict[str, Any], list[str]]
 
 
-def _adaptive(case: Case, path: GatedPath, ends: list[tuple[float, Floats]]) -> Job[_Outcome]:
-    budget = case.budget(_DEFAULT_PASSES, least=2, method=_STAGE)
+def _adaptive(case: Case, path: GatedPath, known: dict[float, Point], budget: int) -> Job[_Outcome]:
+    tolerance = min(_LOOSEST_TOLERANCE, _TOLERANCE_FOR_ONE_EDIT * case.size**0.5)
     # Rounding in half precision is noise that no number of passes removes.
-    tolerance = max(_TOLERANCE[case.output], 8 * path.classifier.precision)
-    points = {0.0: ends[0], 1.0: ends[1]}
+    tolerance = max(tolerance, 8 * path.classifier.precision)
     while True:
-        steps = sorted(points)
-        log_odds, gradients = (np.array([points[step][i] for step in steps]) for i in (0, 1))
+        steps = sorted(known)
+        log_odds, gradients = (np.array([known[step][i] for step in steps]) for i in (0, 1))
         probability = case.output == "probability"
         estimate = integrate(np.array(steps), log_odds, gradients, probability=probability)
-        allowed = tolerance * max(float(np.abs(estimate.scores).sum()), _NOTHING_MOVES)
+        allowed = tolerance * max(float(np.abs(estimate.scores).sum()), _NEGLIGIBLE)
         # Two ends alone can agree by chance.
-        converged = estimate.error <= allowed and len(points) > 2
-        step = estimate.next_step if len(points) > 2 else 0.5
-        if converged or step is None or len(points) >= budget:
+        converged = estimate.error <= allowed and len(known) > 2
+        step = estimate.next_step
+        if converged or step is None or len(known) >= budget:
             break
-        (points[step],) = yield from ask(path.points, [step], _STAGE)
+        (known[step],) = yield from ask(points, [(path, step)], _STAGE)
 
     warning = (
-        f"IG-CFI did not converge within {len(points)} passes: its scores may be off by "
+        f"IG-CFI did not converge within {len(known)} passes: its scores may be off by "
         f"{estimate.error:.2g} in all. Raise max_passes, or use methods=['shapley']."
     )
-    details = {"passes": len(points), "converged": converged, "error": estimate.error}
+    details = {"passes": len(known), "converged": converged, "error": estimate.error}
     return estimate.scores, details, [] if converged else [warning]
 
 
-def _fixed_grid(
-    case: Case, path: GatedPath, ends: list[tuple[float, Floats]], steps: int
-) -> Job[_Outcome]:
+def _fixed_grid(case: Case, path: GatedPath, ends: list[Point], steps: int) -> Job[_Outcome]:
     (gates,) = yield from ask(partial(_with_captum, path, case.output), [steps], _STAGE)
     before, after = case.in_output([log_odds for log_odds, _ in ends])
     error = abs(float(after - before - gates.sum()))
-    converged = error <= _FIXED_GRID_TOLERANCE * max(abs(float(after - before)), _NOTHING_MOVES)
+    converged = error <= _FIXED_GRID_TOLERANCE * max(abs(float(after - before)), _NEGLIGIBLE)
     warning = (
         f"IG-CFI did not converge on a fixed grid of {steps} steps: its scores miss their total "
         f"by {error:.2g}. Raise ig_steps, or leave it out for adaptive steps."

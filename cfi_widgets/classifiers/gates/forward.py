@@ -1,6 +1,6 @@
 """Run a private copy of a model on a stream whose gates are partly open."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -43,23 +43,22 @@ class _AttendByPresence(TorchFunctionMode):
         module.register_forward_pre_hook(lambda *_: setattr(self, "keys", keys))
 
 
-def gated_logits(make_model: Callable[[], Any], layout: Layout, gates: Tensor) -> Tensor:
-    """The logits for each row of `gates`. With each gate at 0 or 1 they are a real text's."""
-    stream = Stream.of(layout, gates)
-    logits, attended = _run(make_model(), layout, stream, fade=False)
+def gated_logits(make_model: Callable[[], Any], layouts: Sequence[Layout], gates: Tensor) -> Tensor:
+    """The logits for each layout and row of `gates`. At 0 and 1 they are a real text's."""
+    stream, typed = Stream.of(layouts, gates), layouts[0].has_token_types
+    logits, attended = _run(make_model(), stream, typed, fade=False)
     if stream.moves and not attended:
         # With no attention to hide a token from, the nearest thing is an empty embedding.
-        logits, _ = _run(make_model(), layout, stream, fade=True)
+        logits, _ = _run(make_model(), stream, typed, fade=True)
     return logits
 
 
-def _run(model: Any, layout: Layout, stream: Stream, *, fade: bool) -> tuple[Tensor, bool]:
+def _run(model: Any, stream: Stream, typed: bool, *, fade: bool) -> tuple[Tensor, bool]:
     attention = _AttendByPresence(stream)
-    inputs = {"input_ids": stream.old.contiguous(), "attention_mask": torch.ones_like(stream.old)}
+    inputs = {"input_ids": stream.old, "attention_mask": torch.ones_like(stream.old)}
     # Left to itself, BERT takes token types from a buffer that the slots may outgrow.
-    if layout.has_token_types or _named(model, "token_type_embeddings"):
-        types = [slot.token_type for slot in layout.slots]
-        inputs["token_type_ids"] = stream.old.new_tensor(types).expand_as(stream.old).contiguous()
+    if typed or _named(model, "token_type_embeddings"):
+        inputs["token_type_ids"] = stream.token_types
 
     if model.config.is_encoder_decoder:
         _gate_encoder_decoder(model, stream, attention)

@@ -4,8 +4,12 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from cfi_widgets.classifiers.tokens import Tokens
 from cfi_widgets.text.diff import Diff
@@ -29,6 +33,15 @@ class Layout:
     """One for each edit, then one for unchanged tokens that only one end has room to read."""
     unread: tuple[int, ...]
     has_token_types: bool
+
+    @cached_property
+    def columns(self) -> NDArray[np.int64]:
+        """For each slot: its two ids, gate and token type, and whether each end has it."""
+        rows = [
+            (b if a is None else a, a if b is None else b, *rest, a is not None, b is not None)
+            for a, b, *rest in self.slots
+        ]
+        return np.array(rows, dtype=np.int64).T
 
 
 class _Token(NamedTuple):

@@ -1,12 +1,15 @@
 """The state of a token sequence for given gates: what each slot holds, and where it stands."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from cfi_widgets.classifiers.gates.layout import Layout
+from cfi_widgets.classifiers.gates.layout import NO_GATE, Layout
 
 # A presence of 0 has no logarithm, so an absent token keeps this much.
 _LEAST_PRESENCE = 1e-10
@@ -18,6 +21,7 @@ class Stream:
 
     old: Tensor
     new: Tensor
+    token_types: Tensor
     blend: Tensor
     """0 for the old token's embedding, 1 for the new one's."""
     presence: Tensor
@@ -25,17 +29,15 @@ class Stream:
     """False if every slot is present at both ends, so that only the embeddings change."""
 
     @classmethod
-    def of(cls, layout: Layout, gates: Tensor) -> "Stream":
-        rows = [
-            (b if a is None else a, a if b is None else b, gate, a is not None, b is not None)
-            for a, b, gate, _ in layout.slots
-        ]
-        old, new, gate, in_old, in_new = torch.tensor(rows, device=gates.device).T
-        # NO_GATE picks the last column, which stays at zero.
-        blend = torch.nn.functional.pad(gates, (0, 1))[:, gate]
-        moves = any(None in slot[:2] for slot in layout.slots)
+    def of(cls, layouts: Sequence[Layout], gates: Tensor) -> "Stream":
+        """A row for each layout. Shorter ones are filled up with slots that are never present."""
+        width = max(len(layout.slots) for layout in layouts)
+        columns = np.stack([_filled(layout.columns, width) for layout in layouts], axis=1)
+        old, new, gate, types, in_old, in_new = torch.from_numpy(columns).to(gates.device)
+        # Column 0 stays at zero, for the slots that have no gate.
+        blend = torch.nn.functional.pad(gates, (1, 0)).gather(1, gate - NO_GATE)
         presence = in_old + (in_new - in_old) * blend
-        return cls(old.expand_as(blend), new.expand_as(blend), blend, presence, moves)
+        return cls(old, new, types, blend, presence, moves=not columns[-2:].all())
 
     def after(self, first_token: int) -> "Stream":
         """The stream that a decoder reads: one token, then this one less its last."""
@@ -44,7 +46,8 @@ class Stream:
             return torch.nn.functional.pad(tensor[:, :-1], (1, 0), value=first)
 
         old, new = shifted(self.old, first_token), shifted(self.new, first_token)
-        return Stream(old, new, shifted(self.blend, 0), shifted(self.presence, 1), self.moves)
+        blend, presence = shifted(self.blend, 0), shifted(self.presence, 1)
+        return replace(self, old=old, new=new, blend=blend, presence=presence)
 
     @cached_property
     def positions(self) -> Tensor:
@@ -60,6 +63,12 @@ class Stream:
         weights = self.presence * torch.nn.functional.pad(absent_from[:, 1:], (0, 1), value=1)
         pooled = (weights[..., None] * states).sum(1, keepdim=True)
         return pooled.to(states.dtype).expand_as(states)
+
+
+def _filled(columns: NDArray[np.int64], width: int) -> NDArray[np.int64]:
+    # The filling goes before the last slot, since a head may read the first token or the last.
+    absent = np.array([[0], [0], [NO_GATE], [0], [0], [0]]).repeat(width - columns.shape[1], 1)
+    return np.hstack([columns[:, :-1], absent, columns[:, -1:]])
 
 
 def sum_before(amounts: Tensor) -> Tensor:
