@@ -1,0 +1,1 @@
+"""Read the files of text pairs that users have."""

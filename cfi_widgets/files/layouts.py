@@ -1,0 +1,145 @@
+"""Tell from a header which columns hold the texts."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+Columns = tuple[int, ...]
+"""One column for a text, or two for a pair of segments."""
+Name = str | tuple[str, str]
+
+_BEFORE = {"original", "orig", "ori", "source", "src", "factual", "before", "clean", "old"}
+_AFTER = {
+    *("counterfactual", "cf", "counter", "gen", "generated", "edited", "edit", "perturbed"),
+    *("revised", "adversarial", "adv", "new", "modified", "after", "contrast", "rewritten"),
+}
+_NOUNS = {"text", "input", "sentence", "sent", "review", "content", "comment", "tweet", "example"}
+_SEGMENTS = (
+    ("premise", "hypothesis"),
+    ("sentence1", "sentence2"),
+    ("question1", "question2"),
+    ("texta", "textb"),
+    ("question", "sentence"),
+    ("question", "answer"),
+    ("question", "passage"),
+)
+# Alone, these name where a row came from as often as they name a text.
+_VAGUE = {"source", "src", "new", "old", "clean", "edit", "edited", "generated", "modified"}
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    original: Columns
+    counterfactual: Columns
+    separately: bool = False
+    """Each revised segment is a counterfactual of its own, as CEval writes them."""
+
+
+@dataclass(frozen=True)
+class Stacked:
+    text: Columns
+    ids: tuple[int, ...]
+    """The columns that might say which rows belong together."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns that the user named."""
+
+    original: Name | None
+    counterfactual: Name | None
+    text: Name | None
+    pair_id: str | None
+
+
+def words_of(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
+    return re.findall(r"[^\W_]+", spaced)
+
+
+def key_of(name: str) -> str:
+    return "".join(words_of(name))
+
+
+def recognise(header: Sequence[str], wanted: Wanted) -> SideBySide | Stacked | None:
+    keys = [key_of(name) for name in header]
+    plain = _texts_among(dict(enumerate(keys)))
+    if not wanted.text and not wanted.pair_id:
+        after = _named(wanted.counterfactual, header) if wanted.counterfactual else None
+        before = _named(wanted.original, header) if wanted.original else None
+        edited = _marked(keys, _AFTER) if after is None else [after]
+        originals = _marked(keys, _BEFORE, plain) if before is None else [before]
+        if len(edited) == len(originals) == 1 and edited[0] and originals[0]:
+            return _side_by_side(originals[0], edited[0], keys, named=after is not None)
+        if edited or wanted.original or wanted.counterfactual:
+            return None
+    texts = [_named(wanted.text, header)] if wanted.text else plain
+    ids = tuple(i for i, name in enumerate(header) if _is_id(name))
+    ids = _named(wanted.pair_id, header) if wanted.pair_id else ids
+    return Stacked(texts[0], ids) if len(texts) == 1 and texts[0] and ids else None
+
+
+def _side_by_side(
+    original: Columns, edited: Columns, keys: list[str], *, named: bool
+) -> SideBySide | None:
+    if original == edited:
+        return None
+    if len(original) == 2 and len(edited) == 1:
+        # Only one segment was revised, and the column's name says which.
+        for half, other in (original, original[::-1]):
+            if _without(keys[edited[0]], _AFTER) == (_without(keys[half], _BEFORE) or keys[half]):
+                both = (edited[0], other) if half == original[0] else (other, edited[0])
+                return SideBySide(original, both)
+        return SideBySide(original, edited)
+    is_ceval = (
+        len(edited) == 2 and not named and _without(keys[edited[0]], {"gen"}) in dict(_SEGMENTS)
+    )
+    return SideBySide(original, edited, is_ceval)
+
+
+def _named(name: Name, header: Sequence[str]) -> Columns:
+    """The columns of these names, or none if one is absent or stands twice."""
+    columns = []
+    for part in (name,) if isinstance(name, str) else name:
+        exact = [i for i, other in enumerate(header) if other == part]
+        matches = exact or [i for i, other in enumerate(header) if key_of(other) == key_of(part)]
+        if len(matches) != 1:
+            return ()
+        columns += matches
+    return tuple(columns)
+
+
+def _without(key: str, roles: set[str]) -> str | None:
+    """What is left of a name that starts or ends with one of the roles."""
+    for role in sorted(roles, key=lambda role: (-len(role), role)):
+        if key.startswith(role) or key.endswith(role):
+            return key.removeprefix(role) if key.startswith(role) else key.removesuffix(role)
+    return None
+
+
+def _marked(keys: list[str], roles: set[str], plain: Sequence[Columns] = ()) -> list[Columns]:
+    """The likeliest texts of a role. More than one means that we cannot tell."""
+    rests = {i: rest for i, key in enumerate(keys) if (rest := _without(key, roles)) is not None}
+    bare = [i for i, rest in rests.items() if not rest]
+    segments = {name for pair in _SEGMENTS for name in pair}
+    tiers: list[Sequence[Columns]] = [
+        [(i,) for i in bare if keys[i] in ("original", "counterfactual")],
+        [*_texts_among(rests), *((i,) for i in bare if keys[i] not in _VAGUE)],
+        [(i,) for i, rest in rests.items() if rest in segments],
+        plain,
+        [(i,) for i in bare],
+    ]
+    return list(next((tier for tier in tiers if tier), []))
+
+
+def _texts_among(names: dict[int, str]) -> list[Columns]:
+    columns = {name: i for i, name in names.items()}
+    pairs: list[Columns] = [
+        (columns[a], columns[b]) for a, b in _SEGMENTS if {a, b} <= set(columns)
+    ]
+    return pairs or [(i,) for i, name in names.items() if name in _NOUNS]
+
+
+def _is_id(name: str) -> bool:
+    last = "".join(words_of(name)[-1:])
+    return last in ("id", "idx", "pair", "group") or key_of(name) in ("batchid", "pairid")
