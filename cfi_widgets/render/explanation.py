@@ -1,18 +1,14 @@
-"""An explanation as a fragment of HTML. Styles are inline, since hosts strip style sheets."""
+"""An explanation as a fragment of HTML."""
 
 from html import escape
 
+from cfi_widgets.render.html import card, table, text
 from cfi_widgets.render.wording import signed, top_classes, visible
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.ranking import METHOD_TITLES, best_first, ranks
 from cfi_widgets.text.pieces import cut_into_pieces
 
 _TOWARD, _AGAINST = "47,111,222", "224,120,32"
-_CARD = (
-    "background:#fff;color:#1f2430;border:1px solid #d9dde5;border-radius:8px;padding:12px 16px;"
-    "font:14px/1.5 system-ui,sans-serif;max-width:60em;overflow-wrap:anywhere"
-)
-_CELL = "padding:2px 16px 2px 0;text-align:start;background:#fff;color:#1f2430"
 
 
 def explanation_html(explanation: Explanation) -> str:
@@ -20,24 +16,18 @@ def explanation_html(explanation: Explanation) -> str:
     verdict = "Flipped" if e.flipped else "Not flipped"
     predictions = [
         f"{side.capitalize()}: "
-        + ", ".join(f"{_text(label)} {p:.3f}" for label, p in top_classes(e, side))
+        + ", ".join(f"{text(label)} {p:.3f}" for label, p in top_classes(e, side))
         for side in ("original", "counterfactual")
     ]
     parts = [
-        f"<b>{_text(e.source)} → {_text(e.predicted)}</b> · {verdict} · p({_text(e.target)}) "
+        f"<b>{text(e.source)} → {text(e.predicted)}</b> · {verdict} · p({text(e.target)}) "
         f"{e.p_original:.3f} → {e.p_counterfactual:.3f}",
         " · ".join(predictions),
-        *(f"⚠ {_text(warning)}" for warning in e.warnings),
+        *(f"⚠ {text(warning)}" for warning in e.warnings),
         _diff(e),
         _table(e) if e.edits else "No edits.",
     ]
-    body = "".join(f'<div style="margin:4px 0">{part}</div>' for part in parts)
-    # These classes keep MathJax from reading the dollars in a review as mathematics.
-    return f'<div class="tex2jax_ignore mathjax_ignore" style="{_CARD}">{body}</div>'
-
-
-def _text(text: str) -> str:
-    return f"<bdi>{escape(text)}</bdi>"
+    return card(parts)
 
 
 def _diff(explanation: Explanation) -> str:
@@ -47,8 +37,8 @@ def _diff(explanation: Explanation) -> str:
     segments = [""] * len(explanation._diff.original)
     for piece in cut_into_pieces(explanation._diff):
         if piece.kind != "edit":
-            text = piece.new or piece.old if piece.kind == "space" else piece.new
-            segments[piece.segment] += escape(text)
+            shown = piece.new or piece.old if piece.kind == "space" else piece.new
+            segments[piece.segment] += escape(shown)
             continue
         score = next(remaining)
         shade = (
@@ -65,19 +55,16 @@ def _diff(explanation: Explanation) -> str:
 
 
 def _table(explanation: Explanation) -> str:
-    def row(tag: str, cells: list[str]) -> str:
-        return "<tr>" + "".join(f'<{tag} style="{_CELL}">{c}</{tag}>' for c in cells) + "</tr>"
-
     columns = [(scores, ranks(scores)) for scores in explanation.scores.values()]
     titles = [escape(METHOD_TITLES.get(method, method)) for method in explanation.scores]
-    rows = [row("th", ["Change", *(cell for title in titles for cell in (title, "Rank"))])]
+    header = ["Change", *(cell for title in titles for cell in (title, "Rank"))]
+    rows = []
     for i in best_first(columns[0][0]) if columns else range(len(explanation.edits)):
         edit = explanation.edits[i]
-        change = f"{_text(visible(edit.original))} → {_text(visible(edit.replacement))}"
+        change = f"{text(visible(edit.original))} → {text(visible(edit.replacement))}"
         values = [cell for scores, order in columns for cell in (signed(scores[i]), str(order[i]))]
-        rows.append(row("td", [change + (" (not read)" if edit.unread else ""), *values]))
-    return (
-        f'<table style="border-collapse:collapse;margin:0;font-size:14px">{"".join(rows)}</table>'
-        f"A positive score (blue) moves the prediction toward {_text(explanation.target)}; a "
+        rows.append([change + (" (not read)" if edit.unread else ""), *values])
+    return table(header, rows) + (
+        f"A positive score (blue) moves the prediction toward {text(explanation.target)}; a "
         "negative one (orange), against it."
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -49,6 +49,10 @@ class Explanation:
     details: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     steps: tuple[Step, ...] = ()
     warnings: tuple[str, ...] = ()
+    cut: bool = False
+    """Whether either text is longer than the model reads."""
+    row: Hashable = None
+    """Its row in a corpus."""
     _diff: Diff
     _unread: tuple[int, ...] = ()
 
@@ -116,9 +120,15 @@ class Explanation:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a JSON file that `load` reads. A failed write leaves an older file whole."""
-        from cfi_widgets.results.files import save
+        from cfi_widgets.results.storage import save
 
         save(self, path)
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write `to_frame()` as a .csv file in which no text can run as a formula."""
+        from cfi_widgets.render.export import export
+
+        export(self, path)
 
     def _repr_html_(self) -> str:
         return self.to_html()

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from cfi_widgets.results.explanation import Explanation, Step
+from cfi_widgets.results.values import from_json, to_json
 from cfi_widgets.text.diff import Change, Diff
 from cfi_widgets.text.segments import as_text
 
@@ -22,6 +23,7 @@ _PLAIN_FIELDS = {
     "residual": {str: float},
     "details": {str: dict},
     "warnings": [str],
+    "cut": bool,
     "settings": {"output": str},
 }
 _RECORD = {
@@ -29,6 +31,7 @@ _RECORD = {
     "counterfactual": [str],
     "changes": [_CHANGE],
     "unread": [int],
+    "methods": [str],
     "steps": [_STEP],
     **_PLAIN_FIELDS,
 }
@@ -41,6 +44,8 @@ def to_record(explanation: Explanation) -> dict[str, Any]:
         "counterfactual": diff.counterfactual,
         "changes": [{key: getattr(change, key) for key in _CHANGE} for change in diff.changes],
         "unread": explanation._unread,
+        "methods": list(explanation.scores),
+        "row": to_json(explanation.row),
         "steps": [
             {**asdict(step), "text": [step.text] if isinstance(step.text, str) else step.text}
             for step in explanation.steps
@@ -51,7 +56,7 @@ def to_record(explanation: Explanation) -> dict[str, Any]:
 
 def from_record(record: Any) -> Explanation:
     """Raises a ValueError that names the first field that is wrong."""
-    _check_shape(record, _RECORD, "explanation")
+    check_shape(record, _RECORD, "explanation")
     changes = tuple(Change(**{key: item[key] for key in _CHANGE}) for item in record["changes"])
     diff = Diff(tuple(record["original"]), changes)
     _check_sense(record, diff)
@@ -60,25 +65,29 @@ def from_record(record: Any) -> Explanation:
         for s in record["steps"]
     )
     plain = {key: record[key] for key in _PLAIN_FIELDS}
-    return Explanation(_diff=diff, _unread=record["unread"], steps=steps, **plain)
+    # The first method leads, and a tool that rewrites JSON may sort its keys.
+    plain["scores"] = {method: record["scores"][method] for method in record["methods"]}
+    return Explanation(
+        row=from_json(record.get("row")), _diff=diff, _unread=record["unread"], steps=steps, **plain
+    )
 
 
-def _check_shape(value: Any, shape: Any, path: str) -> None:
+def check_shape(value: Any, shape: Any, path: str) -> None:
     if shape is float:
         if type(value) not in (int, float) or not abs(value) < math.inf:
             raise ValueError(f"{path} is not a finite number")
         return
     expected = shape if isinstance(shape, type) else type(shape)
-    if value.__class__ is not expected:
+    if type(value).__name__ != expected.__name__:
         raise ValueError(f"{path} is not of type {expected.__name__}")
     if isinstance(shape, list):
         for i, item in enumerate(value):
-            _check_shape(item, shape[0], f"{path}[{i}]")
+            check_shape(item, shape[0], f"{path}[{i}]")
     elif isinstance(shape, dict):
         for key in value if str in shape else shape:
             if key not in value:
                 raise ValueError(f"{path}.{key} is missing")
-            _check_shape(value[key], shape.get(key, shape.get(str)), f"{path}.{key}")
+            check_shape(value[key], shape.get(key, shape.get(str)), f"{path}.{key}")
 
 
 def _check_sense(record: dict[str, Any], diff: Diff) -> None:
@@ -95,6 +104,12 @@ def _check_sense(record: dict[str, Any], diff: Diff) -> None:
         position = (change.segment, change.end)
     if list(diff.counterfactual) != record["counterfactual"]:
         raise ValueError("its changes do not lead to the counterfactual")
+    labels = record["probabilities"]["original"]
+    for name in (record["source"], record["predicted"], record["target"]):
+        if name not in labels and name.removeprefix("not ") not in labels:
+            raise ValueError(f"{name!r} is not among its labels")
+    if set(record["methods"]) != set(record["scores"]):
+        raise ValueError("its methods are not those of its scores")
     count = len(diff.edit_changes)
     named = record["unread"] + [i for step in record["steps"] for i in step["edits"]]
     if any(not 0 <= i < count for i in named):

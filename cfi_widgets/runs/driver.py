@@ -1,6 +1,7 @@
 """Make the passes that a job asks for: all at once, or a slice of time at a go."""
 
 import time
+from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 
 from cfi_widgets.classifiers.requests import Job, Request
@@ -43,9 +44,18 @@ class Run(Generic[T]):
             size = max(1, min(size, int(seconds / self._seconds_an_item.get(kind, seconds / 2))))
         items = self._request.items[len(self._answers) :][:size]
         start = time.monotonic()
-        self._answers += self._request.work(items)
+        answers = self._request.work(items)
         self._seconds_an_item[kind] = max(1e-9, (time.monotonic() - start) / len(items))
-        self.passes += len(items)
+        self.receive(answers)
+
+    def pending(self) -> Request | None:
+        """The next request, for a driver that answers it whole."""
+        self._fetch()
+        return self._request
+
+    def receive(self, answers: Sequence[Any]) -> None:
+        self._answers += answers
+        self.passes += len(answers)
         self._fetch()
 
     def _fetch(self) -> None:

@@ -25,6 +25,10 @@ _ELSEWHERE_SHARE = 10
 _ELSEWHERE_EXTRA_EDITS = 1
 
 
+class UnsearchableError(ValueError):
+    """The fault lies with this text, and says nothing about others."""
+
+
 @dataclass(frozen=True)
 class Finder:
     scorer: Scorer
@@ -42,7 +46,9 @@ class Finder:
         case = yield from scorer.case(Diff(original), target)
         label = scorer.classifier.head.classes[case.target]
         if scorer.classifier.head.holds(case.original, case.target):
-            raise ValueError(f"The text is already {label}. Choose another target to search for.")
+            raise UnsearchableError(
+                f"The text is already {label}. Choose another target to search for."
+            )
         search = Search(
             original,
             case.target,
@@ -95,7 +101,7 @@ class Finder:
             for span in replaceable_spans(text, self.scorer.options.locked)
         ]
         if not words:
-            raise ValueError(
+            raise UnsearchableError(
                 "The text has no word to replace: all of it is punctuation, markup or locked. "
                 "Unlock a word, or write the counterfactual yourself."
             )

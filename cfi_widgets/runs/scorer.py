@@ -6,6 +6,7 @@ from typing import Any
 
 from cfi_widgets.classifiers.head import sigmoid
 from cfi_widgets.classifiers.passes import Passes
+from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.classifiers.requests import Job, ask
 from cfi_widgets.generation.cost import Cost
 from cfi_widgets.generation.tigtec import TIGTEC
@@ -25,6 +26,15 @@ _UNSEEN = (
     "The texts differ only in ways that the model's tokenizer cannot see, such as case, spacing "
     "or characters that it does not know, so there is no edit to score."
 )
+
+
+def model_settings(classifier: Classifier) -> dict[str, Any]:
+    return {
+        "model": classifier.name,
+        "max_length": classifier.max_length,
+        "multi_label": classifier.head.multi_label,
+        "threshold": classifier.head.threshold,
+    }
 
 
 class Scorer:
@@ -64,13 +74,8 @@ class Scorer:
                 "original": head.probabilities(case.original),
                 "counterfactual": head.probabilities(case.counterfactual),
             },
-            settings={
-                "model": self.classifier.name,
-                "max_length": self.classifier.max_length,
-                "multi_label": head.multi_label,
-                "threshold": head.threshold,
-                **asdict(self.options),
-            },
+            settings={**model_settings(self.classifier), **asdict(self.options)},
+            cut=cut is not None,
             warnings=tuple(warnings),
             _diff=diff,
             _unread=cut.unread if cut else (),
@@ -147,7 +152,7 @@ class Scorer:
                 raise ValueError(
                     f"This explanation was made with {explanation.settings.get('model')!r}, and "
                     "this explainer's model predicts otherwise for its texts. Explain them "
-                    "again, or view it read-only with ExplanationWidget(explanation)."
+                    "again, or view it read-only with ExplanationWidget or CorpusWidget."
                 )
 
     def case(self, diff: Diff, target: Any) -> Job[Case]:

@@ -35,6 +35,13 @@ def test_the_version_1_sample_opens_whole(tmp_path):
     assert json.loads((tmp_path / "again.json").read_bytes()) == json.loads(SAMPLE.read_bytes())
 
 
+def test_sorted_keys_keep_the_order_of_the_methods(tmp_path):
+    (tmp_path / "sorted.json").write_text(
+        json.dumps(json.loads(SAMPLE.read_bytes()), sort_keys=True)
+    )
+    assert list(load(tmp_path / "sorted.json").scores) == ["ig", "tigtec", "shapley"]
+
+
 def test_loading_and_showing_need_no_torch():
     code = (
         f"import sys, cfi_widgets as c; e = c.load({str(SAMPLE)!r}); e.to_html();"
@@ -56,6 +63,7 @@ def test_a_file_saved_again_by_an_editor_opens(tmp_path, encoding):
     [
         (lambda file: file.update(version=2), "newer cfi_widgets.*Upgrade"),
         (lambda file: file.update(version="1"), "damaged"),
+        (lambda file: file["explanation"].update(source="x"), "not among its labels"),
         (lambda file: file.pop("format"), "not a cfi_widgets file"),
         (lambda file: file["explanation"].pop("scores"), "damaged: explanation.scores is missing"),
         (lambda file: file["explanation"]["scores"]["ig"].pop(), "4 edits and 3 ig scores"),

@@ -1,0 +1,28 @@
+"""Pieces of script-free HTML. Styles are inline, since hosts strip style sheets."""
+
+from collections.abc import Iterable
+from html import escape
+
+_CARD = (
+    "background:#fff;color:#1f2430;border:1px solid #d9dde5;border-radius:8px;padding:12px 16px;"
+    "font:14px/1.5 system-ui,sans-serif;max-width:60em;overflow-wrap:anywhere"
+)
+_CELL = "padding:2px 16px 2px 0;text-align:start;background:#fff;color:#1f2430"
+
+
+def text(value: str) -> str:
+    return f"<bdi>{escape(value)}</bdi>"
+
+
+def card(parts: Iterable[str]) -> str:
+    body = "".join(f'<div style="margin:4px 0">{part}</div>' for part in parts)
+    # These classes keep MathJax from reading the dollars in a review as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore" style="{_CARD}">{body}</div>'
+
+
+def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    def row(tag: str, cells: Iterable[str]) -> str:
+        return "<tr>" + "".join(f'<{tag} style="{_CELL}">{c}</{tag}>' for c in cells) + "</tr>"
+
+    body = row("th", header) + "".join(row("td", cells) for cells in rows)
+    return f'<table style="border-collapse:collapse;margin:0;font-size:14px">{body}</table>'

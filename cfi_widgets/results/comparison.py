@@ -1,0 +1,67 @@
+"""Several corpora side by side, such as those of different generators or classifiers."""
+
+import math
+from collections.abc import Mapping
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from cfi_widgets.results.corpus import Corpus
+from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.text.words import split_words
+
+_SHOWN = 20
+
+
+class Comparison(NamedTuple):
+    summary: pd.DataFrame
+    """A line for each corpus."""
+    global_cfi: pd.DataFrame
+    """A column for each corpus: its g-CFI sums divided by its number of input rows."""
+
+    def _repr_html_(self) -> str:
+        tables = (self.summary, self.global_cfi.head(_SHOWN))
+        html = "".join(table.to_html(float_format="{:.4f}".format) for table in tables)
+        return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
+
+
+def compare(
+    corpora: Mapping[str, Corpus], *, method: str | None = None, **options: Any
+) -> Comparison:
+    """Compare named corpora. `method` and the options are those of `Corpus.global_cfi`."""
+    if not isinstance(corpora, Mapping) or not all(isinstance(c, Corpus) for c in corpora.values()):
+        raise TypeError("Pass a dictionary from names to corpora: compare({'a': a, 'b': b}).")
+    if len(corpora) < 2:
+        raise ValueError("There is nothing to compare. Pass two or more corpora.")
+    sums = {}
+    for name, corpus in corpora.items():
+        frame = corpus.global_cfi(method, **options)
+        keys = list(frame.columns[:-3])
+        sums[name] = frame.set_index(keys)["sum"] / max(1, len(corpus._rows))
+    table = pd.concat(sums, axis=1).fillna(0.0)
+    order = table.sum(axis=1).sort_values(ascending=False, kind="stable").index
+    summary = pd.DataFrame([_summary(corpus) for corpus in corpora.values()], index=list(corpora))
+    return Comparison(summary, table.loc[order])
+
+
+def _summary(corpus: Corpus) -> dict[str, float]:
+    rows = len(corpus._rows)
+    return {
+        "rows": rows,
+        "failed": rows - len(corpus),
+        "unchanged": sum(not explanation.edits for explanation in corpus),
+        "flip_rate": sum(e.flipped for e in corpus) / rows if rows else math.nan,
+        "edits_per_text": fmean(len(e.edits) for e in corpus) if corpus else math.nan,
+        "words_changed": fmean(map(_share_changed, corpus)) if corpus else math.nan,
+    }
+
+
+def _share_changed(explanation: Explanation) -> float:
+    """The longer side of each edit, over the original's length. Punctuation is no word here."""
+
+    def words(text: str) -> int:
+        return sum(word[0].isalnum() for word in split_words(text))
+
+    changed = sum(max(words(e.original), words(e.replacement)) for e in explanation.edits)
+    return changed / max(1, sum(map(words, explanation._diff.original)))

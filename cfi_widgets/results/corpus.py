@@ -1,0 +1,196 @@
+"""The explanations of many texts, and their global picture."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, overload
+
+import numpy as np
+import pandas as pd
+
+from cfi_widgets.results.edit_table import EditTable
+from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.results.frozen import freeze
+from cfi_widgets.results.global_cfi import Grouping, aggregate
+from cfi_widgets.results.values import plain
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Corpus(Sequence[Explanation]):
+    """A sequence of the explanations that succeeded. Immutable, like each of them."""
+
+    settings: Mapping[str, Any]
+    _rows: tuple[Hashable, ...]
+    _outcomes: tuple[Explanation | str, ...]
+    """For each input row, its explanation or the reason that it has none."""
+    _metadata: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    _unedited: Mapping[Hashable, Explanation] = field(default_factory=dict)
+    """What the rows that a user edited were before."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "settings", freeze(self.settings))
+
+    @cached_property
+    def _positions(self) -> list[int]:
+        """The place among the input rows of each explanation."""
+        return [i for i, outcome in enumerate(self._outcomes) if not isinstance(outcome, str)]
+
+    @cached_property
+    def _explanations(self) -> tuple[Explanation, ...]:
+        return tuple(outcome for outcome in self._outcomes if not isinstance(outcome, str))
+
+    @cached_property
+    def _edits(self) -> EditTable:
+        return EditTable(self._explanations, self.settings["labels"])
+
+    def __len__(self) -> int:
+        return len(self._explanations)
+
+    def __iter__(self) -> Iterator[Explanation]:
+        return iter(self._explanations)
+
+    @overload
+    def __getitem__(self, index: int) -> Explanation: ...
+    @overload
+    def __getitem__(self, index: slice) -> Corpus: ...
+    def __getitem__(self, index: int | slice) -> Explanation | Corpus:
+        if isinstance(index, slice):
+            return self._at(self._positions[index])
+        return self._explanations[index]
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """The rows that have no explanation, and why."""
+        pairs = zip(self._rows, self._outcomes, strict=True)
+        return pd.DataFrame([p for p in pairs if isinstance(p[1], str)], columns=["row", "reason"])
+
+    @property
+    def metadata(self) -> pd.DataFrame:
+        """What was passed as `metadata`, indexed by row."""
+        index = pd.Index(self._rows, name="row", tupleize_cols=False)
+        return pd.DataFrame({name: list(v) for name, v in self._metadata.items()}, index=index)
+
+    def select(self, rows: Iterable[Hashable]) -> Corpus:
+        """The sub-corpus of these rows, or of those where a Series of booleans is true."""
+        if isinstance(rows, str) or not isinstance(rows, Iterable):
+            raise TypeError(f"rows is {rows!r}. Pass a list of rows, or a Series of booleans.")
+        if isinstance(rows, pd.Series) and pd.api.types.is_bool_dtype(rows):
+            rows = rows.index[rows.fillna(False).to_numpy(bool)]
+        wanted = [plain(row) for row in rows]
+        if wanted and all(isinstance(row, bool) for row in wanted):
+            if len(wanted) != len(self._rows):
+                raise ValueError(
+                    f"There are {len(wanted)} booleans for {len(self._rows)} input rows, failed "
+                    "ones included. Pass one for each, or a list of rows."
+                )
+            return self._at(np.flatnonzero(wanted).tolist())
+        positions = {row: i for i, row in enumerate(self._rows)}
+        if unknown := [row for row in wanted if row not in positions]:
+            raise ValueError(
+                f"There is no row {unknown[0]!r}. Rows here are like {list(self._rows[:3])}."
+            )
+        return self._at([positions[row] for row in dict.fromkeys(wanted)])
+
+    def global_cfi(
+        self,
+        method: str | None = None,
+        *,
+        by: str = "pair",
+        symmetric: bool = True,
+        lemmatize: bool | str = False,
+        flipped_only: bool = True,
+    ) -> pd.DataFrame:
+        """g-CFI: the scores summed for each pair of words, or for each word, the largest first.
+
+        `symmetric` makes good→bad and bad→good one row. `lemmatize` is True for English, or a
+        language code. `flipped_only=False` counts the explanations that did not flip too.
+        """
+        grouping = Grouping(self._method(method), by, symmetric, lemmatize, flipped_only)
+        return aggregate(self._edits, grouping, self.settings.get("target")).to_frame()
+
+    def agreement(self, a: str = "ig", b: str = "tigtec") -> pd.DataFrame:
+        """Rank correlations of two methods: `pooled` over all edits, and `averaged` by text.
+
+        `count` is the number of edits, and of explanations with a correlation, that were used.
+        """
+        return self._edits.agreement(self._method(a), self._method(b))
+
+    def to_frame(self) -> pd.DataFrame:
+        """A line for each edit, with its explanation's labels and its row's metadata."""
+        table = self._edits
+        frame = pd.DataFrame(
+            {
+                name: [getattr(explanation, name) for explanation in self]
+                for name in ("row", "source", "predicted", "target", "flipped", *_PROBABILITIES)
+            }
+        )
+        frame["edited"] = [explanation.row in self._unedited for explanation in self]
+        frame = frame.iloc[table.owner].reset_index(drop=True)
+        frame = pd.concat([frame, table.to_frame(self.settings["methods"])], axis=1)
+        positions = np.array(self._positions, dtype=int)[table.owner]
+        for name, values in self._metadata.items():
+            column = f"metadata_{name}" if name in frame else name
+            frame[column] = pd.Series(list(values)).iloc[positions].reset_index(drop=True)
+        return frame
+
+    def to_html(self) -> str:
+        """A self-contained HTML fragment with no script."""
+        from cfi_widgets.render.corpus import corpus_html
+
+        return corpus_html(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a JSON Lines file that `load` reads. A failed write leaves an older file whole."""
+        from cfi_widgets.results.corpus_file import save_corpus
+
+        save_corpus(self, path)
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write `to_frame()` as a .csv file in which no text can run as a formula."""
+        from cfi_widgets.render.export import export
+
+        export(self, path)
+
+    def _repr_html_(self) -> str:
+        return self.to_html()
+
+    def __repr__(self) -> str:
+        flipped, failed = sum(e.flipped for e in self), len(self._rows) - len(self)
+        return f"<Corpus of {len(self):,} explanations, {flipped:,} flipped, {failed:,} failed>"
+
+    def _method(self, method: str | None) -> str:
+        methods = list(self.settings["methods"])
+        if method is not None and method not in methods:
+            raise ValueError(
+                f"This corpus has no {method!r} scores, only {methods}. Explain it with that "
+                "method among methods=[...]."
+            )
+        return method or str(methods[0])
+
+    def _at(self, positions: Sequence[int]) -> Corpus:
+        def pick(values: Sequence[Any]) -> tuple[Any, ...]:
+            return tuple(values[i] for i in positions)
+
+        rows = pick(self._rows)
+        return Corpus(
+            settings=self.settings,
+            _rows=rows,
+            _outcomes=pick(self._outcomes),
+            _metadata={name: pick(values) for name, values in self._metadata.items()},
+            _unedited={row: self._unedited[row] for row in rows if row in self._unedited},
+        )
+
+    def _with(self, index: int, explanation: Explanation) -> Corpus:
+        """The corpus with another explanation at this index. Its first one undoes the edit."""
+        row, outcomes = self._explanations[index].row, list(self._outcomes)
+        outcomes[self._positions[index]] = explanation = replace(explanation, row=row)
+        unedited = {row: self._explanations[index], **self._unedited}
+        if unedited[row] == explanation:
+            del unedited[row]
+        return replace(self, _outcomes=tuple(outcomes), _unedited=unedited)
+
+
+_PROBABILITIES = ("p_original", "p_counterfactual")

@@ -1,0 +1,99 @@
+"""Every edit of a corpus in flat arrays, which is what makes large corpora quick to aggregate."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.results.ranking import rank_agreement
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+# Bounds the memory of comparing every two edits of many explanations at once.
+_COMPARISONS_AT_ONCE = 4_000_000
+
+
+class EditTable:
+    def __init__(self, explanations: Sequence[Explanation], labels: Sequence[str]) -> None:
+        self.labels = list(labels)
+        self._explanations = explanations
+        self._scores: dict[str, Floats] = {}
+        texts: list[str] = []
+        sizes = []
+        for explanation in explanations:
+            original, before = explanation._diff.original, len(texts)
+            for change in explanation._diff.changes:
+                if change.seen:
+                    texts += original[change.segment][change.start : change.end], change.text
+            sizes.append((len(texts) - before) // 2)
+        self.sizes: Ints = np.array(sizes, dtype=np.int64)
+        self.starts: Ints = np.cumsum(self.sizes) - self.sizes
+        self.owner: Ints = np.repeat(np.arange(len(sizes)), self.sizes)
+
+        codes, distinct = pd.factorize(np.array(texts, dtype=object))
+        self.old, self.new = codes[::2], codes[1::2]
+        self.phrases: list[str] = [" ".join(text.split()) for text in distinct]
+        """What `old` and `new` index."""
+        letters = pd.factorize(np.array([p.replace(" ", "") for p in self.phrases], object))[0]
+        self.changes_words = letters[self.old] != letters[self.new]
+
+        place = {label: i for i, label in enumerate(labels)}
+        self.source = np.array([place[e.source] for e in explanations], dtype=np.int64)
+        self.target = np.array([place[e.target] for e in explanations], dtype=np.int64)
+        self.flipped = np.array([e.flipped for e in explanations], dtype=bool)
+
+    def scores(self, method: str) -> Floats:
+        if method not in self._scores:
+            rows = (explanation.scores[method] for explanation in self._explanations)
+            self._scores[method] = np.fromiter(chain.from_iterable(rows), float, len(self.owner))
+        return self._scores[method]
+
+    def to_frame(self, methods: Sequence[str]) -> pd.DataFrame:
+        names = ["original", "replacement", "segment", "start", "end", "unread"]
+        edits = (edit for explanation in self._explanations for edit in explanation.edits)
+        frame = pd.DataFrame([[getattr(e, name) for name in names] for e in edits], columns=names)
+        frame.insert(0, "edit", np.arange(len(frame)) - self.starts[self.owner])
+        for method in methods:
+            frame[method] = self.scores(method)
+            ranks = frame[method].groupby(self.owner).rank(method="min", ascending=False)
+            frame[f"{method}_rank"] = ranks.astype(int)
+        return frame
+
+    def agreement(self, a: str, b: str) -> pd.DataFrame:
+        x, y = self.scores(a), self.scores(b)
+        each = np.hstack(
+            [np.empty((2, 0)), *(_correlations(x[at], y[at]) for at in self._blocks())]
+        )
+        each = each[:, ~np.isnan(each[0])]
+        averaged = each.mean(1) if each.size else (np.nan, np.nan)
+        return pd.DataFrame(
+            [[*rank_agreement(x.tolist(), y.tolist()), len(x)], [*averaged, each.shape[1]]],
+            index=["pooled", "averaged"],
+            columns=["spearman", "kendall", "count"],
+        )
+
+    def _blocks(self) -> Iterator[Ints]:
+        """The edits of explanations with equally many, two or more, a row for each explanation."""
+        for size in np.unique(self.sizes[self.sizes > 1]):
+            starts = self.starts[self.sizes == size]
+            step = max(1, _COMPARISONS_AT_ONCE // size**2)
+            for i in range(0, len(starts), step):
+                yield starts[i : i + step, None] + np.arange(size)
+
+
+def _correlations(x: Floats, y: Floats) -> Floats:
+    """Spearman's rho and Kendall's tau-b of each row. SciPy would take a minute for 100,000."""
+
+    def cosine(p: Floats, q: Floats) -> Floats:
+        p, q = p.reshape(len(p), -1), q.reshape(len(q), -1)
+        with np.errstate(invalid="ignore"):
+            result: Floats = (p * q).sum(1) / np.sqrt((p * p).sum(1) * (q * q).sum(1))
+        return result
+
+    order_x, order_y = (np.sign(v[:, :, None] - v[:, None, :]) for v in (x, y))
+    # An item's wins less its losses is twice its centred rank.
+    return np.array([cosine(order_x.sum(2), order_y.sum(2)), cosine(order_x, order_y)])

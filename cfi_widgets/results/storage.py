@@ -1,0 +1,102 @@
+"""Save results as versioned JSON, and load them. `docs/file-format.md` describes the files."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.results.records import from_record, to_record
+
+if TYPE_CHECKING:
+    from cfi_widgets.results.corpus import Corpus
+
+EXPLANATION, CORPUS, CHECKPOINT = (
+    f"cfi_widgets.{k}" for k in ("explanation", "corpus", "checkpoint")
+)
+VERSION = 1
+
+
+def save(explanation: Explanation, path: str | os.PathLike[str]) -> None:
+    content = {"format": EXPLANATION, "version": VERSION, "explanation": to_record(explanation)}
+    write_atomically(path, json.dumps(content, ensure_ascii=False, allow_nan=False, indent=1))
+
+
+def load(path: str | os.PathLike[str]) -> Explanation | Corpus:
+    """Read what `save` or a checkpoint wrote. It needs no model."""
+    data = Path(path).expanduser().read_bytes()
+    header = read_header(data, path)
+    if header["format"] == EXPLANATION:
+        with reporting_damage(path):
+            return from_record(header.get("explanation"))
+    from cfi_widgets.results.corpus_file import load_corpus
+
+    return load_corpus(header, data, path)
+
+
+def read_header(data: bytes, path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The first JSON value of one of our files, whose format and version we know."""
+    try:
+        text = data.decode(json.detect_encoding(data), "surrogateescape")
+        header, end = json.JSONDecoder().raw_decode(text.lstrip())
+    except (ValueError, RecursionError) as error:
+        raise ValueError(
+            f"{path} is damaged, or is not a file that cfi_widgets wrote: it is not valid JSON "
+            f"({error}). Restore it from a copy, or explain the texts again."
+        ) from None
+    if not isinstance(header, dict) or header.get("format") not in (
+        EXPLANATION,
+        CORPUS,
+        CHECKPOINT,
+    ):
+        raise ValueError(f"{path} is not a cfi_widgets file. For a file of texts, use read_pairs.")
+    version = header.get("version")
+    if type(version) is int and version > VERSION:
+        raise ValueError(
+            f"{path} was saved by a newer cfi_widgets, in format version {version}; this one "
+            f"reads up to version {VERSION}. Upgrade cfi_widgets to open it."
+        )
+    with reporting_damage(path):
+        if version != VERSION:
+            raise ValueError(f"its format version is {version!r}")
+        if header["format"] == EXPLANATION and text.lstrip()[end:].strip():
+            raise ValueError("something follows its end")
+        # Bytes that are no text were let through above for the sake of a checkpoint's cut line.
+        text.lstrip()[:end].encode()
+    return header
+
+
+@contextmanager
+def reporting_damage(path: str | os.PathLike[str], place: str = "") -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, RecursionError) as error:
+        raise ValueError(
+            f"{path} is damaged{place}: {error}. Restore it from a copy, or "
+            "explain the texts again."
+        ) from None
+
+
+def write_atomically(path: str | os.PathLike[str], text: str) -> None:
+    target = Path(path).expanduser().resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"The folder {target.parent} does not exist. Create it first.")
+    if target.is_dir():
+        raise IsADirectoryError(f"{path} is a folder. Give the name of a file.")
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        os.replace(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,83 @@
+"""The columns that a user passes for a corpus, checked and lined up."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from cfi_widgets.results.values import plain
+from cfi_widgets.text.segments import Segments, as_counterfactual, as_segments, as_text_list
+
+
+class Task(NamedTuple):
+    position: int
+    row: Hashable
+    original: Segments
+    counterfactual: Segments | None
+    target: object
+
+
+@dataclass(frozen=True)
+class Inputs:
+    rows: tuple[Hashable, ...]
+    tasks: list[Task]
+    refused: dict[int, str]
+    """The rows that hold no usable text, and why."""
+    metadata: dict[str, tuple[Any, ...]]
+    searches: bool
+    target: object
+    """The target of every row, if one was given for all."""
+
+
+def line_up(originals: Any, counterfactuals: Any, target: Any, metadata: Any) -> Inputs:
+    texts = as_text_list(originals, "originals")
+    is_labelled = isinstance(originals, pd.Series) and originals.index.is_unique
+    index = originals.index if is_labelled else pd.RangeIndex(len(texts))
+    rows = tuple(map(plain, index))
+
+    def column(values: Any, name: str) -> list[Any]:
+        # A Series of the same rows in another order is matched by label, as pandas would.
+        has_same_rows = isinstance(values, pd.Series) and len(values) == len(index) and is_labelled
+        if has_same_rows and values.index.is_unique and values.index.isin(index).all():
+            values = values.reindex(index)
+        listed = as_text_list(values, name)
+        if len(listed) != len(texts):
+            raise ValueError(
+                f"There are {len(texts):,} originals and {len(listed):,} values in {name}. Pass "
+                "one for each original."
+            )
+        return listed
+
+    edited = None if counterfactuals is None else column(counterfactuals, "counterfactuals")
+    is_shared = isinstance(target, str) or not isinstance(target, Iterable)
+    targets = [target] * len(texts) if is_shared else list(map(plain, column(target, "target")))
+    if not isinstance(metadata, pd.DataFrame | pd.Series | Mapping | None):
+        raise TypeError(f"metadata is of type {type(metadata).__name__}. Pass a DataFrame.")
+    if isinstance(metadata, pd.Series):
+        metadata = metadata.to_frame()
+    named = [] if metadata is None else [(str(name), values) for name, values in metadata.items()]
+    columns = {name: tuple(map(plain, column(values, "metadata"))) for name, values in named}
+    if len(columns) < len(named):
+        raise ValueError("Two columns of metadata have the same name. Rename one.")
+
+    tasks, refused = [], {}
+    for i, text in enumerate(texts):
+        try:
+            original = as_segments(_as_pair(text), "The original")
+            other = None if edited is None else as_counterfactual(_as_pair(edited[i]), original)
+            tasks.append(Task(i, rows[i], original, other, _whole(targets[i])))
+        except (ValueError, TypeError) as error:
+            refused[i] = str(error)
+    return Inputs(rows, tasks, refused, columns, edited is None, target if is_shared else None)
+
+
+def _as_pair(text: Any) -> Any:
+    """Parquet files and data sets turn a tuple into a list or an array."""
+    is_list = isinstance(text, list) or getattr(text, "ndim", 0) == 1
+    return tuple(text) if is_list else text
+
+
+def _whole(target: object) -> object:
+    """A column of indices with a gap in it holds floats."""
+    return int(target) if isinstance(target, float) and target.is_integer() else target

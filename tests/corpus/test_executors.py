@@ -1,0 +1,73 @@
+import os
+import signal
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from distributed import Client, LocalCluster
+
+from cfi_widgets import Explainer
+from tests import tiny
+
+TEXTS = [[f"the {word} film {i}" for i in range(30)] for word in ("dull", "very good")]
+
+
+class Witness:
+    """A classifier that notes each time a process loads it, and kills its worker once."""
+
+    def __init__(self, folder):
+        self.folder, self.parent = Path(folder), os.getpid()
+
+    def __setstate__(self, state):
+        vars(self).update(state)
+        with (self.folder / "loads").open("a") as file:
+            file.write(f"{os.getpid()}\n")
+
+    def __call__(self, texts):
+        is_midway = os.getpid() != self.parent and texts[0].endswith(" 15")
+        if is_midway and not (self.folder / "killed").exists():
+            (self.folder / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        time.sleep(0.02)
+        return tiny.lexicon(texts)
+
+
+def test_dask_survives_a_killed_worker_and_loads_once_a_worker(tmp_path):
+    explainer = Explainer(Witness(tmp_path))
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        corpus = explainer.explain_corpus(*TEXTS, executor=client)
+    assert (tmp_path / "killed").exists()
+    assert corpus == explainer.explain_corpus(*TEXTS)
+    loads = (tmp_path / "loads").read_text().split()
+    assert 2 <= len(loads) == len(set(loads)) <= 3
+
+
+@pytest.mark.filterwarnings("ignore:Of .* rows")
+@pytest.mark.parametrize("kind", [ThreadPoolExecutor, ProcessPoolExecutor])
+def test_pools_give_the_results_of_one_process(bert, kind):
+    texts = [side[:6] for side in TEXTS]
+    expected = bert.explain_corpus(*texts, max_passes=6)
+    with kind(2) as pool:
+        for _ in range(2):  # The second time, the workers are there and must be sent the model.
+            corpus = bert.explain_corpus(*texts, max_passes=6, executor=pool)
+            assert [e.scores["ig"] for e in corpus] == [
+                pytest.approx(e.scores["ig"], abs=1e-5) for e in expected
+            ]
+
+
+def test_work_in_flight_is_bounded(lexicon):
+    class Counting(ThreadPoolExecutor):
+        def submit(self, *arguments):
+            futures.append(super().submit(lambda: time.sleep(0.01) or arguments[0](*arguments[1:])))
+            unfinished.append(sum(not future.done() for future in futures))
+            return futures[-1]
+
+    futures, unfinished = [], []
+    with Counting(2) as pool:
+        assert len(lexicon.explain_corpus(*TEXTS, executor=pool)) == 30
+    assert 2 <= max(unfinished) <= 4
