@@ -4,17 +4,35 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.results.files import load
+from cfi_widgets.results.storage import load
 
 if TYPE_CHECKING:
     from cfi_widgets.explainer import Explainer
+    from cfi_widgets.files.read import read_pairs
     from cfi_widgets.generation.tigtec import TIGTEC
+    from cfi_widgets.results.comparison import compare
+    from cfi_widgets.results.corpus import Corpus
+    from cfi_widgets.widgets.corpus import CorpusWidget
     from cfi_widgets.widgets.explanation import ExplanationWidget
 
-__all__ = ["TIGTEC", "Explainer", "Explanation", "ExplanationWidget", "load"]
+__all__ = [
+    "TIGTEC",
+    "Corpus",
+    "CorpusWidget",
+    "Explainer",
+    "Explanation",
+    "ExplanationWidget",
+    "compare",
+    "load",
+    "read_pairs",
+]
 
-# These import torch or ipywidgets, which a reader of saved results should not wait for.
+# These import torch, pandas or ipywidgets, which a reader of saved results should not wait for.
 _LAZY = {
+    "Corpus": "cfi_widgets.results.corpus",
+    "CorpusWidget": "cfi_widgets.widgets.corpus",
+    "compare": "cfi_widgets.results.comparison",
+    "read_pairs": "cfi_widgets.files.read",
     "Explainer": "cfi_widgets.explainer",
     "ExplanationWidget": "cfi_widgets.widgets.explanation",
     "TIGTEC": "cfi_widgets.generation.tigtec",

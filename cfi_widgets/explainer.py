@@ -1,9 +1,11 @@
 """The facade that wires a classifier, a generator, the methods and the widgets together."""
 
+import os
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, overload
 from weakref import WeakKeyDictionary
 
 import pandas as pd
@@ -13,15 +15,22 @@ from cfi_widgets.classifiers.passes import Passes
 from cfi_widgets.generation.settings import check_count
 from cfi_widgets.generation.tigtec import TIGTEC
 from cfi_widgets.methods.case import History
+from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.runs.corpus import run_corpus
 from cfi_widgets.runs.driver import finish
+from cfi_widgets.runs.executors import check_executor
 from cfi_widgets.runs.finder import Finder
+from cfi_widgets.runs.inputs import line_up
 from cfi_widgets.runs.options import Options, choose_methods, usable_methods
+from cfi_widgets.runs.rows import RowExplainer
 from cfi_widgets.runs.scorer import Scorer
 from cfi_widgets.text.align import align
 from cfi_widgets.text.segments import Text, as_counterfactual, as_segments, as_text_list
 from cfi_widgets.text.steps import edits_by_step
+from cfi_widgets.widgets.base import check_theme
 from cfi_widgets.widgets.callbacks import Callbacks
+from cfi_widgets.widgets.corpus import CorpusWidget
 from cfi_widgets.widgets.explanation import ExplanationWidget
 
 
@@ -49,7 +58,8 @@ class Explainer:
         if not isinstance(generator, TIGTEC | None):
             raise TypeError(f"generator is {generator!r}. Pass TIGTEC(...), or leave it out.")
         deployment = Deployment(labels, device, max_length, multi_label, threshold)
-        self._classifier = load_classifier(model, tokenizer, deployment)
+        self._load = partial(load_classifier, model, tokenizer, deployment)
+        self._classifier = self._load()
         self._generator = generator or TIGTEC()
         # While an explanation lives, sparsify and the widget reuse the passes that made it.
         self._passes: WeakKeyDictionary[Explanation, Passes] = WeakKeyDictionary()
@@ -181,28 +191,85 @@ class Explainer:
         unscored = finish(scorer.sparsify(explanation))
         return self._deliver(finish(scorer.score(unscored, names)), scorer)
 
+    def explain_corpus(
+        self,
+        originals: Iterable[Text],
+        counterfactuals: Iterable[Text] | None = None,
+        *,
+        metadata: pd.DataFrame | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        executor: Any = None,
+        progress: bool = True,
+        target: str | int | Iterable[str | int] | None = None,
+        methods: Sequence[str] | None = None,
+        output: str = "probability",
+        ig_steps: int | None = None,
+        locked: Iterable[str] = (),
+        max_passes: int | None = None,
+        seed: int = 0,
+    ) -> Corpus:
+        """Explain many texts, with the options of `explain`. `target` may be one for each row.
+
+        A bad row goes to `Corpus.failures`. `metadata` is kept with the results. Each finished row
+        is appended to `checkpoint`, from which the same call resumes. `executor` is a
+        `concurrent.futures` executor or a Dask client.
+        """
+        options = Options.checked(output, ig_steps, locked, max_passes, seed)
+        names = choose_methods(methods, self._classifier, has_steps=counterfactuals is None)
+        check_executor(executor)
+        return run_corpus(
+            RowExplainer(self._classifier, self._generator, options, names),
+            self._load,
+            line_up(originals, counterfactuals, target, metadata),
+            checkpoint=checkpoint,
+            executor=executor,
+            progress=progress,
+        )
+
+    @overload
+    def show(self, text_or_result: Corpus, *, theme: str = ...) -> CorpusWidget: ...
+    @overload
     def show(
         self,
         text_or_result: Text | Explanation,
+        counterfactual: Text | None = ...,
+        *,
+        theme: str = ...,
+        **options: Any,
+    ) -> ExplanationWidget: ...
+    def show(
+        self,
+        text_or_result: Text | Explanation | Corpus,
         counterfactual: Text | None = None,
         *,
         theme: str = "auto",
         **options: Any,
-    ) -> ExplanationWidget:
-        """A live widget for an explanation, or for texts with the options of `explain`."""
-        if not isinstance(text_or_result, Explanation):
-            explanation = self.explain(text_or_result, counterfactual, **options)
-            scorer = self._scorer(Options.of(explanation.settings), self._passes[explanation])
-        elif counterfactual is not None or options:
-            raise TypeError("An explanation has its texts and options already. Pass it alone.")
-        else:
-            explanation, scorer = text_or_result, self._scorer_of(text_or_result)
+    ) -> ExplanationWidget | CorpusWidget:
+        """A live widget for a result, or for texts with the options of `explain`."""
+        check_theme(theme)
+        result = text_or_result
+        if not isinstance(result, Explanation | Corpus):
+            result = self.explain(result, counterfactual, **options)
+            scorer = self._scorer(Options.of(result.settings), self._passes[result])
+            return ExplanationWidget(result, theme=theme, _callbacks=self._callbacks(scorer))
+        if counterfactual is not None or options:
+            raise TypeError("A result has its texts and options already. Pass it alone.")
 
+        def connect(explanation: Explanation) -> Callbacks:
+            return self._callbacks(self._scorer_of(explanation))
+
+        if isinstance(result, Explanation):
+            return ExplanationWidget(result, theme=theme, _callbacks=connect(result))
+        if result:
+            self._scorer_of(result[0])  # Another model's corpus is refused now, not at a click.
+        return CorpusWidget(result, theme=theme, _connect=connect)
+
+    def _callbacks(self, scorer: Scorer) -> Callbacks:
         def find(locked: Sequence[str], *arguments: Any) -> Any:
             options = replace(scorer.options, locked=tuple(locked))
             return Finder(self._scorer(options, scorer.passes)).find(*arguments)
 
-        callbacks = Callbacks(
+        return Callbacks(
             classes=self._classifier.head.classes,
             methods=usable_methods(self._classifier),
             tokenize=self._classifier.tokenize,
@@ -213,7 +280,6 @@ class Explainer:
             suggest=Finder(scorer).suggest,
             find=find,
         )
-        return ExplanationWidget(explanation, theme=theme, _callbacks=callbacks)
 
     def __repr__(self) -> str:
         device = self._classifier.device

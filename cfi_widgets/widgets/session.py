@@ -1,6 +1,5 @@
 """One user's work on one explanation: the edits they make, and the jobs that follow."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -26,7 +25,6 @@ class Session:
 
     def __init__(self, explanation: Explanation, callbacks: Callbacks | None) -> None:
         self.callbacks = callbacks
-        self.lock = threading.RLock()
         self.history = UndoHistory(State(explanation._diff, explanation, tuple(explanation.scores)))
         self.latest = explanation
         """The last explanation that was shown fully scored."""

@@ -16,7 +16,17 @@ def revision_of(diff: Diff) -> str:
     return str(hash(tuple((c.segment, c.start, c.end, c.text, c.seen) for c in diff.changes)))
 
 
-def view_of(session: Session) -> dict[str, Any]:
+def editor_traits(session: Session | None) -> dict[str, Any]:
+    """`_activity` changes with every slice of work, and is apart so that the text is sent once."""
+    task = session and session.task
+    activity = {
+        "working": session is not None and session.working,
+        "task": task and {"stage": task.stage, "passes": task.passes},
+    }
+    return {"_view": _view(session) if session else {}, "_activity": activity}
+
+
+def _view(session: Session) -> dict[str, Any]:
     state, history, callbacks = session.state, session.history, session.callbacks
     shown = state.explanation
     # Until the new scores arrive, the edits that remain keep their old ones, marked as stale.
@@ -70,15 +80,6 @@ def view_of(session: Session) -> dict[str, Any]:
             "suggestions": session.suggestions,
             "failure": session.failure,
         },
-    }
-
-
-def activity_of(session: Session) -> dict[str, Any]:
-    """What changes with every slice of work, kept apart so that the text is not sent again."""
-    task = session.task
-    return {
-        "working": session.working,
-        "task": task and {"stage": task.stage, "passes": task.passes},
     }
 
 

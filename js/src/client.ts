@@ -4,12 +4,13 @@ import type { Reply, Request, Traits } from "./protocol";
 interface Pending {
   id: string;
   request: Request;
-  settle: (succeeded: boolean) => void;
+  settle: (reply: Reply) => void;
 }
 
 const PATIENCE_MS = 1500;
 /** Of these, only the latest matters. */
-const REPLACEABLE = new Set<Request["op"]>(["suggest", "target", "cancel"]);
+const REPLACEABLE = new Set<Request["op"]>(["suggest", "target", "cancel", "query"]);
+const KEEP_SCORES = new Set<Request["op"]>(["advance", "suggest", "lock", "query", "csv"]);
 
 /**
  * Talks to the kernel for all views of one widget, one request at a time. While the kernel has
@@ -28,7 +29,7 @@ export class Client {
 
   constructor(readonly model: AnyModel<Traits>) {
     model.on("msg:custom", (reply: Reply) => this.receive(reply));
-    for (const trait of ["theme", "_view", "_activity", "_display"]) {
+    for (const trait of ["theme", "_view", "_activity", "_display", "_corpus", "_opened"]) {
       model.on(`change:${trait}`, () => this.refresh());
     }
   }
@@ -36,7 +37,7 @@ export class Client {
   /** Whether one of the user's edits has yet to be answered. */
   get editing(): boolean {
     return [this.inFlight, ...this.queue].some(
-      (pending) => pending && !["advance", "suggest", "lock"].includes(pending.request.op),
+      (pending) => pending && !KEEP_SCORES.has(pending.request.op),
     );
   }
 
@@ -47,10 +48,18 @@ export class Client {
   }
 
   /** Resolves to whether the request succeeded. If not, `error` says why. */
-  send(request: Request): Promise<boolean> {
-    if (REPLACEABLE.has(request.op)) {
-      for (const old of this.queue) if (old.request.op === request.op) old.settle(false);
-      this.queue = this.queue.filter((old) => old.request.op !== request.op);
+  async send(request: Request): Promise<boolean> {
+    return (await this.ask(request)).error === undefined;
+  }
+
+  ask(request: Request): Promise<Reply> {
+    const old = this.queue.find((pending) => pending.request.op === request.op);
+    if (old && REPLACEABLE.has(request.op)) {
+      this.queue.splice(this.queue.indexOf(old), 1);
+      old.settle({ id: old.id, error: "Overtaken by a later request." });
+      if (old.request.op === "query" && request.op === "query") {
+        request.changes = { ...old.request.changes, ...request.changes };
+      }
     }
     this.error = "";
     return new Promise((settle) => {
@@ -66,7 +75,7 @@ export class Client {
   private receive(reply: Reply): void {
     if (!this.inFlight || reply.id !== this.inFlight.id) return;
     clearTimeout(this.timer);
-    this.inFlight.settle(reply.error === undefined);
+    this.inFlight.settle(reply);
     this.error = reply.error ?? this.error;
     this.inFlight = null;
     this.waiting = false;

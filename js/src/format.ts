@@ -12,3 +12,14 @@ export function signed(value: number, digits = 3): string {
 export function count(n: number, one: string, many = `${one}s`): string {
   return `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
 }
+
+export function classes(flags: Record<string, unknown>): string {
+  return Object.keys(flags)
+    .filter((name) => flags[name])
+    .join(" ");
+}
+
+/** One side of an edit, with a mark where it is empty or only space. */
+export function visible(text: string): string {
+  return text.trim() ? text : text.replace(/[^\n]/g, "␣").replaceAll("\n", "↵") || "∅";
+}

@@ -1,7 +1,8 @@
 import type { AnyWidget } from "@anywidget/types";
 import { render } from "preact";
+import { App } from "./App";
 import { Client } from "./client";
-import { App } from "./components/App";
+import corpusStyles from "./corpus/styles.css";
 import type { Traits } from "./protocol";
 import styles from "./styles.css";
 import { isOnDark, watchTheme } from "./theme";
@@ -31,7 +32,7 @@ const widget: AnyWidget<Traits> = () => {
 
       render(
         <>
-          <style>{styles}</style>
+          <style>{styles + corpusStyles}</style>
           <App client={client} />
         </>,
         root,

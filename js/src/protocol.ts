@@ -1,5 +1,7 @@
 // What the kernel sends (widgets/view.py) and what it accepts (widgets/operations.py).
 
+import type { CorpusRequest, CorpusView, Opened } from "./corpus/protocol";
+
 /** The counterfactual's text is left out where it equals the original's. */
 export type RawPiece = [kind: "space" | "word" | "edit", original: string, edited?: string];
 
@@ -71,7 +73,15 @@ export interface Display {
 
 export type Theme = "auto" | "light" | "dark";
 
-export type Traits = { theme: Theme; _view: View; _activity: Activity; _display: Display };
+export type Traits = {
+  theme: Theme;
+  _view: View;
+  _activity: Activity;
+  _display: Display;
+  /** Only the corpus widget has these, and its `_view` is empty until a text is opened. */
+  _corpus?: CorpusView;
+  _opened?: Partial<Opened>;
+};
 
 export type PieceRequest =
   | { op: "replace"; text: string }
@@ -80,6 +90,7 @@ export type PieceRequest =
   | { op: "suggest" };
 
 export type Request =
+  | CorpusRequest
   | (PieceRequest & { piece: number; revision: string })
   | { op: "advance" | "undo" | "redo" | "reset" | "retry" | "find" | "sparsify" | "cancel" }
   | { op: "rewrite"; texts: string[] }
@@ -91,4 +102,5 @@ export type Request =
 export interface Reply {
   id: string;
   error?: string;
+  content?: unknown;
 }

@@ -69,6 +69,8 @@ def test_500_words_with_60_edits_fit_in_400_pixels(notebook):
     assert card.bounding_box()["height"] < 1400
     last = card.locator(".change").last
     card.get_by_role("row", name=last.get_attribute("aria-label")).click()
+    expect(last).to_contain_class("selected")
+    card.locator(".diff").scroll_into_view_if_needed()
     expect(last).to_be_in_viewport()
 
 

@@ -1,5 +1,5 @@
-import { useScene } from "../scene";
-import { Button } from "./controls";
+import { Button } from "../controls";
+import { useScene } from "./scene";
 
 export function Toolbar({ onEditText }: { onEditText: () => void }) {
   const { client, view } = useScene();

@@ -1,8 +1,8 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { fixed, signed } from "../format";
-import { type EditPiece, isEdit, largestScore, nameOf, scoreOf, visible } from "../pieces";
-import { classes, useScene } from "../scene";
-import { reveal } from "./controls";
+import { Bar, reveal, SortHeader } from "../controls";
+import { classes, fixed, signed, visible } from "../format";
+import { type EditPiece, isEdit, largestScore, nameOf, scoreOf } from "./pieces";
+import { useScene } from "./scene";
 
 /** A score below this share of its method's largest has no sign worth comparing. */
 const NEGLIGIBLE = 0.02;
@@ -70,15 +70,12 @@ export function Ranking() {
         <thead>
           <tr>
             {columns.map((column) => (
-              <th
+              <SortHeader
                 key={column.key}
-                scope="col"
-                aria-sort={column === active ? (descending ? "descending" : "ascending") : "none"}
-              >
-                <button type="button" class="sorter" onClick={() => sortBy(column)}>
-                  {column.title}
-                </button>
-              </th>
+                title={column.title}
+                descending={column === active ? descending : undefined}
+                onClick={() => sortBy(column)}
+              />
             ))}
           </tr>
         </thead>
@@ -141,10 +138,7 @@ function ScoreCells({ value, share }: { value?: [number, number]; share: number 
     <>
       <td class="score">
         {value ? signed(value[0]) : "–"}
-        <span
-          class={classes({ bar: true, against: share < 0 })}
-          style={{ "--weight": Math.abs(share) }}
-        />
+        <Bar share={share} />
       </td>
       <td class="score">{value?.[1] ?? "–"}</td>
     </>

@@ -1,6 +1,6 @@
+import { Button } from "../controls";
 import { count } from "../format";
-import { useScene } from "../scene";
-import { Button } from "./controls";
+import { useScene } from "./scene";
 
 const GUARANTEES = {
   minimum: "No smaller set of these changes flips the label.",

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { useScene } from "../scene";
-import { Button, onEscape } from "./controls";
+import { Button, onEscape } from "../controls";
+import { useScene } from "./scene";
 
 export function TextEditor({ onClose }: { onClose: () => void }) {
   const { client, view } = useScene();

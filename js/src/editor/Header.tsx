@@ -1,6 +1,6 @@
+import { Choice } from "../controls";
 import { fixed } from "../format";
-import { useScene } from "../scene";
-import { Choice } from "./controls";
+import { useScene } from "./scene";
 
 export function Header() {
   const { client, view, display, setDisplay, method } = useScene();

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
-import { count, fixed } from "../format";
-import { isEdit, nameOf, scoreOf } from "../pieces";
-import { classes, useScene } from "../scene";
+import { classes, count, fixed } from "../format";
+import { isEdit, nameOf, scoreOf } from "./pieces";
+import { useScene } from "./scene";
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [280, 132, 30, 242, 10, 110];
 

@@ -1,9 +1,9 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Button, onEscape } from "../controls";
 import { fixed } from "../format";
-import { nameOf } from "../pieces";
 import type { PieceRequest } from "../protocol";
-import { useScene } from "../scene";
-import { Button, onEscape } from "./controls";
+import { nameOf } from "./pieces";
+import { useScene } from "./scene";
 
 interface Props {
   piece: number;

@@ -1,8 +1,8 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { signed } from "../format";
-import { largestScore, nameOf, type Piece, scoreOf, visible } from "../pieces";
-import { classes, useScene } from "../scene";
-import { reveal } from "./controls";
+import { reveal } from "../controls";
+import { classes, signed, visible } from "../format";
+import { largestScore, nameOf, type Piece, scoreOf } from "./pieces";
+import { useScene } from "./scene";
 
 type Side = "both" | "original" | "edited";
 

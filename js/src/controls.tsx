@@ -42,6 +42,29 @@ export function Choice<T>({ label, options, value, onChange }: ChoiceProps<T>) {
   );
 }
 
+interface SortHeaderProps {
+  title: string;
+  /** Undefined while the table is sorted by another column. */
+  descending?: boolean;
+  onClick: () => void;
+}
+
+export function SortHeader({ title, descending, onClick }: SortHeaderProps) {
+  const order = descending ? "descending" : "ascending";
+  return (
+    <th scope="col" aria-sort={descending === undefined ? "none" : order}>
+      <button type="button" class="sorter" onClick={onClick}>
+        {title}
+      </button>
+    </th>
+  );
+}
+
+/** `share` is signed, and 1 for the largest score. */
+export function Bar({ share }: { share: number }) {
+  return <span class={share < 0 ? "bar against" : "bar"} style={{ "--weight": Math.abs(share) }} />;
+}
+
 export function onEscape(action: () => void) {
   return (event: KeyboardEvent) => {
     if (event.key !== "Escape" || event.isComposing) return;

@@ -1,21 +1,19 @@
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import type { Client } from "../client";
-import { piecesOf } from "../pieces";
-import type { Display } from "../protocol";
-import { classes, type Scene, SceneContext } from "../scene";
+import { classes } from "../format";
+import type { Display, View } from "../protocol";
 import { StepsChart, TopEditsChart } from "./Charts";
 import { DiffText, focusNear, Legend } from "./DiffText";
 import { Header } from "./Header";
 import { Notices, Status } from "./Notices";
+import { piecesOf } from "./pieces";
 import { Ranking, Totals } from "./Ranking";
+import { type Scene, SceneContext } from "./scene";
 import { TextEditor } from "./TextEditor";
 import { MoreMethods, SearchTools, Toolbar } from "./Toolbar";
 import { WordEditor } from "./WordEditor";
 
-export function App({ client }: { client: Client }) {
-  const [, redraw] = useState({});
-  useLayoutEffect(() => client.attach(() => redraw({})), [client]);
-  const view = client.model.get("_view");
+export function Editor({ client, view }: { client: Client; view: View }) {
   const display = client.model.get("_display");
   const segments = useMemo(() => piecesOf(view), [view]);
   const pieces = useMemo(() => segments.flat(), [segments]);

@@ -1,8 +1,8 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Client } from "./client";
+import type { Client } from "../client";
+import type { Display, PieceRequest, View } from "../protocol";
 import type { Piece } from "./pieces";
-import type { Display, PieceRequest, View } from "./protocol";
 
 /** What the linked parts of one view share. */
 export interface Scene {
@@ -29,10 +29,4 @@ export const SceneContext = createContext<Scene | null>(null);
 
 export function useScene(): Scene {
   return useContext(SceneContext) as Scene;
-}
-
-export function classes(flags: Record<string, unknown>): string {
-  return Object.keys(flags)
-    .filter((name) => flags[name])
-    .join(" ");
 }

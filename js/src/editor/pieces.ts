@@ -1,4 +1,5 @@
-import type { EditView, View } from "./protocol";
+import { visible } from "../format";
+import type { EditView, View } from "../protocol";
 
 export interface Piece {
   number: number;
@@ -24,11 +25,6 @@ export function piecesOf(view: View): Piece[][] {
 
 export function isEdit(piece: Piece): piece is EditPiece {
   return piece.edit !== undefined;
-}
-
-/** One side of an edit, with a mark where it is empty or only space. */
-export function visible(text: string): string {
-  return text.trim() ? text : text.replace(/[^\n]/g, "␣").replaceAll("\n", "↵") || "∅";
 }
 
 export function nameOf(piece: Piece): string {

@@ -1,0 +1,94 @@
+import { useState } from "preact/hooks";
+import type { Client } from "../client";
+import { Button } from "../controls";
+import { Editor } from "../editor/Editor";
+import { Filters } from "./Filters";
+import { Flow } from "./Flow";
+import { Lines } from "./Lines";
+import type { CorpusView, Query } from "./protocol";
+import { Summary } from "./Summary";
+import { Texts } from "./Texts";
+
+function download(name: string, text: string): void {
+  const link = document.createElement("a");
+  // The BOM tells Excel that the file is UTF-8.
+  link.href = URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" }));
+  link.download = name;
+  link.click();
+  URL.revokeObjectURL(link.href);
+}
+
+export function Corpus({ client, view }: { client: Client; view: CorpusView }) {
+  const [hovered, setHovered] = useState<number | null>(null);
+  const opened = client.model.get("_opened") ?? {};
+  const editor = client.model.get("_view");
+  const isOpen = opened.index !== undefined && editor.revision !== undefined;
+  const change = (changes: Partial<Query>) => void client.send({ op: "query", changes });
+  const linked = { view, change, hovered, setHovered };
+  const saveTable = async () => {
+    const { content } = await client.ask({ op: "csv" });
+    if (typeof content === "string") download("g-cfi.csv", content);
+  };
+
+  return (
+    <div class="card corpus">
+      <div class="row">
+        <Summary view={view} />
+        <Button onClick={saveTable}>Download CSV</Button>
+      </div>
+      <Filters view={view} change={change} />
+      {client.waiting && !isOpen && (
+        <div class="muted" role="status">
+          Waiting for the kernel…
+        </div>
+      )}
+      {client.error && !isOpen && (
+        <div class="notice error" role="alert">
+          <b>Error:</b> {client.error}
+        </div>
+      )}
+      <div class="results">
+        {view.query.by === "pair" && view.total > 0 && <Flow {...linked} />}
+        <div class="ranking">
+          <Lines {...linked} />
+          <Texts
+            view={view}
+            change={change}
+            opened={opened.index}
+            onOpen={(index) => client.send({ op: "open", index })}
+          />
+        </div>
+      </div>
+      {isOpen && (
+        <>
+          <div class="row">
+            <div class="verdict">
+              <strong>
+                Row <bdi>{opened.row}</bdi>
+              </strong>
+              {opened.edited && <span class="badge">edited</span>}
+              {opened.draft && <span class="badge">draft, not in the corpus</span>}
+            </div>
+            <div class="group">
+              {editor.live && (
+                <>
+                  <Button enabled={opened.draft} onClick={() => client.send({ op: "keep" })}>
+                    Keep in corpus
+                  </Button>
+                  <Button
+                    enabled={opened.draft || opened.edited}
+                    onClick={() => client.send({ op: "revert" })}
+                  >
+                    Revert
+                  </Button>
+                </>
+              )}
+              <Button onClick={() => client.send({ op: "open", index: null })}>Close text</Button>
+            </div>
+          </div>
+          <Editor key={opened.index} client={client} view={editor} />
+        </>
+      )}
+    </div>
+  );
+}
