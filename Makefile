@@ -3,7 +3,7 @@ BIN := .venv/bin
 VENV := .venv/.installed
 NODE := js/node_modules/.package-lock.json
 
-.PHONY: demo test test-slow lint format bundle chromium
+.PHONY: demo test test-slow bench lint format bundle chromium
 
 demo: $(VENV)
 	$(BIN)/jupyter lab notebooks/quickstart.ipynb $(if $(filter 0,$(shell id -u)),--allow-root)
@@ -13,6 +13,11 @@ test: lint chromium
 
 test-slow: $(VENV)
 	$(BIN)/pytest -m slow
+
+bench: $(VENV) chromium
+	for name in speed latency corpus_gpu memory large_corpus; do \
+		$(BIN)/python -m benchmarks.$$name || exit; \
+	done
 
 lint: $(VENV) $(NODE)
 	$(BIN)/ruff check .

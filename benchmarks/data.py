@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from cfi_widgets import read_pairs
+
 MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 
@@ -14,9 +16,13 @@ def folder() -> Path:
     return Path(os.environ["CFI_DATA"])
 
 
+def pairs(name: str) -> list[tuple[str, str]]:
+    rows = read_pairs(folder() / "pairs" / name)
+    return list(zip(rows["original"], rows["counterfactual"], strict=True))
+
+
 def human_pairs(split: str) -> list[tuple[str, str]]:
-    rows = pd.read_csv(folder() / "pairs" / f"human_imdb_{split}.tsv", sep="\t")
-    return [tuple(group["Text"]) for _, group in rows.groupby("batch_id", sort=False)]
+    return pairs(f"human_imdb_{split}.tsv")
 
 
 def reviews(split: str, count: int) -> list[str]:
