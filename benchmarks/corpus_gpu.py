@@ -24,10 +24,10 @@ def main() -> None:
     captum_ig(explainer, model, explainer.explain(*pairs[0]))  # Warms up.
     sizes = []
     hook = model.classifier.register_forward_hook(lambda _m, _a, logits: sizes.append(len(logits)))
-    # Without a GPU, the CPU is given a GPU's batches, to count them.
+    # Without a GPU, the CPU is given the batches of a GPU with 16 GB free, to count them.
     with (
         patch.dict(rows.ROWS_TOGETHER, cpu=rows.ROWS_TOGETHER["gpu"]),
-        patch.object(batching, "_TOKENS_ON_CPU", batching._TOKENS_ON_GPU),
+        patch.object(batching, "_TOKENS_ON_CPU", 16 * 10**9 // batching._BYTES_A_TOKEN),
     ):
         ours, corpus = timed(explainer.explain_corpus, *zip(*pairs, strict=True), progress=False)
     hook.remove()

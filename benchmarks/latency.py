@@ -30,7 +30,8 @@ w
 CLICK_AND_WAIT = """(replace, word) => new Promise((resolve) => {
     const diff = replace.getRootNode().querySelector(".diff"), before = performance.now();
     const check = () => diff.textContent.includes(word) && resolve(performance.now() - before);
-    new MutationObserver(check).observe(diff, { subtree: true, childList: true, characterData: true });
+    const everything = { subtree: true, childList: true, characterData: true };
+    new MutationObserver(check).observe(diff, everything);
     replace.click();
 })"""
 WORDS = ["splendid", "dreary", "gripping", "clumsy", "tender", "hollow", "vivid", "stale", "witty"]

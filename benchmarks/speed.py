@@ -56,7 +56,8 @@ def ig_beside_default_captum(explainer, model, pairs):
     ours, plain, captum, passes, missed = np.array(rows).T
     print(
         f"IG-CFI, {len(rows)} pairs: {ours.mean():.2f} s beside {captum.mean():.2f} s for "
-        f"Captum at 50 steps: {captum.sum() / ours.sum():.1f}x (median pair {np.median(captum / ours):.1f}x; "
+        f"Captum at 50 steps: {captum.sum() / ours.sum():.1f}x "
+        f"(median pair {np.median(captum / ours):.1f}x; "
         f"without oneDNN {captum.sum() / plain.sum():.1f}x). Passes: mean {passes.mean():.1f}, "
         f"median {np.median(passes):.0f}. Captum's sum misses by a median {np.median(missed):.3f}.",
         flush=True,

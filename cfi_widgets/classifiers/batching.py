@@ -9,7 +9,9 @@ T = TypeVar("T")
 
 # Past these many tokens a pass is no faster, and takes more memory.
 _TOKENS_ON_CPU = 2_048
-_TOKENS_ON_GPU = 32_768
+_TOKENS_ON_GPU = 65_536
+# Ample for a BERT-sized model. A larger one runs out of memory once, and its batches are halved.
+_BYTES_A_TOKEN = 250_000
 _MOST_PADDING = 1.25
 
 
@@ -27,6 +29,14 @@ def choose_device(device: str | torch.device | None) -> torch.device:
         ) from None
 
 
+def tokens_in_a_batch(device: torch.device) -> int:
+    if device.type != "cuda":
+        return _TOKENS_ON_CPU * (1 if device.type == "cpu" else 4)
+    # What torch has reserved and is not using is free to us as well.
+    idle = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return min(_TOKENS_ON_GPU, (torch.cuda.mem_get_info(device)[0] + idle) // _BYTES_A_TOKEN)
+
+
 class Batcher:
     """Runs items in batches of like length, and halves the batches when memory runs out."""
 
@@ -42,7 +52,7 @@ class Batcher:
         groups: Sequence[Hashable] | None = None,
     ) -> list[T]:
         """Call `work` with lists of indices, never mixing groups. Answers come in item order."""
-        budget = (_TOKENS_ON_CPU if device.type == "cpu" else _TOKENS_ON_GPU) // self._weight
+        budget = tokens_in_a_batch(device) // self._weight
         queues: dict[Hashable, list[int]] = {}
         for index in sorted(range(len(lengths)), key=lambda i: -lengths[i]):
             queues.setdefault(groups[index] if groups else None, []).append(index)

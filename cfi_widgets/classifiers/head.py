@@ -46,8 +46,15 @@ class Head:
         if isinstance(target, str) and target in self.classes:
             return self.classes.index(target)
         is_index = isinstance(target, numbers.Integral) and not isinstance(target, bool)
-        if is_index and target in range(len(self.labels)):
-            return range(len(self.labels)).index(target)  # type: ignore[arg-type]
+        # Labels that are numbers, such as stars from 1 to 5, make a number mean two things.
+        readings = {i for i, label in enumerate(self.labels) if str(target) in (str(i), label)}
+        if is_index and len(readings) == 1:
+            return readings.pop()
+        if is_index and readings:
+            raise ValueError(
+                f"The target {target} is both a label and the index of another of "
+                f"{list(self.labels)}. Pass the label as a string, such as '{target}'."
+            )
         raise ValueError(
             f"Unknown target {target!r}. Use one of the labels {list(self.classes)}, or an "
             f"index from 0 to {len(self.labels) - 1}."

@@ -20,7 +20,9 @@ def read_delimited(text: str, separator: str | None, is_header: IsHeader) -> Tab
         rows = list(_records(lines, separator, spaced))
         if separator == "\t" and _is_unquoted(lines[header[0] - 1 :]):
             rows = [(i, line[:-1].split("\t")) for i, line in enumerate(lines, 1)]
-        return table_under(next((row for row in rows if row[0] == header[0]), header), rows)
+        table = table_under(next((row for row in rows if row[0] == header[0]), header), rows)
+        table.notes += _glued_rows(table, lines, separator)
+        return table
     finally:
         csv.field_size_limit(limit)
 
@@ -44,7 +46,20 @@ def _records(lines: list[str], separator: str, spaced: bool = False) -> Iterator
 def _is_unquoted(lines: list[str]) -> bool:
     """Many programs write TSV with no quoting, so a text's own quotes look like broken ones."""
     split = [line[:-1].split("\t") for line in lines if line.strip()]
-    if len({len(cells) for cells in split}) != 1 or split[0][0].startswith('"'):
+    if not split or 4 * sum(len(cells) != len(split[0]) for cells in split) > len(split):
+        return False
+    if split[0][0].startswith('"'):
         return False
     opened = [cell for cells in split for cell in cells if cell.startswith('"')]
     return any(not cell.endswith('"') or '"' in cell[1:-1].replace('""', "") for cell in opened)
+
+
+def _glued_rows(table: Table, lines: list[str], separator: str) -> list[str]:
+    """Two stray quotes make one valid cell of all the rows between them."""
+    for line, cells in table.rows:
+        span = lines[line - 1 : line + sum(cell.count("\n") for cell in cells)]
+        if span[1:] and all(text.count(separator) == len(cells) - 1 for text in span):
+            return [
+                f"A quote on line {line} joins {len(span)} lines that look like rows; check it."
+            ]
+    return []

@@ -9,11 +9,12 @@ Columns = tuple[int, ...]
 Name = str | tuple[str, str]
 
 _BEFORE = {"original", "orig", "ori", "source", "src", "factual", "before", "clean", "old"}
-_AFTER = {
+AFTER = {
     *("counterfactual", "cf", "counter", "gen", "generated", "edited", "edit", "perturbed"),
     *("revised", "adversarial", "adv", "new", "modified", "after", "contrast", "rewritten"),
 }
 _NOUNS = {"text", "input", "sentence", "sent", "review", "content", "comment", "tweet", "example"}
+_COMPOUNDS = {"body", *(f"{noun}text" for noun in _NOUNS)}
 _SEGMENTS = (
     ("premise", "hypothesis"),
     ("sentence1", "sentence2"),
@@ -24,7 +25,7 @@ _SEGMENTS = (
     ("question", "passage"),
 )
 # Alone, these name where a row came from as often as they name a text.
-_VAGUE = {"source", "src", "new", "old", "clean", "edit", "edited", "generated", "modified"}
+VAGUE = {"source", "src", "new", "old", "clean", "edit", "edited", "generated", "modified"}
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Stacked:
     text: Columns
     ids: tuple[int, ...]
     """The columns that might say which rows belong together."""
+    named: bool
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,12 @@ class Wanted:
     counterfactual: Name | None
     text: Name | None
     pair_id: str | None
+
+    def __post_init__(self) -> None:
+        for argument, name in vars(self).items():
+            parts = name if isinstance(name, tuple | list) and len(name) == 2 else [name]
+            if name is not None and not all(isinstance(part, str) for part in parts):
+                raise TypeError(f"{argument} is {name!r}. Pass a column's name, or a tuple of two.")
 
 
 def words_of(name: str) -> list[str]:
@@ -67,7 +75,7 @@ def recognise(header: Sequence[str], wanted: Wanted) -> SideBySide | Stacked | N
     if not wanted.text and not wanted.pair_id:
         after = _named(wanted.counterfactual, header) if wanted.counterfactual else None
         before = _named(wanted.original, header) if wanted.original else None
-        edited = _marked(keys, _AFTER) if after is None else [after]
+        edited = _marked(keys, AFTER) if after is None else [after]
         originals = _marked(keys, _BEFORE, plain) if before is None else [before]
         if len(edited) == len(originals) == 1 and edited[0] and originals[0]:
             return _side_by_side(originals[0], edited[0], keys, named=after is not None)
@@ -76,7 +84,11 @@ def recognise(header: Sequence[str], wanted: Wanted) -> SideBySide | Stacked | N
     texts = [_named(wanted.text, header)] if wanted.text else plain
     ids = tuple(i for i, name in enumerate(header) if _is_id(name))
     ids = _named(wanted.pair_id, header) if wanted.pair_id else ids
-    return Stacked(texts[0], ids) if len(texts) == 1 and texts[0] and ids else None
+    return (
+        Stacked(texts[0], ids, bool(wanted.pair_id))
+        if len(texts) == 1 and texts[0] and ids
+        else None
+    )
 
 
 def _side_by_side(
@@ -87,7 +99,7 @@ def _side_by_side(
     if len(original) == 2 and len(edited) == 1:
         # Only one segment was revised, and the column's name says which.
         for half, other in (original, original[::-1]):
-            if _without(keys[edited[0]], _AFTER) == (_without(keys[half], _BEFORE) or keys[half]):
+            if _without(keys[edited[0]], AFTER) == (_without(keys[half], _BEFORE) or keys[half]):
                 both = (edited[0], other) if half == original[0] else (other, edited[0])
                 return SideBySide(original, both)
         return SideBySide(original, edited)
@@ -124,7 +136,7 @@ def _marked(keys: list[str], roles: set[str], plain: Sequence[Columns] = ()) -> 
     segments = {name for pair in _SEGMENTS for name in pair}
     tiers: list[Sequence[Columns]] = [
         [(i,) for i in bare if keys[i] in ("original", "counterfactual")],
-        [*_texts_among(rests), *((i,) for i in bare if keys[i] not in _VAGUE)],
+        [*_texts_among(rests), *((i,) for i in bare if keys[i] not in VAGUE)],
         [(i,) for i, rest in rests.items() if rest in segments],
         plain,
         [(i,) for i in bare],
@@ -137,7 +149,8 @@ def _texts_among(names: dict[int, str]) -> list[Columns]:
     pairs: list[Columns] = [
         (columns[a], columns[b]) for a, b in _SEGMENTS if {a, b} <= set(columns)
     ]
-    return pairs or [(i,) for i, name in names.items() if name in _NOUNS]
+    nouns: list[Columns] = [(i,) for i, name in names.items() if name in _NOUNS]
+    return pairs or nouns or [(i,) for i, name in names.items() if name in _COMPOUNDS]
 
 
 def _is_id(name: str) -> bool:

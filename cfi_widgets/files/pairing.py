@@ -5,13 +5,16 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from cfi_widgets.files.layouts import Columns, SideBySide, Stacked, key_of
+from cfi_widgets.files.layouts import AFTER, VAGUE, Columns, SideBySide, Stacked, key_of
+from cfi_widgets.files.sniffing import are_versions
 from cfi_widgets.files.table import Row, Table, is_blank
 
 _ATTACK_MARK = re.compile(r"\[\[(?!\[)(.*?)\]\]", re.DOTALL)
-_ATTACK_SPLIT = re.compile(r"(?:<SPLIT>|>>>>|\n)(?=\[\[\[\[\w+\]\]\]\]: |[A-Z]\w*: )")
+_ATTACK_COLOUR = re.compile(r"<font color = \w+>|</font>|\x1b\[\d+m")
+_ATTACK_SPLIT = re.compile(r"(?:<SPLIT>|>>>>|\n)(?=\[{4}\w+\]{4}: )|(?:<SPLIT>|>>>>)(?=[A-Z]\w*: )")
 _ATTACK_LABEL = re.compile(r"(?:\[\[\[\[\w+\]\]\]\]|[A-Z]\w*): ")
 _FAILURE_MARKER = "-1"
+_TRUTHS = {"true": 1, "1": 1, "yes": 1, "false": -1, "0": -1, "no": -1}
 _ORIGINAL_ROLES = {"original", "orig", "factual"}
 
 
@@ -73,6 +76,10 @@ def _beside(table: Table, layout: SideBySide) -> Iterator[Pair]:
             table.drop(line, "failure marker")
         elif is_attack and len(original) == len(edited) == 1:
             yield Pair(line, _attack_segments(original[0]), _attack_segments(edited[0]), kept)
+        elif len(original) == len(layout.counterfactual) == 1:  # A list holds several.
+            yield from (Pair(line, original, (text,), kept) for text in edited)
+        elif len(original) == len(edited) == 2 and sum(not text for text in edited) == 1:
+            yield Pair(line, original, (edited[0] or original[0], edited[1] or original[1]), kept)
         elif layout.separately:
             for i, column in enumerate(layout.counterfactual):
                 one = (edited[0], original[1]) if i == 0 else (original[0], edited[1])
@@ -83,6 +90,7 @@ def _beside(table: Table, layout: SideBySide) -> Iterator[Pair]:
 
 def _attack_segments(text: str) -> tuple[str, ...]:
     """TextAttack brackets each changed word, and names the segments of a pair."""
+    text = _ATTACK_COLOUR.sub("", text)
     parts = _ATTACK_SPLIT.split(text) if _ATTACK_LABEL.match(text) else [text]
     if len(parts) > 1:
         parts = [_ATTACK_LABEL.sub("", part, count=1) for part in parts]
@@ -95,11 +103,15 @@ def _stacked(table: Table, layout: Stacked) -> Iterator[Pair]:
     for line, cells in table.rows:
         groups.setdefault(_id(cells[column]) or f"line {line}", []).append((line, cells))
     others = _other_columns(table, layout.text)
+    texts = [[" ".join(_text(cells, layout.text)) for _, cells in rows] for rows in groups.values()]
+    is_meant = layout.named or key_of(table.columns[column]).startswith(("pair", "batch"))
+    if not is_meant and not are_versions([(group[0], group[1]) for group in texts if group[1:]]):
+        raise UnpairedError
     for rows in groups.values():
         if len(rows) == 1:
             table.drop(rows[0][0], "no partner")
         # The original comes first, unless a column says which row it is.
-        (_, first), *rest = sorted(rows, key=lambda row: not _is_original(row[1], others))
+        (_, first), *rest = sorted(rows, key=lambda row: _lateness(row[1], others))
         for line, cells in rest:
             kept = {name: first[i] for name, i in others.items()}
             kept |= {f"counterfactual_{n}": cells[i] for n, i in others.items() if i != column}
@@ -129,13 +141,13 @@ def _repeats(table: Table, column: int) -> bool:
     return 2 * groups <= len(table.rows) <= 10 * groups
 
 
-def _is_original(cells: list[Any], others: dict[str, int]) -> bool:
+def _lateness(cells: list[Any], others: dict[str, int]) -> int:
+    """-1 if a value or a flag marks the row as the original, and 1 if as a counterfactual."""
+    roles = dict.fromkeys(_ORIGINAL_ROLES, -1) | dict.fromkeys(AFTER, 1)
     for name, i in others.items():
-        value = str(cells[i]).strip().casefold()
-        if value in _ORIGINAL_ROLES:
-            return True
-        if key_of(name) in ("isoriginal", "original") and value in ("true", "1", "yes"):
-            return True
-        if key_of(name) in ("iscounterfactual", "isedited") and value in ("false", "0", "no"):
-            return True
-    return False
+        value, flag = str(cells[i]).strip().casefold(), key_of(name).removeprefix("is")
+        if flag in roles and value in _TRUTHS:
+            return roles[flag] * _TRUTHS[value]
+        if value in roles.keys() - VAGUE or value in ("edited", "generated"):
+            return roles[value]
+    return 0

@@ -13,6 +13,7 @@ from cfi_widgets.files.decoding import decode
 from cfi_widgets.files.delimited import read_delimited
 from cfi_widgets.files.layouts import Name, Wanted, recognise
 from cfi_widgets.files.pairing import Pair, UnpairedError, pairs_of
+from cfi_widgets.files.sniffing import layout_of
 from cfi_widgets.files.structured import read_json, read_parquet, read_xlsx
 from cfi_widgets.files.table import IsHeader, Table, check_size, is_blank
 from cfi_widgets.text.segments import as_text
@@ -62,6 +63,7 @@ def read_pairs(
         }
     )
     frame.attrs["dropped"] = {reason: len(lines) for reason, lines in table.dropped.items()}
+    note = " ".join(filter(None, [note, *table.notes]))
     if note or table.dropped or not pairs:
         report = f"Read {len(pairs):,} pairs from {path}. {_account(table)}{note}"
         warnings.warn(report.strip(), stacklevel=2)
@@ -89,13 +91,13 @@ def _read(
         raise ValueError("it is empty.")
     if re.match(r'\s*(?:\{\s*["}]|\[\s*[{\[\]])', content) or ".json" in path.suffix.lower():
         return read_json(
-            content.rstrip(), by_line=path.suffix.lower() in (".jsonl", ".ndjson")
+            content.rstrip(), is_header, by_line=path.suffix.lower() in (".jsonl", ".ndjson")
         ), note
     return read_delimited(content, sep, is_header), note
 
 
 def _pairs(table: Table, wanted: Wanted) -> list[Pair]:
-    if layout := recognise(table.columns, wanted):
+    if layout := layout_of(table, wanted):
         with suppress(UnpairedError):
             return list(pairs_of(table, layout))
     named = {argument: name for argument, name in vars(wanted).items() if name}

@@ -10,7 +10,7 @@ from typing import Any
 from cfi_widgets.files.table import IsHeader, Table, check_size, find_header, table_under
 
 
-def read_json(text: str, *, by_line: bool) -> Table:
+def read_json(text: str, is_header: IsHeader, *, by_line: bool) -> Table:
     try:
         content = json.loads(text)
         if by_line and isinstance(content, dict):
@@ -21,7 +21,7 @@ def read_json(text: str, *, by_line: bool) -> Table:
         if sum(record is not None for _, record in records) * 2 < len(records) or text[0] == "[":
             raise ValueError(f"it is not valid JSON or JSON Lines ({error}).") from None
         return _table_of(records)
-    return _table_of(enumerate(_records_in(content), 1))
+    return _table_of(enumerate(_records_in(content, is_header), 1))
 
 
 def _object_or_none(line: str) -> Any:
@@ -32,7 +32,7 @@ def _object_or_none(line: str) -> Any:
     return record if isinstance(record, dict) else None
 
 
-def _records_in(content: Any) -> list[Any]:
+def _records_in(content: Any, is_header: IsHeader) -> list[Any]:
     """A list of records, perhaps under a key, or any of the shapes that pandas writes."""
     if isinstance(content, list):
         is_bare = all(isinstance(item, list) and len(item) == 2 for item in content)
@@ -45,21 +45,39 @@ def _records_in(content: Any) -> list[Any]:
         rows = zip(content["data"], fits, strict=True)
         return [dict(zip(columns, row, strict=True)) if fit else None for row, fit in rows]
     values = list(content.values())
-    nested = [v for v in values if isinstance(v, list) and v and isinstance(v[0], dict)]
+    nested = {
+        k: v for k, v in content.items() if isinstance(v, list) and v and isinstance(v[0], dict)
+    }
     if len(nested) == 1:
-        return nested[0]
+        return next(iter(nested.values()))
+    if nested:
+        return [{**r, "split": k} if isinstance(r, dict) else r for k in nested for r in nested[k]]
     if values and all(isinstance(value, list) for value in values):
         values = [dict(enumerate(value)) for value in values]
     if not values or not all(isinstance(value, dict) for value in values):
         return [content]
-    if all(key.isdigit() for key in content):
+    # Under each key is a record, or else a column whose keys are those of an index.
+    inner = list(values[0])
+    if all(isinstance(key, str) and not key.isdigit() for key in inner) and not is_header(
+        list(content)
+    ):
         return values
     keys = dict.fromkeys(key for value in values for key in value)
     return [{n: v.get(key) for n, v in zip(content, values, strict=True)} for key in keys]
 
 
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    """{"original": {"text": …}} becomes the column `original.text`."""
+    flat = {}
+    for key, value in record.items():
+        flat |= (
+            {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}
+        )
+    return flat
+
+
 def _table_of(numbered: Iterable[tuple[int, Any]]) -> Table:
-    records = list(numbered)
+    records = [(line, _flat(r) if isinstance(r, dict) else r) for line, r in numbered]
     names = dict.fromkeys(key for _, r in records if isinstance(r, dict) for key in r)
     table = Table([str(name).strip() for name in names])
     for line, record in records:
@@ -80,6 +98,7 @@ def read_parquet(path: Path) -> Table:
             content = file.read()
     except (ArrowException, OSError) as error:
         raise ValueError(f"it is a damaged Parquet file ({error}).") from None
+    content = content.flatten()
     rows = zip(*(column.to_pylist() for column in content.columns), strict=True)
     return Table(content.column_names, [(i, list(row)) for i, row in enumerate(rows, 1)])
 

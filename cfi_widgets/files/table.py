@@ -18,6 +18,7 @@ class Table:
     columns: list[str]
     rows: list[Row] = field(default_factory=list)
     dropped: dict[str, list[int]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
     def drop(self, line: int, reason: str) -> None:
         self.dropped.setdefault(reason, []).append(line)
@@ -53,15 +54,21 @@ def table_under(header: Row, rows: Iterable[Row], *, padded: bool = False) -> Ta
     names = names_of(header[1])
     width = max((i + 1 for i, name in enumerate(names) if name), default=0)
     table = Table(names[:width])
+    above = []
     for line, cells in _filled(rows):
         if line <= header[0]:
-            continue
-        if (len(cells) < width and not padded) or not all(map(is_blank, cells[width:])):
+            above += [line] * (
+                line < header[0] and all(names_of(cells[:width])) and len(cells) >= width
+            )
+        elif (len(cells) < width and not padded) or not all(map(is_blank, cells[width:])):
             table.drop(line, "ragged")
         elif str(cells[0]).strip() == names[0] and names_of(cells[:width]) == table.columns:
             table.drop(line, "repeated header")
         else:
             table.rows.append((line, cells[:width] + [None] * (width - len(cells))))
+    # One full line may be a title. Several may be data, with a row taken for the header.
+    if len(above) > 1:
+        table.dropped["above the header"] = above
     return table
 
 

@@ -103,6 +103,17 @@ class TIGTEC:
         names = {key: _name_of(source) for key, source in self._sources.items()}
         return {**names, **asdict(self._settings)}
 
+    def _probes(self) -> dict[str, list[float]]:
+        """Numbers that tell apart two models that were passed as objects, and so have no name."""
+        probes = {}
+        if not is_name(self._sources["encoder"]):
+            (vector,) = self._encoder(None).embed([("The plot was dull.",)])
+            probes["encoder"] = [len(vector), float(vector.cumsum().sum())]
+        if not is_name(self._sources["masked_model"]):
+            weights = self._masked_model(None).model.parameters()
+            probes["masked_model"] = [float(w.detach().flatten()[:64].sum()) for w in weights]
+        return probes
+
     def _masked_model(self, device: str | None) -> MaskedModel:
         model: MaskedModel = self._load("masked_model", MaskedModel, device)
         return model

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -34,8 +35,18 @@ def compare(
         raise TypeError("Pass a dictionary from names to corpora: compare({'a': a, 'b': b}).")
     if len(corpora) < 2:
         raise ValueError("There is nothing to compare. Pass two or more corpora.")
+    first, *others = (corpus.settings for corpus in corpora.values())
+    shared = [m for m in first["methods"] if all(m in other["methods"] for other in others)]
+    if method is None and not shared:
+        raise ValueError("These corpora have no method in common. Explain them with the same one.")
+    method = method or shared[0]
+    if method != "tigtec" and any(other["output"] != first["output"] for other in others):
+        raise ValueError("Some of these corpora score the logit, and some do not. Use one output.")
     sums = {}
     for name, corpus in corpora.items():
+        labels = corpus.settings["labels"]
+        if labels != first["labels"] and set(labels) == set(first["labels"]):
+            corpus = replace(corpus, settings={**corpus.settings, "labels": first["labels"]})
         frame = corpus.global_cfi(method, **options)
         keys = list(frame.columns[:-3])
         sums[name] = frame.set_index(keys)["sum"] / max(1, len(corpus._rows))

@@ -78,7 +78,7 @@ class Corpus(Sequence[Explanation]):
         if isinstance(rows, str) or not isinstance(rows, Iterable):
             raise TypeError(f"rows is {rows!r}. Pass a list of rows, or a Series of booleans.")
         if isinstance(rows, pd.Series) and pd.api.types.is_bool_dtype(rows):
-            rows = rows.index[rows.fillna(False).to_numpy(bool)]
+            return self._at(np.flatnonzero(self._masked(rows)).tolist())
         wanted = [plain(row) for row in rows]
         if wanted and all(isinstance(row, bool) for row in wanted):
             if len(wanted) != len(self._rows):
@@ -170,6 +170,17 @@ class Corpus(Sequence[Explanation]):
             )
         return method or str(methods[0])
 
+    def _masked(self, mask: pd.Series[bool]) -> list[bool]:
+        """Where the rows are positions, so is the mask, unless it comes from our `metadata`."""
+        by_label = self.settings["labelled_rows"] or mask.index.name == "row"
+        keys = map(plain, mask.index) if by_label else range(len(mask))
+        values = dict(zip(keys, mask.fillna(False).tolist(), strict=True))
+        if missing := [row for row in self._rows if row not in values]:
+            raise ValueError(
+                f"The booleans say nothing of row {missing[0]!r}. Pass one for each input row."
+            )
+        return [values[row] for row in self._rows]
+
     def _at(self, positions: Sequence[int]) -> Corpus:
         def pick(values: Sequence[Any]) -> tuple[Any, ...]:
             return tuple(values[i] for i in positions)
@@ -186,10 +197,10 @@ class Corpus(Sequence[Explanation]):
     def _with(self, index: int, explanation: Explanation) -> Corpus:
         """The corpus with another explanation at this index. Its first one undoes the edit."""
         row, outcomes = self._explanations[index].row, list(self._outcomes)
-        outcomes[self._positions[index]] = explanation = replace(explanation, row=row)
         unedited = {row: self._explanations[index], **self._unedited}
-        if unedited[row] == explanation:
-            del unedited[row]
+        if unedited[row]._explains_the_same(explanation):
+            explanation = unedited.pop(row)
+        outcomes[self._positions[index]] = replace(explanation, row=row)
         return replace(self, _outcomes=tuple(outcomes), _unedited=unedited)
 
 

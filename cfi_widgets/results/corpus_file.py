@@ -14,7 +14,11 @@ from cfi_widgets.results.values import from_json, to_json
 
 NOT_REACHED = "The run has not reached this row."
 
-_HEADER = {"settings": {"labels": [str], "methods": [str]}, "rows": list, "metadata": {str: list}}
+_HEADER = {
+    "settings": {"labels": [str], "methods": [str], "labelled_rows": bool},
+    "rows": list,
+    "metadata": {str: list},
+}
 
 
 def header_line(corpus: Corpus, kind: str, **extra: Any) -> str:

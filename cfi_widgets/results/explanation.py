@@ -130,6 +130,9 @@ class Explanation:
 
         export(self, path)
 
+    def _explains_the_same(self, other: Explanation) -> bool:
+        return (self._diff, self.target) == (other._diff, other.target)
+
     def _repr_html_(self) -> str:
         return self.to_html()
 

@@ -1,5 +1,6 @@
 """g-CFI: sum the scores of a corpus for each pair of words, or for each word."""
 
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -79,7 +80,7 @@ def aggregate(
             "word_b": codes[side_b],
         }
     else:
-        split = [split_words(phrase) for phrase in phrases]
+        split = [_sharers(phrase) for phrase in phrases]
         words, codes = _alphabetical(list(chain.from_iterable(split)))
         lengths = np.array([len(phrase) for phrase in split], dtype=np.int64)
         sides = np.concatenate([side_a, side_b])
@@ -126,6 +127,12 @@ def _directions(table: EditTable, is_audit: bool) -> tuple[list[str], Ints, Ints
     has_no_source = (table.source == table.target) | is_audit
     start = np.where(has_no_source, np.array(opposites, np.int64)[table.target], table.source)
     return labels, start, table.target
+
+
+def _sharers(phrase: str) -> list[str]:
+    """Punctuation takes a share of a phrase's score only where there is nothing else."""
+    words = split_words(phrase)
+    return [word for word in words if not unicodedata.category(word[0]).startswith("P")] or words
 
 
 def _alphabetical(words: list[str]) -> tuple[list[str], Ints]:

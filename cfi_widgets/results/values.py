@@ -16,6 +16,8 @@ def plain(value: Any) -> Any:
         return None
     if hasattr(value, "to_pydatetime"):
         return value.to_pydatetime(warn=False)
+    if type(value).__name__ == "datetime64":
+        value = value.astype("datetime64[us]")
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list | tuple):

@@ -58,6 +58,7 @@ def _difference(old: dict[str, Any], new: dict[str, Any], tolerance: float) -> s
         if (then := old.get("settings", {}).get(key)) != now:
             return f"other settings ({key} was {then!r}, and is now {now!r})"
     for key, then in old.get("probes", {}).items():
-        if not np.allclose(then, new["probes"].get(key, then), rtol=tolerance, atol=tolerance):
-            return "another model, or other weights (its predictions differ)"
+        now = new["probes"].get(key, then)
+        if len(then) != len(now) or not np.allclose(then, now, rtol=tolerance, atol=tolerance):
+            return "another model, or other weights (its outputs differ)"
     return ""

@@ -35,7 +35,8 @@ def run_corpus(
     progress: bool,
 ) -> Corpus:
     classifier = explainer.classifier
-    texts = [text for task in inputs.tasks[:_PROBES] for text in task[2:4] if text]
+    spread = inputs.tasks[:: max(1, len(inputs.tasks) // _PROBES)][:_PROBES]
+    texts = [text for task in spread for text in (task.original, task.counterfactual) if text]
     probes = _probe(classifier, texts)
     tasks, refused = _with_known_targets(inputs, classifier)
     empty = Corpus(
@@ -47,7 +48,8 @@ def run_corpus(
     log = None
     if checkpoint is not None:
         digest = hashlib.sha256(ascii((tasks, sorted(refused))).encode()).hexdigest()
-        log = Checkpoint(checkpoint, empty, digest, probes, 10 * classifier.rounding)
+        prints = probes | (explainer.generator._probes() if "generator" in empty.settings else {})
+        log = Checkpoint(checkpoint, empty, digest, prints, 10 * classifier.rounding)
     done = log.finished if log else {}
     tasks = [task for task in tasks if task.position not in done]
 
@@ -63,7 +65,7 @@ def run_corpus(
     bar = tqdm(total=len(inputs.rows), initial=len(done), unit=" rows", disable=not progress)
     with bar, closing(outcomes()) as stream:
         healthy = [texts[int(key)] for key in probes][:1]
-        for position, outcome in _stopping_at_faults(stream, classifier, healthy, has_worked):
+        for position, outcome in _stopping_at_faults(stream, explainer, tasks, healthy, has_worked):
             done[position] = outcome.reason if isinstance(outcome, Failure) else outcome
             if log:
                 retry = isinstance(outcome, Failure) and outcome.is_fault
@@ -75,7 +77,7 @@ def run_corpus(
 
 
 def _probe(classifier: Classifier, texts: list[Segments]) -> dict[str, list[float]]:
-    """The log-odds of the first texts. If the model fails on them all, so would the run."""
+    """The log-odds of a few texts. If the model fails on them all, so would the run."""
     probes, errors = {}, []
     for i, text in enumerate(texts):
         try:
@@ -116,6 +118,7 @@ def _settings(explainer: RowExplainer, inputs: Inputs) -> dict[str, Any]:
         settings |= model_settings(classifier)
     if inputs.searches or "tigtec" in explainer.methods:
         settings["generator"] = explainer.generator._description()
+    settings["labelled_rows"] = inputs.labelled_rows
     return settings | asdict(explainer.options)
 
 
@@ -127,20 +130,28 @@ def _load_generator(explainer: RowExplainer, searches: bool, has_work: bool) -> 
 
 
 def _stopping_at_faults(
-    outcomes: Iterator[Outcome], classifier: Classifier, healthy: list[Segments], has_worked: bool
+    outcomes: Iterator[Outcome],
+    explainer: RowExplainer,
+    tasks: list[Task],
+    healthy: list[Segments],
+    has_worked: bool,
 ) -> Iterator[Outcome]:
-    reasons: list[str] = []
+    faults: list[Failure] = []
     for position, outcome in outcomes:
         if isinstance(outcome, Explanation):
             has_worked = True
         elif outcome.is_fault:
             # A model that now fails on a text that it could read has broken down, and this raises.
-            classifier.log_odds(healthy)
-            reasons.append(outcome.reason)
-            if not has_worked and reasons.count(outcome.reason) >= _FAULTS_OF_THE_RUN:
-                raise ValueError(
-                    f"Every row fails in the same way, so the run stops. {outcome.reason}"
-                )
+            explainer.classifier.log_odds(healthy)
+            faults.append(outcome)
+            if not has_worked and faults.count(outcome) >= _FAULTS_OF_THE_RUN:
+                # Sorted inputs put like rows together, so rows from all over get a try.
+                spread = explainer.explain(tasks[:: -(1 + len(tasks) // _FAULTS_OF_THE_RUN)])
+                if all(other == outcome for _, other in spread):
+                    raise ValueError(
+                        f"Every row fails in the same way, so the run stops. {outcome.reason}"
+                    )
+                has_worked = True
         yield position, outcome
 
 

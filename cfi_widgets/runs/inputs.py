@@ -1,6 +1,7 @@
 """The columns that a user passes for a corpus, checked and lined up."""
 
-from collections.abc import Hashable, Iterable, Mapping
+import warnings
+from collections.abc import Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ class Inputs:
     refused: dict[int, str]
     """The rows that hold no usable text, and why."""
     metadata: dict[str, tuple[Any, ...]]
+    labelled_rows: bool
     searches: bool
     target: object
     """The target of every row, if one was given for all."""
@@ -39,8 +41,20 @@ def line_up(originals: Any, counterfactuals: Any, target: Any, metadata: Any) ->
     def column(values: Any, name: str) -> list[Any]:
         # A Series of the same rows in another order is matched by label, as pandas would.
         has_same_rows = isinstance(values, pd.Series) and len(values) == len(index) and is_labelled
-        if has_same_rows and values.index.is_unique and values.index.isin(index).all():
-            values = values.reindex(index)
+        if has_same_rows and values.index.is_unique:
+            shared = values.index.isin(index)
+            if shared.all():
+                values = values.reindex(index)
+            elif shared.any():
+                warnings.warn(
+                    f"originals and {name} share only some of their index, so they are paired by "
+                    "position. If rows were dropped from each, drop them from the table instead.",
+                    stacklevel=4,
+                )
+        if isinstance(originals, Set) or isinstance(values, Set):
+            raise TypeError(
+                f"A set has no order in which to pair originals and {name}. Pass lists."
+            )
         listed = as_text_list(values, name)
         if len(listed) != len(texts):
             raise ValueError(
@@ -69,7 +83,9 @@ def line_up(originals: Any, counterfactuals: Any, target: Any, metadata: Any) ->
             tasks.append(Task(i, rows[i], original, other, _whole(targets[i])))
         except (ValueError, TypeError) as error:
             refused[i] = str(error)
-    return Inputs(rows, tasks, refused, columns, edited is None, target if is_shared else None)
+    return Inputs(
+        rows, tasks, refused, columns, is_labelled, edited is None, target if is_shared else None
+    )
 
 
 def _as_pair(text: Any) -> Any:

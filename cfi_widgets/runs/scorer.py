@@ -128,7 +128,7 @@ class Scorer:
             "kept": sorted(kept),
             "passes": self.passes.count - before,
         }
-        return replace(result, details={"sparsify": details})
+        return replace(result, details={"sparsify": details}, row=explanation.row)
 
     def curve(
         self, explanation: Explanation, method: str, most: int

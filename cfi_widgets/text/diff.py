@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cfi_widgets.text.segments import Segments
-from cfi_widgets.text.words import Span, split_spacing, would_fuse
+from cfi_widgets.text.words import SEAM, Span, split_spacing, would_fuse
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,16 +80,27 @@ class Diff:
         chosen = list(changes)
         texts, spans = [], []
         for segment, original in enumerate(self.original):
-            text, position = "", 0
+            text, position = _Joiner(), 0
             for change in (c for c in chosen if c.segment == segment):
-                text = _join(text, original[position : change.start])
-                start = len(text)
-                text = _join(text, change.text)
-                spans.append((start, len(text)))
+                text.add(original[position : change.start])
+                spans.append(text.add(change.text))
                 position = change.end
-            texts.append(_join(text, original[position:]))
+            text.add(original[position:])
+            texts.append("".join(text.parts))
         return tuple(texts), spans
 
 
-def _join(left: str, right: str) -> str:
-    return f"{left} {right}" if would_fuse(left, right) else left + right
+class _Joiner:
+    """Joins parts of texts, with a space wherever two words would fuse."""
+
+    def __init__(self) -> None:
+        self.parts: list[str] = []
+        self._tail = ""
+        self._length = 0
+
+    def add(self, part: str) -> Span:
+        part = f" {part}" if would_fuse(self._tail, part) else part
+        self.parts.append(part)
+        self._tail = (self._tail + part)[-SEAM:]
+        self._length += len(part)
+        return self._length - len(part), self._length

@@ -1,9 +1,8 @@
 """Tell the changes that a tokenizer can see from those that it cannot."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
-from cfi_widgets.text.diff import Diff
+from cfi_widgets.text.diff import Change, Diff
 
 Tokenize = Callable[[list[str]], list[list[int]]]
 
@@ -35,7 +34,10 @@ def mark_seen(diff: Diff, tokenize: Tokenize | None) -> Diff:
 
 
 def _with_seen(diff: Diff, seen: list[bool]) -> Diff:
-    changes = (replace(c, seen=s) for c, s in zip(diff.changes, seen, strict=True))
+    changes = (
+        Change(c.segment, c.start, c.end, c.text, s, c.on)
+        for c, s in zip(diff.changes, seen, strict=True)
+    )
     return Diff(diff.original, tuple(changes))
 
 

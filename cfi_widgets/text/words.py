@@ -12,7 +12,8 @@ _WORD = regex.compile(rf"{_RUN}(?:['’\u200c\u200d]{_RUN})*|(?![\s\x1c-\x1f])\X
 _STARTS_WITH_LETTER = regex.compile(_LETTER, regex.V1)
 _TAKES_NO_SPACE_BEFORE = regex.compile(rf"[\s.,;:!?%…،؛؟。，、！？\p{{Pe}}\p{{Pf}}{_UNSPACED}]")
 _TAKES_NO_SPACE_AFTER = regex.compile(rf"[\s。，、！？\p{{Ps}}\p{{Pi}}{_UNSPACED}]")
-_CONTEXT = 32
+SEAM = 32
+"""How many characters on each side decide whether two words fuse."""
 
 
 def word_spans(text: str) -> list[Span]:
@@ -32,8 +33,8 @@ def would_fuse(left: str, right: str) -> bool:
     """Whether joining the two would make one word of the words at the seam."""
     if not left or not right or left[-1].isspace() or right[0].isspace():
         return False
-    tail = left[-_CONTEXT:]
-    return any(start < len(tail) < end for start, end in word_spans(tail + right[:_CONTEXT]))
+    tail = left[-SEAM:]
+    return any(start < len(tail) < end for start, end in word_spans(tail + right[:SEAM]))
 
 
 def space_between(left: str, right: str) -> str:

@@ -130,6 +130,11 @@ class Browser:
             "summary": summary_of(self.corpus),
             "methods": [[method, METHOD_TITLES.get(method, method)] for method in methods],
             "agreements": agreements,
+            "editedRows": [
+                [index, _short(str(explanation.row))]
+                for index, explanation in enumerate(self.corpus if self.corpus._unedited else ())
+                if explanation.row in self.corpus._unedited
+            ],
             "filters": values,
         }
 

@@ -106,8 +106,7 @@ class CorpusWidget(RequestWidget):
         return None
 
     def _is_draft(self, index: int) -> bool:
-        shown, kept = self._sessions[index].state.explanation, self.corpus[index]
-        return (shown._diff, shown.target) != (kept._diff, kept.target)
+        return not self._sessions[index].state.explanation._explains_the_same(self.corpus[index])
 
     def _open(self, index: int | None) -> None:
         sessions = {i: s for i, s in self._sessions.items() if i == index or self._is_draft(i)}
@@ -123,6 +122,8 @@ class CorpusWidget(RequestWidget):
             raise ValueError(
                 f"Every row of this corpus has the target {target}. Choose it again first."
             )
+        if self._is_draft(index) and not session.state.explanation.edits:
+            raise ValueError("A text with no edit is no counterfactual. Change a word, or revert.")
         for method in self.corpus.settings["methods"]:
             session.add_method(method)
         session.score_now()

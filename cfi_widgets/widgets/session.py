@@ -34,6 +34,7 @@ class Session:
         self.failure = ""
         self.task: Run[None] | None = None
         """A search or a sparsify, which the user can cancel."""
+        self._search: Run[None] | None = None
         self._suggesting: Run[None] | None = None
         self._background: Run[None] | None = None
         self._scored: dict[tuple[Diff, str], tuple[Explanation, dict[str, Curve]]] = {}
@@ -97,6 +98,8 @@ class Session:
         others = [other for other in self.locked if other.casefold() != word.casefold()]
         self.locked = [*others, word] if locked else others
         self.found = []
+        if self.task is not None and self.task is self._search:
+            self.find()
 
     def suggest(self, index: int, piece: Piece) -> None:
         def job() -> Job[None]:
@@ -121,7 +124,7 @@ class Session:
             self.found = [*earlier, self.state]
 
         shown = self.state.explanation
-        self.task = Run(job())
+        self.task = self._search = Run(job())
 
     def sparsify(self) -> None:
         def job() -> Job[None]:
@@ -158,7 +161,12 @@ class Session:
                 run.advance(_SLICE_SECONDS)
                 self._background = None if run.done else run
             except BaseException as error:
-                self.failure = str(error) or "Scoring was interrupted."
+                # A method that has never worked here is dropped, or it would fail every edit.
+                proven = tuple(m for m in self.state.methods if m in self.latest.scores)
+                if proven and proven != self.state.methods:
+                    self.state.methods = proven
+                else:
+                    self.failure = str(error) or "Scoring was interrupted."
                 raise
 
     def score_now(self) -> None:

@@ -59,6 +59,13 @@ def test_the_default_target_of_a_multi_label_head_is_the_label_that_crosses():
     assert explainer.explain("rude", "kind").target == "not toxic"
 
 
+def test_a_number_that_is_a_label_and_another_index_is_refused():
+    explainer = Explainer(tiny.lexicon, labels=[1, 2])
+    assert [explainer.explain(*PAIR, target=t).target for t in (0, "1", 2)] == ["1", "1", "2"]
+    with pytest.raises(ValueError, match="both a label and the index"):
+        explainer.explain(*PAIR, target=1)
+
+
 def test_a_binary_threshold_moves_the_flip():
     assert Explainer(tiny.lexicon).explain("dull", "natural").flipped
     assert not Explainer(tiny.lexicon, threshold=0.9).explain("dull", "natural").flipped

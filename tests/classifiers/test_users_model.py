@@ -114,10 +114,3 @@ def test_out_of_memory_halves_the_batch_and_says_what_to_do_at_one():
     room = 0
     with pytest.raises(MemoryError, match="smaller max_length"):
         Explainer(model, tokenizer).explain(*PAIR)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_gpu_gives_the_scores_of_the_cpu(bert):
-    model, tokenizer = tiny.build()
-    on_gpu = Explainer(model.cuda(), tokenizer).explain(*PAIR)
-    assert on_gpu.scores["ig"] == pytest.approx(bert.explain(*PAIR).scores["ig"], abs=1e-3)

@@ -39,7 +39,7 @@ def test_a_killed_process_resumes(tmp_path):
     read = []
     assert run(path, read=read) == run(None) == load(path)
     assert path.read_bytes().startswith(before)
-    assert "dull film 10" not in read
+    assert "dull film 11" not in read
 
 
 @pytest.mark.parametrize("kept", [0, 25, -900, -2, -1])
@@ -57,11 +57,11 @@ def test_an_interrupt_loses_nothing_and_a_passing_fault_is_tried_again(tmp_path)
             raise error
         return tiny.lexicon(texts)
 
-    faults = {"dull film 12": TimeoutError(), "dull film 20": KeyboardInterrupt()}
+    faults = {"dull film 12": TimeoutError(), "dull film 21": KeyboardInterrupt()}
     explainer, path = Explainer(classifier), tmp_path / "run.jsonl"
     with pytest.raises(KeyboardInterrupt):
         explainer.explain_corpus(*TEXTS, checkpoint=path)
-    assert path.read_text().count("\n") == 21
+    assert path.read_text().count("\n") == 22
     assert explainer.explain_corpus(*TEXTS, checkpoint=path) == run(None) == load(path)
 
 
@@ -86,6 +86,14 @@ def test_another_run_is_refused_and_the_file_is_untouched(tmp_path):
     refused("other weights")
     path.write_bytes(data := b"original,counterfactual")
     refused("not a file that cfi_widgets wrote")
+
+
+def test_another_encoder_is_refused(tmp_path, lexicon):
+    options = {"methods": ["tigtec"], "checkpoint": tmp_path / "run.jsonl"}
+    lexicon.explain_corpus(["dull"], ["good"], **options)
+    other = tiny.lexicon_explainer(encoder=lambda texts: tiny.bag_of_words(texts) + 1)
+    with pytest.raises(ValueError, match="another model"):
+        other.explain_corpus(["dull"], ["good"], **options)
 
 
 def test_rows_and_metadata_keep_their_types(tmp_path, lexicon):

@@ -124,6 +124,30 @@ def test_frame_metadata_and_selection(corpus):
         corpus.select([0])
 
 
+def test_a_mask_follows_positions_where_the_rows_are_positions(lexicon):
+    frame = pd.DataFrame({"text": ["dull", "slow", "bad"], "group": list("xyz")}, index=[2, 0, 0])
+    corpus = lexicon.explain_corpus(frame["text"], ["good"] * 3, metadata=frame)
+    assert [e.original for e in corpus.select(frame["group"] == "x")] == ["dull"]
+    later = corpus[1:]
+    assert [e.original for e in later.select(later.metadata["group"] == "z")] == ["bad"]
+    with pytest.raises(ValueError, match="nothing of row 2"):
+        corpus.select(frame["group"][:2] == "x")
+
+
+def test_punctuation_takes_no_share_of_a_phrase(lexicon):
+    corpus = lexicon.explain_corpus(["bad"], ["good, great"], output="logit")
+    by_word = corpus.global_cfi(by="word").set_index("word")["sum"].to_dict()
+    assert by_word == pytest.approx({"bad": 9, "good": 4.5, "great": 4.5})
+
+
+def test_compare_lines_up_labels_in_any_order_and_refuses_other_units(corpus):
+    mirrored = samples.corpus(Explainer(lambda t: tiny.lexicon(t)[:, ::-1], labels=[P, N]))
+    table = compare({"a": corpus, "b": mirrored}).global_cfi
+    assert table["a"].tolist() == pytest.approx(table["b"].tolist())
+    with pytest.raises(ValueError, match="one output"):
+        compare({"a": corpus, "b": samples.corpus(output="probability")})
+
+
 def test_compare_divides_by_all_input_rows(corpus, lexicon):
     other = lexicon.explain_corpus(["bad cast", "fine"], ["good cast", "fine"], output="logit")
     summary, table = compare({"ours": corpus, "other": other})
@@ -135,7 +159,7 @@ def test_compare_divides_by_all_input_rows(corpus, lexicon):
 
 @pytest.mark.parametrize("texts", [[], [None], ["dull"]])
 def test_a_corpus_with_nothing_to_sum_still_works(texts, corpus):
-    empty = Explainer(tiny.lexicon).explain_corpus(texts, texts, progress=False)
+    empty = Explainer(tiny.lexicon).explain_corpus(texts, texts, output="logit", progress=False)
     for by in ("pair", "word"):
         assert empty.global_cfi(by=by, flipped_only=False).empty
     assert empty.to_frame().empty

@@ -50,6 +50,7 @@ def test_without_counterfactuals_they_are_found_with_a_progress_bar(lexicon, cap
     [
         (("dull", "good"), {}, "list of texts"),
         ((ORIGINALS, "abc"), {}, "list of texts"),
+        ((set(ORIGINALS), EDITED), {}, "no order"),
         ((ORIGINALS, EDITED[:2]), {}, "3 originals and 2 values in counterfactuals"),
         ((ORIGINALS, EDITED), {"metadata": pd.DataFrame({"a": [1]})}, "1 values in metadata"),
         ((ORIGINALS, EDITED), {"target": "nice"}, "Unknown target"),
@@ -79,6 +80,16 @@ def test_a_text_that_breaks_the_model_fails_alone(monkeypatch, together):
     monkeypatch.setitem(rows.ROWS_TOGETHER, "cpu", together)
     corpus = Explainer(fragile).explain_corpus(ORIGINALS, EDITED)
     assert corpus.failures.values.tolist() == [[1, "ZeroDivisionError: division by zero"]]
+
+
+def test_many_bad_rows_at_the_start_do_not_stop_the_run():
+    explainer = Explainer(lambda texts: tiny.lexicon([t.encode("ascii").decode() for t in texts]))
+    assert len(explainer.explain_corpus(["müde"] * 10 + ["dull"] * 30, ["good"] * 40)) == 30
+
+
+def test_indexes_that_overlap_in_part_get_a_warning(lexicon):
+    with pytest.warns(UserWarning, match="paired by position"):
+        lexicon.explain_corpus(pd.Series(ORIGINALS, [0, 1, 3]), pd.Series(EDITED, [0, 2, 3]))
 
 
 def test_a_fault_of_the_whole_run_stops_it_at_once(tmp_path):
@@ -118,7 +129,9 @@ def test_shared_batches_give_the_results_of_one_text_at_a_time(monkeypatch, fami
     assert len(shared) == len(alone) == 6
     for a, b in zip(alone, shared, strict=True):
         assert b.scores["ig"] == pytest.approx(a.scores["ig"], abs=1e-4)
-    assert calls_shared < calls_alone / (1 if family in ("bart", "fnet") else 2)
+    # These run one path at a time, or only texts of equal length together.
+    is_limited = family in ("bart", "fnet", "xlnet", "gpt2", "llama")
+    assert calls_shared < calls_alone / (1 if is_limited else 2)
 
 
 def test_searches_share_batches_too(monkeypatch, lexicon):

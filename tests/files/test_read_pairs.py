@@ -135,12 +135,43 @@ def test_two_rows_that_share_an_id(read):
             "orig_premise,orig_hypothesis,gen_premise,gen_hypothesis\np,h,P,H",
             [("P", "h"), ("p", "H")],
         ),
+        ("premise,hypothesis,cf_premise,cf_hypothesis\np,h,,H", [("p", "H")]),
         ("premise,hypothesis,edited_hypothesis\np,h,H", [("p", "H")]),
         ('{"original": ["p", "h"], "counterfactual": ["P", "h"]}\n' * 2, [("P", "h")] * 2),
     ],
 )
 def test_segments(read, content, expected):
     assert texts(read(content)) == [[("p", "h"), edited] for edited in expected]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "review_text,counterfactual,source\na dull film,a good film,imdb",
+        "original,text,counterfactual\nneg,a dull film,a good film",
+        "id,text,counterfactual\n1,a good film,1\n1,a dull film,0",
+        "id,text,is_cf\n1,a good film,True\n1,a dull film,False",
+        "id,text,type\n1,a good film,counterfactual\n1,a dull film,source",
+        '[{"original": {"text": "a dull film", "y": 0}, "edited": {"text": "a good film"}}]',
+        '[{"text": "a dull film", "counterfactual": ["a good film"]}]',
+        '{"a1": {"text": "a dull film", "cf": "a good film"}}',
+        "original_text,perturbed_text\na <font color = red>dull</font> film,a [[good]] film",
+    ],
+)
+def test_values_settle_what_names_leave_open(read, content):
+    assert texts(read(content)) == [["a dull film", "a good film"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        ('text,cf\n"a good,a bad\nfine,awful\nsize 5",size 6', "line 2 joins 3 lines"),
+        ("word,replacement\ngood,bad\nold,new\nfine,poor", "2 above the header"),
+    ],
+)
+def test_rows_that_may_have_been_swallowed_are_reported(read, content, warning):
+    with pytest.warns(UserWarning, match=warning):
+        read(content)
 
 
 def test_textattack_logs(read):
@@ -179,6 +210,8 @@ def test_no_row_is_dropped_unreported(read):
     [
         ("left,right\na,b", {}, r"columns are \['left', 'right'\].*original= and counterfactual="),
         ("text,cf_text,edited_text\na,b,c", {}, "not clear which"),
+        ("user_id,text\n1,a dull film\n1,Shipping was quick", {}, "not clear which"),
+        ("text,edited\na dull film,True", {}, "not clear which"),
         ("id,text\n1,a\n2,b\n3,c", {}, "not clear which"),
         ("text,cf\na,b", {"original": "body"}, "'body'.*columns are"),
         ("", {}, "empty"),

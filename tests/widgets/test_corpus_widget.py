@@ -72,6 +72,21 @@ def test_a_re_score_is_a_draft_until_it_is_kept(lexicon, tmp_path):
     assert later.corpus == corpus
 
 
+def test_keeping_the_first_text_again_is_no_edit(lexicon):
+    corpus = samples.corpus(lexicon)
+    widget = lexicon.show(corpus)
+    request(widget, "open", index=0)
+    request(widget, "method", method="lime")
+    request(widget, "rewrite", texts=["a bad film"])
+    assert "no counterfactual" in request(widget, "keep")
+    request(widget, "rewrite", texts=["a slow film"])
+    request(widget, "keep")
+    assert widget._corpus["editedRows"] == [[0, "a"]]
+    request(widget, "reset")
+    request(widget, "keep")
+    assert widget.corpus == corpus
+
+
 def test_an_audit_keeps_its_target(lexicon):
     widget = lexicon.show(samples.corpus(lexicon, target="positive"))
     request(widget, "open", index=0)

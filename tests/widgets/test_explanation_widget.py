@@ -113,6 +113,23 @@ def test_failed_scoring_stops_and_can_be_tried_again(widget, read):
     assert "good" in widget.explanation.counterfactual
 
 
+def test_a_method_that_cannot_run_is_dropped(tmp_path):
+    widget = tiny.lexicon_explainer(encoder=tmp_path / "missing").show(*PAIR)
+    request(widget, "method", method="tigtec")
+    assert "Could not load the sentence encoder" in work(widget)[0]
+    assert not widget._view["stale"]
+    widget.counterfactual = "good"
+    assert list(widget.explanation.scores) == ["shapley"]
+
+
+def test_a_lock_set_during_a_search_counts(widget):
+    request(widget, "find")
+    widget._session.task.step()
+    request(widget, "lock", word="dull", locked=True)
+    work(widget)
+    assert "dull" in widget.counterfactual
+
+
 def test_a_failing_callback_is_reported_and_the_others_still_run(widget):
     heard = []
     widget.on_rescore(lambda _: 1 / 0)

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Client } from "../client";
 import { Button } from "../controls";
 import { Editor } from "../editor/Editor";
@@ -23,6 +23,14 @@ export function Corpus({ client, view }: { client: Client; view: CorpusView }) {
   const opened = client.model.get("_opened") ?? {};
   const editor = client.model.get("_view");
   const isOpen = opened.index !== undefined && editor.revision !== undefined;
+  const card = useRef<HTMLDivElement>(null);
+  const open = async (index: number) => {
+    if (!(await client.send({ op: "open", index }))) return;
+    // The editor stands below a long table, and is drawn a moment after the reply.
+    requestAnimationFrame(() =>
+      card.current?.querySelector(".diff")?.scrollIntoView({ block: "nearest" }),
+    );
+  };
   const change = (changes: Partial<Query>) => void client.send({ op: "query", changes });
   const linked = { view, change, hovered, setHovered };
   const saveTable = async () => {
@@ -31,12 +39,22 @@ export function Corpus({ client, view }: { client: Client; view: CorpusView }) {
   };
 
   return (
-    <div class="card corpus">
+    <div ref={card} class="card corpus">
       <div class="row">
         <Summary view={view} />
         <Button onClick={saveTable}>Download CSV</Button>
       </div>
       <Filters view={view} change={change} />
+      {view.editedRows.length > 0 && (
+        <fieldset class="group muted" aria-label="Edited rows">
+          Edited rows
+          {view.editedRows.map(([index, row]) => (
+            <Button key={index} onClick={() => open(index)}>
+              {row}
+            </Button>
+          ))}
+        </fieldset>
+      )}
       {client.waiting && !isOpen && (
         <div class="muted" role="status">
           Waiting for the kernel…
@@ -51,12 +69,7 @@ export function Corpus({ client, view }: { client: Client; view: CorpusView }) {
         {view.query.by === "pair" && view.total > 0 && <Flow {...linked} />}
         <div class="ranking">
           <Lines {...linked} />
-          <Texts
-            view={view}
-            change={change}
-            opened={opened.index}
-            onOpen={(index) => client.send({ op: "open", index })}
-          />
+          <Texts view={view} change={change} opened={opened.index} onOpen={open} />
         </div>
       </div>
       {isOpen && (

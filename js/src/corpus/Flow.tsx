@@ -22,7 +22,7 @@ function stack(lines: Line[], widths: number[], nameFor: (line: Line) => string)
       edge += widths[i] ?? 0;
     }
     bottom += Math.max(thickness, LINE_HEIGHT) + GAP;
-    return { name, middle, members };
+    return { name, middle, thickness, members };
   });
   return { words, centres, bottom };
 }
@@ -76,10 +76,13 @@ export function Flow(props: LinkedProps) {
             <text class="heading" y={14}>
               {shortened(labels?.[side] ?? "")}
             </text>
-            {words.map(({ name, middle, members }) => (
-              <text key={name} y={middle + 4} class={members.some(isLit) ? "name lit" : "name"}>
-                {shortened(name)}
-              </text>
+            {words.map(({ name, middle, thickness, members }) => (
+              <g key={name}>
+                <rect x={side ? -6 : 3} y={middle - thickness / 2} width={3} height={thickness} />
+                <text y={middle + 4} class={members.some(isLit) ? "name lit" : "name"}>
+                  {shortened(name)}
+                </text>
+              </g>
             ))}
           </g>
         ))}

@@ -48,6 +48,7 @@ export interface CorpusView {
   methods: [name: string, title: string][];
   /** Of the first method with each other one. */
   agreements: { method: string; rows: [pooled: Correlations, averaged: Correlations] }[];
+  editedRows: [index: number, row: string][];
   filters: Record<string, string[]>;
   query: Query;
   /** Whether a line counts swaps from its first word to its second only. */

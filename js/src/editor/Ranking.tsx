@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Bar, reveal, SortHeader } from "../controls";
-import { classes, fixed, signed, visible } from "../format";
+import { classes, fixed, signed } from "../format";
+import { Name } from "./Name";
 import { type EditPiece, isEdit, largestScore, nameOf, scoreOf } from "./pieces";
 import { useScene } from "./scene";
 
@@ -97,7 +98,7 @@ export function Ranking() {
               </td>
               <td class="muted">{edits.indexOf(piece) + 1}</td>
               <td class="name">
-                <bdi>{visible(piece.original)}</bdi> → <bdi>{visible(piece.edited)}</bdi>
+                <Name piece={piece} />
                 {piece.edit.unread && <span class="badge">not read</span>}
                 {disagree(piece) && <span class="badge">signs differ</span>}
               </td>

@@ -2,7 +2,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Button, onEscape } from "../controls";
 import { fixed } from "../format";
 import type { PieceRequest } from "../protocol";
-import { nameOf } from "./pieces";
+import { Name } from "./Name";
 import { useScene } from "./scene";
 
 interface Props {
@@ -48,7 +48,9 @@ export function WordEditor({ piece: number, revision, onClose }: Props) {
       }}
     >
       <div class="group">
-        <bdi class="subject">{nameOf(piece)}</bdi>
+        <span class="subject">
+          <Name piece={piece} />
+        </span>
         <input
           ref={input}
           type="text"

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+import torch
+
+from cfi_widgets import Explainer
+from cfi_widgets.classifiers import batching, onednn
+from tests import tiny
+
+ORIGINALS = ["the plot was not dull", "a slow ending", "i hated the cast and the music"]
+EDITED = ["the story was very very dull", "a warm ending", "i loved the music"]
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+pytestmark = pytest.mark.filterwarnings("ignore:Of .* rows")
+
+
+def scores(explainer, method="ig", edited=EDITED, **options):
+    corpus = explainer.explain_corpus(ORIGINALS, edited, methods=[method], **options)
+    assert len(corpus) == len(ORIGINALS)
+    return np.concatenate([result.scores[method] for result in corpus])
+
+
+@needs_gpu
+@pytest.mark.parametrize("family", tiny.FAMILIES)
+@pytest.mark.parametrize("method", ["ig", "shapley"])
+def test_a_gpu_gives_the_scores_of_the_cpu(family, method):
+    model, tokenizer = tiny.build(family)
+    expected = scores(Explainer(model, tokenizer), method)
+    assert scores(Explainer(model.cuda(), tokenizer), method) == pytest.approx(expected, abs=0.01)
+
+
+@needs_gpu
+def test_a_gpu_finds_the_counterfactuals_of_the_cpu(bert):
+    model, tokenizer = tiny.build()
+    on_gpu = Explainer(model.cuda(), tokenizer, generator=tiny.generator())
+    found, expected = (scores(e, "tigtec", None, max_passes=300) for e in (on_gpu, bert))
+    assert found == pytest.approx(expected, abs=1e-3)
+
+
+def test_batches_are_sized_to_the_free_memory_of_a_gpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (10**9, 16 * 10**9))
+    monkeypatch.setattr(torch.cuda, "memory_reserved", lambda _: 3 * 10**9)
+    monkeypatch.setattr(torch.cuda, "memory_allocated", lambda _: 2 * 10**9)
+    sizes = batching.Batcher().run(lambda b: [len(b)] * len(b), [100] * 200, torch.device("cuda"))
+    assert max(sizes) == 2 * 10**9 // 250_000 // 100
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
+def test_the_shortcuts_change_no_score(monkeypatch):
+    model, tokenizer = tiny.build()
+    plain = Explainer(model, tokenizer)
+    assert plain._classifier._skips_tokens
+    plain._classifier._skips_tokens = False
+    expected = scores(plain, max_passes=8)
+    monkeypatch.setattr(onednn, "helps", lambda: True)
+    monkeypatch.setattr(onednn, "_LEAST_WEIGHTS", 0)
+    assert scores(Explainer(model, tokenizer), max_passes=8) == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_head_that_reads_every_token_gets_every_token():
+    model, tokenizer = tiny.build()
+    model.bert.pooler.register_forward_pre_hook(lambda _, args: args[0].mean(1, keepdim=True))
+    expected = tiny.plain_probabilities(model, tokenizer, ORIGINALS[0])
+    assert Explainer(model, tokenizer).predict(ORIGINALS[0]).iloc[0].tolist() == pytest.approx(
+        expected
+    )
