@@ -160,7 +160,9 @@ def plain_logits(model, tokenizer, text, **options):
 
 
 def plain_probabilities(model, tokenizer, text, **options):
-    return plain_logits(model, tokenizer, text, **options).softmax(0).numpy()
+    logits = plain_logits(model, tokenizer, text, **options)
+    # The sigmoid of one logit is its softmax beside a zero.
+    return torch.nn.functional.pad(logits, (int(len(logits) == 1), 0)).softmax(0).numpy()
 
 
 def bag_of_words(texts):

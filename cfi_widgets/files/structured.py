@@ -68,7 +68,7 @@ def _records_in(content: Any, is_header: IsHeader) -> list[Any]:
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
     """{"original": {"text": …}} becomes the column `original.text`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         flat |= (
             {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}
