@@ -64,13 +64,23 @@ def ig_beside_default_captum(explainer, model, pairs):
     )
 
 
-def ig_beside_accurate_captum(explainer, model, pairs):
-    """Only where each edit keeps its token count do both integrate the same function."""
-    classifier, times = explainer._classifier, []
+def same_length_versions(explainer, pairs):
+    """Only where each edit keeps its token count do both integrate the same function.
+
+    Hardly any real pair is like that, so the other edits are left out.
+    """
+    classifier = explainer._classifier
     for pair in pairs:
-        slots = lay_out(align(*zip(pair), classifier.tokenize)[0], classifier.tokens).slots
-        if any(None in slot[:2] for slot in slots) or len({slot.gate for slot in slots}) < 3:
-            continue
+        diff, _ = align(*zip(pair), classifier.tokenize)
+        uneven = {slot.gate for slot in lay_out(diff, classifier.tokens).slots if None in slot[:2]}
+        even = set(range(len(diff.edit_changes))) - uneven
+        if len(even) > 1:
+            yield pair[0], diff.apply(even)[0]
+
+
+def ig_beside_accurate_captum(explainer, model, pairs):
+    times = []
+    for pair in same_length_versions(explainer, pairs):
         ours, result = timed(explainer.explain, *pair)
         if not result.flipped:  # With nothing to integrate, any grid is accurate.
             continue
@@ -127,7 +137,7 @@ def main() -> None:
     for explainer in (default, exhaustive):
         captum_ig(explainer, model, explainer.explain("The plot was dull."))  # Loads and warms up.
     ig_beside_default_captum(default, model, list(mid_length(tokenizer, "dev"))[:IG_PAIRS])
-    ig_beside_accurate_captum(default, model, mid_length(tokenizer, "train"))
+    ig_beside_accurate_captum(default, model, mid_length(tokenizer, "dev"))
     search_beside_published(default, exhaustive)
 
 

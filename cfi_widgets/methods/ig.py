@@ -18,7 +18,7 @@ _STAGE = "IG-CFI"
 _DEFAULT_PASSES = 256
 _FIRST_STEPS = (0.0, 1.0, 0.5)
 # The estimated error at which to stop, as a share of the scores' summed sizes. Among more edits
-# it spreads thinner. On real reviews the true error is about a fifth of the estimate.
+# it spreads thinner. On real reviews the true error is mostly well under the estimate.
 _TOLERANCE_FOR_ONE_EDIT = 0.0125
 _LOOSEST_TOLERANCE = 0.035
 _NEGLIGIBLE = 0.005
