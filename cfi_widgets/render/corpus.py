@@ -1,7 +1,6 @@
 """A corpus as a fragment of HTML, and the summary that its widget shares."""
 
 import re
-from collections import Counter
 from typing import Any
 
 from cfi_widgets.render.html import card, table, text
@@ -16,15 +15,17 @@ _REASONS = 5
 def summary_of(corpus: Corpus) -> dict[str, Any]:
     failures = [outcome for outcome in corpus._outcomes if isinstance(outcome, str)]
     # Reasons that differ only in a number are one reason.
-    kinds = {re.sub(r"[\d,]+", "", reason): reason for reason in reversed(failures)}
-    counts = Counter(re.sub(r"[\d,]+", "", reason) for reason in failures)
+    kinds: dict[str, list[str]] = {}
+    for reason in failures:
+        kinds.setdefault(re.sub(r"[\d,]+", "", reason), []).append(reason)
+    commonest = sorted(kinds.values(), key=len, reverse=True)[:_REASONS]
     return {
         "explained": len(corpus),
         "flipped": int(corpus._edits.flipped.sum()),
         "failed": len(failures),
         "cut": sum(explanation.cut for explanation in corpus),
         "edited": len(corpus._unedited),
-        "reasons": [[kinds[kind], count] for kind, count in counts.most_common(_REASONS)],
+        "reasons": [[reasons[0], len(reasons)] for reasons in commonest],
     }
 
 

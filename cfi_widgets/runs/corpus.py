@@ -56,7 +56,8 @@ def run_corpus(
     def outcomes() -> Generator[Outcome, None, None]:
         yield from ((i, Failure(why, False)) for i, why in refused.items() if i not in done)
         if executor is None:
-            _load_generator(explainer, inputs.searches and bool(tasks), bool(tasks))
+            if tasks:
+                _load_generator(explainer, inputs.searches)
             yield from explainer.explain(tasks)
         else:
             yield from explain_remotely(executor, explainer, load, tasks)
@@ -122,10 +123,10 @@ def _settings(explainer: RowExplainer, inputs: Inputs) -> dict[str, Any]:
     return settings | asdict(explainer.options)
 
 
-def _load_generator(explainer: RowExplainer, searches: bool, has_work: bool) -> None:
+def _load_generator(explainer: RowExplainer, searches: bool) -> None:
     if searches:
         explainer.generator._masked_model(explainer.classifier.device)
-    if searches or (has_work and "tigtec" in explainer.methods):
+    if searches or "tigtec" in explainer.methods:
         explainer.generator._encoder(explainer.classifier.device)
 
 
