@@ -3,7 +3,7 @@ BIN := .venv/bin
 VENV := .venv/.installed
 NODE := js/node_modules/.package-lock.json
 
-.PHONY: demo test test-slow bench lint format bundle chromium
+.PHONY: demo test test-slow test-hosts bench lint format bundle chromium
 
 demo: $(VENV)
 	$(BIN)/jupyter lab notebooks/quickstart.ipynb $(if $(filter 0,$(shell id -u)),--allow-root)
@@ -13,6 +13,10 @@ test: lint chromium
 
 test-slow: $(VENV)
 	$(BIN)/pytest -m slow
+
+test-hosts: $(VENV) $(NODE) chromium
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[hosts]"
+	$(BIN)/pytest -m hosts
 
 bench: $(VENV) chromium
 	for name in speed latency corpus_gpu memory large_corpus; do \

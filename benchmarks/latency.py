@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from benchmarks.timing import start
 from tests.browser.actions import button
-from tests.browser.lab import SLOW_MS, running_lab
+from tests.browser.lab import SLOW_MS, running_chromium, running_lab
 
 SETUP = """
 import torch
@@ -46,7 +46,8 @@ def main() -> None:
     expect.set_options(timeout=SLOW_MS)
     with (
         tempfile.TemporaryDirectory() as folder,
-        running_lab(Path(folder)) as lab,
+        running_chromium() as browser,
+        running_lab(Path(folder), browser) as lab,
         lab.notebook("latency") as notebook,
     ):
         card, edits, forwards = notebook.show(SETUP), [], []

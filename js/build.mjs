@@ -1,8 +1,11 @@
-// Writes the committed bundle, or with --check fails if it differs from its source.
+// Writes the committed bundles, or with --check fails if one differs from its source.
 import { readFileSync, writeFileSync } from "node:fs";
 import { build, transform } from "esbuild";
 
-const bundle = "../cfi_widgets/widgets/static/widget.js";
+const BUNDLES = {
+  "src/index.ts": "../cfi_widgets/widgets/static/widget.js",
+  "src/page/index.ts": "../cfi_widgets/sharing/static/page.js",
+};
 
 const cssAsText = {
   name: "css-as-text",
@@ -14,21 +17,24 @@ const cssAsText = {
   },
 };
 
-const { outputFiles } = await build({
-  entryPoints: ["src/index.tsx"],
-  bundle: true,
-  minify: true,
-  format: "esm",
-  target: "es2022",
-  banner: { js: "/* Built from js/ by `make bundle`. Includes Preact (MIT, (c) Jason Miller). */" },
-  plugins: [cssAsText],
-  write: false,
-});
-const { text } = outputFiles[0];
+const BANNER = "/* Built from js/ by `make bundle`. Includes Preact (MIT, (c) Jason Miller). */";
 
-if (!process.argv.includes("--check")) {
-  writeFileSync(bundle, text);
-} else if (readFileSync(bundle, "utf8") !== text) {
-  console.error("The committed bundle differs from its source. Run `make bundle`.");
-  process.exit(1);
+for (const [source, bundle] of Object.entries(BUNDLES)) {
+  const { outputFiles } = await build({
+    entryPoints: [source],
+    bundle: true,
+    minify: true,
+    format: "esm",
+    target: "es2022",
+    banner: { js: BANNER },
+    plugins: [cssAsText],
+    write: false,
+  });
+  const { text } = outputFiles[0];
+  if (!process.argv.includes("--check")) {
+    writeFileSync(bundle, text);
+  } else if (readFileSync(bundle, "utf8") !== text) {
+    console.error(`${bundle} differs from its source. Run \`make bundle\`.`);
+    process.exit(1);
+  }
 }

@@ -1,1 +1,1 @@
-"""Results as static HTML."""
+"""Results as static HTML, SVG and CSV."""

@@ -10,8 +10,8 @@ def top_classes(explanation: Explanation, side: str) -> list[tuple[str, float]]:
     return ranked[:_SHOWN_CLASSES]
 
 
-def signed(score: float) -> str:
-    return f"{score:+.3f}".replace("-", "−")
+def signed(score: float, digits: int = 3) -> str:
+    return f"{score:+.{digits}f}".replace("-", "−")
 
 
 def visible(text: str) -> str:

@@ -148,11 +148,26 @@ class Corpus(Sequence[Explanation]):
 
         save_corpus(self, path)
 
-    def export(self, path: str | os.PathLike[str]) -> None:
-        """Write `to_frame()` as a .csv file in which no text can run as a formula."""
-        from cfi_widgets.render.export import export
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        method: str | None = None,
+        by: str | None = None,
+        symmetric: bool = True,
+        lemmatize: bool | str = False,
+        flipped_only: bool = True,
+    ) -> None:
+        """Write an interactive .html page, the flow plot as .svg, or a table as .csv.
 
-        export(self, path)
+        The options are those of `global_cfi`. The table is g-CFI if any is given, such as
+        `by="pair"`, and else `to_frame()`.
+        """
+        from cfi_widgets.sharing.export import export_corpus
+
+        grouping = Grouping(self._method(method), by or "pair", symmetric, lemmatize, flipped_only)
+        has_options = bool(method or by) or grouping != Grouping(grouping.method)
+        export_corpus(self, path, grouping, of_edits=not has_options)
 
     def _repr_html_(self) -> str:
         return self.to_html()

@@ -124,11 +124,22 @@ class Explanation:
 
         save(self, path)
 
-    def export(self, path: str | os.PathLike[str]) -> None:
-        """Write `to_frame()` as a .csv file in which no text can run as a formula."""
-        from cfi_widgets.render.export import export
+    def export(self, path: str | os.PathLike[str], *, method: str | None = None) -> None:
+        """Write an interactive .html page, the diff as .svg, or `to_frame()` as .csv.
 
-        export(self, path)
+        `method` shades the diff.
+        """
+        from cfi_widgets.sharing.export import export_explanation
+
+        export_explanation(self, path, self._method(method))
+
+    def _method(self, method: str | None) -> str:
+        if method is not None and method not in self.scores:
+            raise ValueError(
+                f"This explanation has no {method!r} scores, only {list(self.scores)}. Explain it "
+                "with that method among methods=[...]."
+            )
+        return method or next(iter(self.scores))
 
     def _explains_the_same(self, other: Explanation) -> bool:
         return (self._diff, self.target) == (other._diff, other.target)

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from cfi_widgets.render.corpus import TOP_PAIRS, summary_of
-from cfi_widgets.render.export import to_csv
+from cfi_widgets.render.csv import to_csv
+from cfi_widgets.render.flow_svg import flow_svg
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.global_cfi import Aggregate, Grouping, aggregate
 from cfi_widgets.results.ranking import METHOD_TITLES
@@ -89,6 +90,14 @@ class Browser:
     def csv(self) -> str:
         return to_csv(replace(self._aggregate, frame=self._sorted(self._filtered())).to_frame())
 
+    def flow(self) -> str:
+        query = self._query
+        return flow_svg(self._filtered(), query.method, query.measure, directed=self._is_directed)
+
+    @property
+    def _is_directed(self) -> bool:
+        return self._query.grouping.is_directed(self.corpus.settings.get("target"))
+
     @cached_property
     def view(self) -> dict[str, Any]:
         query, lines = self._query, self._filtered()
@@ -102,13 +111,13 @@ class Browser:
         return {
             **self._overview,
             "query": {**asdict(query), "page": page, "text_page": text_page},
-            "directed": query.grouping.is_directed(self.corpus.settings.get("target")),
+            "directed": self._is_directed,
             "labelPairs": self._label_pairs,
             "total": len(lines),
             "pageSize": _LINES,
-            "lines": _shown(self._sorted(lines).iloc[page * _LINES :][:_LINES]),
-            "top": _shown(top),
-            "selected": next(iter(_shown(self._aggregate.frame.loc[selected])), None),
+            "lines": shown_lines(self._sorted(lines).iloc[page * _LINES :][:_LINES]),
+            "top": shown_lines(top),
+            "selected": next(iter(shown_lines(self._aggregate.frame.loc[selected])), None),
             "textTotal": len(members),
             "textPageSize": _TEXTS,
             "texts": [self._text(member) for member in members[text_page * _TEXTS :][:_TEXTS]],
@@ -198,24 +207,28 @@ class Browser:
         return members[np.argsort(-self._aggregate.shares[members], kind="stable")]
 
     def _text(self, member: int) -> dict[str, Any]:
-        table, number = self.corpus._edits, self._aggregate.edits[member]
-        index = int(table.owner[number])
-        explanation = self.corpus[index]
-        edit = explanation.edits[number - table.starts[index]]
-        text = explanation._diff.original[edit.segment]
-        before, after = text[: edit.start], text[edit.end :]
-        return {
-            "index": index,
-            "row": _short(str(explanation.row)),
-            "score": float(self._aggregate.shares[member]),
-            "edited": explanation.row in self.corpus._unedited,
-            "parts": [
-                "…" * (len(before) > _CONTEXT) + before[-_CONTEXT:],
-                _short(edit.original),
-                _short(edit.replacement),
-                after[:_CONTEXT] + "…" * (len(after) > _CONTEXT),
-            ],
-        }
+        shown = excerpt(self.corpus, self._aggregate.edits[member])
+        return {**shown, "score": float(self._aggregate.shares[member])}
+
+
+def excerpt(corpus: Corpus, number: int) -> dict[str, Any]:
+    """An edit with a little of its text. `number` counts through the corpus's edits."""
+    index = int(corpus._edits.owner[number])
+    explanation = corpus[index]
+    edit = explanation.edits[number - corpus._edits.starts[index]]
+    text = explanation._diff.original[edit.segment]
+    before, after = text[: edit.start], text[edit.end :]
+    return {
+        "index": index,
+        "row": _short(str(explanation.row)),
+        "edited": explanation.row in corpus._unedited,
+        "parts": [
+            "…" * (len(before) > _CONTEXT) + before[-_CONTEXT:],
+            _short(edit.original),
+            _short(edit.replacement),
+            after[:_CONTEXT] + "…" * (len(after) > _CONTEXT),
+        ],
+    }
 
 
 def _page(wanted: int, total: int, size: int) -> int:
@@ -233,7 +246,7 @@ def _records(lines: pd.DataFrame) -> list[dict[str, Any]]:
     ]
 
 
-def _shown(lines: pd.DataFrame) -> list[dict[str, Any]]:
+def shown_lines(lines: pd.DataFrame) -> list[dict[str, Any]]:
     return [
         {"id": group, **{k: _short(v) if isinstance(v, str) else v for k, v in record.items()}}
         for group, record in zip(lines.index.tolist(), _records(lines), strict=True)

@@ -92,6 +92,8 @@ class CorpusWidget(RequestWidget):
                 self._browser.change(request["changes"])
             case "csv":
                 return self._browser.csv()
+            case "flow":
+                return self._browser.flow()
             case "open":
                 self._open(request["index"])
             case _ if self._index is None:
@@ -102,7 +104,7 @@ class CorpusWidget(RequestWidget):
             case "revert":
                 self._revert(self._index)
             case _:
-                perform(self._sessions[self._index], request)
+                return perform(self._sessions[self._index], request)
         return None
 
     def _is_draft(self, index: int) -> bool:

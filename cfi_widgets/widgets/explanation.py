@@ -68,8 +68,8 @@ class ExplanationWidget(RequestWidget):
     def _shown(self) -> dict[str, Any]:
         return editor_traits(self._session)
 
-    def _perform(self, request: dict[str, Any]) -> None:
-        perform(self._session, request)
+    def _perform(self, request: dict[str, Any]) -> object:
+        return perform(self._session, request)
 
     def _publish(self) -> None:
         super()._publish()

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from cfi_widgets.render.csv import to_csv
+from cfi_widgets.render.diff_svg import diff_svg
 from cfi_widgets.text import editing
 from cfi_widgets.text.pieces import cut_into_pieces
 from cfi_widgets.text.segments import as_text
@@ -9,10 +11,15 @@ from cfi_widgets.widgets.session import Session
 from cfi_widgets.widgets.view import revision_of
 
 
-def perform(session: Session, request: dict[str, Any]) -> None:
-    if "piece" in request:
-        return _on_piece(session, request)
+def perform(session: Session, request: dict[str, Any]) -> str | None:
+    """Returns the content of the file, if the request is for one."""
     match request["op"]:
+        case "diff":
+            return diff_svg(session.latest, session.latest._method(request["method"]))
+        case "ranking":
+            return to_csv(session.latest.to_frame())
+        case _ if "piece" in request:
+            _on_piece(session, request)
         case "advance":
             session.advance()
         case "rewrite":
@@ -41,6 +48,7 @@ def perform(session: Session, request: dict[str, Any]) -> None:
             session.task = None
         case unknown:
             raise ValueError(f"Unknown request {unknown!r}. Reload the page.")
+    return None
 
 
 def _on_piece(session: Session, request: dict[str, Any]) -> None:

@@ -26,6 +26,10 @@ def editor_traits(session: Session | None) -> dict[str, Any]:
     return {"_view": _view(session) if session else {}, "_activity": activity}
 
 
+def read_only_view(explanation: Explanation) -> dict[str, Any]:
+    return _view(Session(explanation, None))
+
+
 def _view(session: Session) -> dict[str, Any]:
     state, history, callbacks = session.state, session.history, session.callbacks
     shown = state.explanation

@@ -7,6 +7,15 @@ export function App({ client }: { client: Client }) {
   const [, redraw] = useState({});
   useLayoutEffect(() => client.attach(() => redraw({})), [client]);
   const corpus = client.model.get("_corpus");
-  if (corpus) return <Corpus client={client} view={corpus} />;
-  return <Editor client={client} view={client.model.get("_view")} />;
+  return (
+    <>
+      {!client.connected && (
+        <div class="notice gone" role="alert">
+          The kernel was restarted or shut down. This is the last result, read-only. Run the cell
+          again to go on.
+        </div>
+      )}
+      {corpus ? <Corpus client={client} view={corpus} /> : <Editor client={client} />}
+    </>
+  );
 }

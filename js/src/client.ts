@@ -1,5 +1,4 @@
-import type { AnyModel } from "@anywidget/types";
-import type { Reply, Request, Traits } from "./protocol";
+import type { Model, Reply, Request } from "./protocol";
 
 interface Pending {
   id: string;
@@ -7,10 +6,16 @@ interface Pending {
   settle: (reply: Reply) => void;
 }
 
+/** Not every host reports a restart. */
+export const WAITING = "Waiting for the kernel… If it was restarted, run the cell again.";
+
 const PATIENCE_MS = 1500;
 /** Of these, only the latest matters. */
 const REPLACEABLE = new Set<Request["op"]>(["suggest", "target", "cancel", "query"]);
-const KEEP_SCORES = new Set<Request["op"]>(["advance", "suggest", "lock", "query", "csv"]);
+const FILES = ["csv", "flow", "diff", "ranking"] as const;
+const KEEP_SCORES = new Set<Request["op"]>(["advance", "suggest", "lock", "query", ...FILES]);
+
+const unanswered = (id: string): Reply => ({ id, error: "The kernel is gone." });
 
 /**
  * Talks to the kernel for all views of one widget, one request at a time. While the kernel has
@@ -19,6 +24,7 @@ const KEEP_SCORES = new Set<Request["op"]>(["advance", "suggest", "lock", "query
 export class Client {
   error = "";
   waiting = false;
+  connected = true;
   private queue: Pending[] = [];
   private inFlight: Pending | null = null;
   private timer = 0;
@@ -27,8 +33,10 @@ export class Client {
   private readonly prefix = Math.random().toString(36).slice(2);
   private readonly views = new Set<() => void>();
 
-  constructor(readonly model: AnyModel<Traits>) {
+  constructor(readonly model: Model) {
     model.on("msg:custom", (reply: Reply) => this.receive(reply));
+    // Jupyter's widget manager sends this when the kernel restarts.
+    model.on("comm_live_update", () => this.disconnect());
     for (const trait of ["theme", "_view", "_activity", "_display", "_corpus", "_opened"]) {
       model.on(`change:${trait}`, () => this.refresh());
     }
@@ -39,6 +47,16 @@ export class Client {
     return [this.inFlight, ...this.queue].some(
       (pending) => pending && !KEEP_SCORES.has(pending.request.op),
     );
+  }
+
+  /** Whether there is a kernel to draw figures and write tables. */
+  get makesFiles(): boolean {
+    return this.connected && this.model.get("_note") === undefined;
+  }
+
+  fail(error: string): void {
+    this.error = error;
+    this.refresh();
   }
 
   attach(redraw: () => void): () => void {
@@ -53,6 +71,7 @@ export class Client {
   }
 
   ask(request: Request): Promise<Reply> {
+    if (!this.connected) return Promise.resolve(unanswered(""));
     const old = this.queue.find((pending) => pending.request.op === request.op);
     if (old && REPLACEABLE.has(request.op)) {
       this.queue.splice(this.queue.indexOf(old), 1);
@@ -72,6 +91,17 @@ export class Client {
     return { id: `${this.prefix}-${this.sent++}`, request, settle };
   }
 
+  /** A kernel that is gone answers nothing, so what waits for it is given up. */
+  private disconnect(): void {
+    clearTimeout(this.timer);
+    for (const pending of [this.inFlight, ...this.queue]) pending?.settle(unanswered(pending.id));
+    this.connected = this.waiting = false;
+    this.inFlight = null;
+    this.queue = [];
+    this.error = "";
+    this.refresh();
+  }
+
   private receive(reply: Reply): void {
     if (!this.inFlight || reply.id !== this.inFlight.id) return;
     clearTimeout(this.timer);
@@ -83,18 +113,25 @@ export class Client {
   }
 
   private refresh(): void {
-    if (!this.inFlight) {
+    if (!this.inFlight && this.connected) {
       const hasWork = this.views.size > 0 && this.model.get("_activity").working;
       this.inFlight = this.queue.shift() ?? (hasWork ? this.pending({ op: "advance" }) : null);
-      if (this.inFlight) {
-        this.model.send({ ...this.inFlight.request, id: this.inFlight.id });
-        // A busy kernel answers late, so this is a notice and not a time-out.
-        this.timer = setTimeout(() => {
-          this.waiting = true;
-          this.refresh();
-        }, PATIENCE_MS);
-      }
+      if (this.inFlight) this.dispatch(this.inFlight);
     }
     for (const redraw of this.views) redraw();
+  }
+
+  private dispatch({ id, request }: Pending): void {
+    // A busy kernel answers late, so this is a notice and not a time-out.
+    this.timer = setTimeout(() => {
+      this.waiting = true;
+      this.refresh();
+    }, PATIENCE_MS);
+    try {
+      this.model.send({ ...request, id });
+    } catch {
+      // The first sign of a kernel that was shut down.
+      this.disconnect();
+    }
   }
 }

@@ -81,7 +81,18 @@ export type Traits = {
   /** Only the corpus widget has these, and its `_view` is empty until a text is opened. */
   _corpus?: CorpusView;
   _opened?: Partial<Opened>;
+  /** Only an exported page has this: what the file holds. */
+  _note?: string;
 };
+
+/** The part of anywidget's model that we use, and that an exported page imitates. */
+export interface Model {
+  get<Name extends keyof Traits>(name: Name): Traits[Name];
+  set(name: "_display", value: Display): void;
+  save_changes(): void;
+  on(event: string, listener: (reply: Reply) => void): void;
+  send(request: Request & { id: string }): void;
+}
 
 export type PieceRequest =
   | { op: "replace"; text: string }
@@ -93,6 +104,8 @@ export type Request =
   | CorpusRequest
   | (PieceRequest & { piece: number; revision: string })
   | { op: "advance" | "undo" | "redo" | "reset" | "retry" | "find" | "sparsify" | "cancel" }
+  | { op: "ranking" }
+  | { op: "diff"; method: string }
   | { op: "rewrite"; texts: string[] }
   | { op: "target"; target: string }
   | { op: "method"; method: string }

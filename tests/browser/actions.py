@@ -17,6 +17,12 @@ def rewrite(card, text):
     button(card, "Re-score").click()
 
 
+def download(card, what):
+    with card.page.expect_download() as started:
+        button(card, f"Download the {what}").click()
+    return started.value.path().read_bytes()
+
+
 def expect_rows(card, *names):
     expect(card.locator("td.name")).to_have_text(list(names))
 

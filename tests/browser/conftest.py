@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.lab import running_lab
+from tests.browser.lab import running_chromium, running_lab
 
 expect.set_options(timeout=30_000)
 
@@ -24,8 +24,14 @@ explainer = tiny.lexicon_explainer(classifier)
 
 
 @pytest.fixture(scope="package")
-def lab(tmp_path_factory):
-    with running_lab(tmp_path_factory.mktemp("lab")) as lab:
+def browser():
+    with running_chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="package")
+def lab(tmp_path_factory, browser):
+    with running_lab(tmp_path_factory.mktemp("lab"), browser) as lab:
         yield lab
 
 

@@ -1,4 +1,4 @@
-"""A real JupyterLab on a loopback port, and notebooks opened in a real Chromium."""
+"""Real servers on loopback ports, and notebooks opened in a real Chromium."""
 
 import ast
 import json
@@ -9,8 +9,10 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
 
 import nbformat
 from jupyter_client import BlockingKernelClient
@@ -30,52 +32,78 @@ def find_chromium():
     return next((path for name in names if name and (path := shutil.which(name))), None)
 
 
-@contextmanager
-def running_lab(folder):
-    for name, values in SETTINGS.items():
-        path = folder / "config/lab/user-settings/@jupyterlab" / f"{name}.jupyterlab-settings"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(values))
-    environment = {
+def environment_in(folder):
+    """Keeps a server away from the user's own settings."""
+    return {
         **os.environ,
         "JUPYTER_CONFIG_DIR": str(folder / "config"),
         "JUPYTER_RUNTIME_DIR": str(folder / "runtime"),
         "JUPYTER_TOKEN": secrets.token_hex(),
         "IPYTHONDIR": str(folder / "ipython"),
+        **{f"XDG_{kind}_HOME": str(folder / "xdg") for kind in ("CONFIG", "STATE")},
         "PYTHONPATH": str(ROOT),
     }
-    command = [
-        *(sys.executable, "-m", "jupyterlab", "--no-browser", "--ip=127.0.0.1", "--port=0"),
-        *("--allow-root", "--expose-app-in-browser", "--LabApp.extension_manager=readonly"),
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    ]
-    with (folder / "lab.log").open("w") as log:
-        server = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+
+
+@contextmanager
+def running_chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=QUIET)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def running_server(folder, arguments, find_address):
+    """Run a Python module, and give what `find_address` returns once that is not None."""
+    with (folder / "server.log").open("w") as log:
+        options = {"cwd": folder, "env": environment_in(folder), "stdout": log, "stderr": log}
+        server = subprocess.Popen([sys.executable, "-m", *arguments], **options)
     try:
-        info = _server_info(folder, server)
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=find_chromium(), args=QUIET)
-            yield Lab(folder, f"http://127.0.0.1:{info['port']}", info["token"], browser)
-            browser.close()
+        deadline = time.monotonic() + SLOW_MS / 1000
+        while (address := find_address()) is None:
+            if server.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"No server started:\n{(folder / 'server.log').read_text()}")
+            time.sleep(0.1)
+        yield address
     finally:
         server.terminate()
         server.wait(60)
 
 
-def _server_info(folder, server):
-    for _ in range(600):
-        for path in (folder / "runtime").glob("jpserver-*.json"):
-            if text := path.read_text():
-                return json.loads(text)
-        if server.poll() is not None:
-            break
-        time.sleep(0.1)
-    raise RuntimeError(f"JupyterLab did not start:\n{(folder / 'lab.log').read_text()}")
+@contextmanager
+def running_lab(folder, browser, host="jupyterlab"):
+    """`host` may also be "notebook", for Notebook 7."""
+
+    def server_info():
+        texts = (path.read_text() for path in (folder / "runtime").glob("jpserver-*.json"))
+        return next((json.loads(text) for text in texts if text), None)
+
+    for name, values in SETTINGS.items():
+        path = folder / "config/lab/user-settings/@jupyterlab" / f"{name}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(values))
+    arguments = [
+        *(host, "--no-browser", "--ip=127.0.0.1", "--port=0"),
+        *("--allow-root", "--expose-app-in-browser", "--LabApp.extension_manager=readonly"),
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ]
+    with running_server(folder, arguments, server_info) as info:
+        yield Lab(folder, f"http://127.0.0.1:{info['port']}", info["token"], browser, host)
+
+
+def record_requests(page):
+    """A list that fills with the host and port of everything that the page asks for."""
+    places = []
+    for event in ("request", "websocket"):
+        page.on(event, lambda asked: places.append(urlsplit(asked.url).netloc))
+    return places
 
 
 class Lab:
-    def __init__(self, folder, url, token, browser):
+    def __init__(self, folder, url, token, browser, host):
         self.folder, self.url, self.token, self.browser = folder, url, token, browser
+        self.is_lab = host == "jupyterlab"
 
     @contextmanager
     def notebook(self, name, content=None, **page_options):
@@ -83,7 +111,8 @@ class Lab:
         content.metadata["kernelspec"] = {"name": "python3", "display_name": "Python 3"}
         nbformat.write(content, self.folder / f"{name}.ipynb")
         page = self.browser.new_page(viewport={"width": 1300, "height": 1100}, **page_options)
-        page.goto(f"{self.url}/lab/workspaces/{name}/tree/{name}.ipynb?token={self.token}")
+        place = f"lab/workspaces/{name}/tree" if self.is_lab else "notebooks"
+        page.goto(f"{self.url}/{place}/{name}.ipynb?token={self.token}")
         notebook = Notebook(self, page)
         try:
             yield notebook
@@ -92,7 +121,8 @@ class Lab:
             page.close()
             address = f"{self.url}/api/kernels/{notebook.kernel}?token={self.token}"
             opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            opener.open(urllib.request.Request(address, method="DELETE")).close()
+            with suppress(HTTPError):  # The test may have shut it down.
+                opener.open(urllib.request.Request(address, method="DELETE")).close()
 
 
 class Notebook:
@@ -106,7 +136,8 @@ class Notebook:
         self.client = BlockingKernelClient()
         self.client.load_connection_file(str(lab.folder / f"runtime/kernel-{self.kernel}.json"))
         self.client.start_channels()
-        self.command("application:toggle-left-area")
+        if lab.is_lab:
+            self.command("application:toggle-left-area")
 
     @property
     def cards(self):
@@ -127,11 +158,23 @@ class Notebook:
     def save(self):
         self.page.evaluate(f"{self.PANEL}.context.save()")
 
-    def show(self, code):
-        """Run code as the notebook's only cell, and return the widget that it displays."""
+    def reload(self):
+        self.save()
+        self.page.reload()
+        self.wait_for_kernel()
+
+    def restart_kernel(self):
+        self.page.evaluate(f"{self.PANEL}.sessionContext.restartKernel()")
+        self.wait_for_kernel()
+
+    def start(self, code):
+        """Run code as the notebook's only cell."""
         cell = f"{self.PANEL}.content.widgets[0].model.sharedModel"
         self.page.evaluate(f"code => {{ {cell}.setSource(code); {cell}.setOutputs([]) }}", code)
         self.run_all()
+
+    def show(self, code):
+        self.start(code)
         expect(self.cards.first).to_be_visible()
         return self.cards.first
 
@@ -154,11 +197,15 @@ class Notebook:
         expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
 
     def violations(self):
-        """What axe-core finds inside the widgets."""
-        if not self.page.evaluate("'axe' in window"):
-            self.page.evaluate((ROOT / "js/node_modules/axe-core/axe.min.js").read_text())
-        report = self.page.evaluate("axe.run('.jp-OutputArea [data-lm-suppress-shortcuts]')")
-        return [
-            (v["id"], v["nodes"][0]["html"], v["nodes"][0]["failureSummary"])
-            for v in report["violations"]
-        ]
+        return violations(self.page)
+
+
+def violations(page):
+    """What axe-core finds inside the widgets."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate((ROOT / "js/node_modules/axe-core/axe.min.js").read_text())
+    report = page.evaluate("axe.run('[data-lm-suppress-shortcuts][data-theme]')")
+    return [
+        (v["id"], v["nodes"][0]["html"], v["nodes"][0]["failureSummary"])
+        for v in report["violations"]
+    ]

@@ -1,9 +1,7 @@
-from pathlib import Path
-
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.actions import button, edit_word
+from tests.browser.actions import button, download, edit_word
 
 CORPUS = """
 from tests.corpus import samples
@@ -70,9 +68,7 @@ def test_a_draft_is_kept_survives_a_reload_and_is_reverted(notebook, card):
     assert notebook.violations() == []
     button(card, "Keep in corpus").click()
     expect(card.get_by_role("row", name="bad ↔ great")).to_contain_text("+7.00")
-    notebook.save()
-    notebook.page.reload()
-    notebook.wait_for_kernel()
+    notebook.reload()
     expect(card.locator(".summary")).to_contain_text("1 edited")
     expect(card.locator(".excerpt")).to_have_count(2)
     button(card, "Revert").click()
@@ -93,6 +89,4 @@ def test_a_loaded_corpus_is_read_only_narrow_and_downloads_its_table(notebook):
     expect(card.get_by_role("status")).to_contain_text("Read-only")
     expect(button(card, "Keep in corpus")).to_have_count(0)
     assert card.evaluate("card => card.scrollWidth") <= 400
-    with notebook.page.expect_download() as download:
-        button(card, "Download CSV").click()
-    assert '"negative","bad","positive","good"' in Path(download.value.path()).read_text()
+    assert b'"negative","bad","positive","good"' in download(card, "g-CFI as CSV")

@@ -62,6 +62,17 @@ def test_a_slow_kernel_is_waited_for(notebook, card):
     expect_scored(notebook, "good")
 
 
+def test_a_word_cannot_be_opened_until_the_edit_before_it_has_landed(notebook, card):
+    notebook.python(run="delay = lambda texts: 3 * (len(texts) == 1 and 'very' in texts[0])")
+    edit_word(card, "was", "very", "Insert before")
+    expect(button(card, "The")).to_be_disabled()
+    expect(card.get_by_role("textbox", name="New word")).not_to_be_editable()
+    button(card, "The").click(force=True)
+    notebook.python(run="delay = lambda texts: 0")
+    edit_word(card, "was", "is")
+    expect_scored(notebook, "The story very is clever and fine.")
+
+
 def test_typed_html_and_astral_characters_stay_in_place(notebook, card):
     text = "😀 𠮷 <img src=x onerror=alert(1)> $a$ الفيلم dull"
     rewrite(card, text)
@@ -103,9 +114,7 @@ def test_two_views_agree_and_survive_a_reload(notebook):
     notebook.python(run="w.counterfactual = 'a warm story'")
     second.get_by_role("row", name="plot → story").click()
     expect(button(first, "plot → story")).to_contain_class("selected")
-    notebook.save()
-    notebook.page.reload()
-    notebook.wait_for_kernel()
+    notebook.reload()
     expect_rows(first, "dull → warm", "plot → story")
     expect(button(first, "plot → story")).to_contain_class("selected")
     button(second, "Undo").click()

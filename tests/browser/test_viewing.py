@@ -97,4 +97,4 @@ def test_a_result_alone_is_read_only(notebook):
     card = notebook.show("ExplanationWidget(explainer.explain('a dull plot', 'a good plot'))")
     expect(card.get_by_role("status")).to_contain_text("Read-only")
     expect(button(card, "Edit text")).to_have_count(0)
-    expect(card.get_by_role("checkbox")).to_be_disabled()
+    expect(card.get_by_role("checkbox")).to_have_count(0)

@@ -1,6 +1,7 @@
 import { useRef, useState } from "preact/hooks";
-import type { Client } from "../client";
+import { type Client, WAITING } from "../client";
 import { Button } from "../controls";
+import { Downloads } from "../Downloads";
 import { Editor } from "../editor/Editor";
 import { Filters } from "./Filters";
 import { Flow } from "./Flow";
@@ -8,15 +9,6 @@ import { Lines } from "./Lines";
 import type { CorpusView, Query } from "./protocol";
 import { Summary } from "./Summary";
 import { Texts } from "./Texts";
-
-function download(name: string, text: string): void {
-  const link = document.createElement("a");
-  // The BOM tells Excel that the file is UTF-8.
-  link.href = URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" }));
-  link.download = name;
-  link.click();
-  URL.revokeObjectURL(link.href);
-}
 
 export function Corpus({ client, view }: { client: Client; view: CorpusView }) {
   const [hovered, setHovered] = useState<number | null>(null);
@@ -33,18 +25,23 @@ export function Corpus({ client, view }: { client: Client; view: CorpusView }) {
   };
   const change = (changes: Partial<Query>) => void client.send({ op: "query", changes });
   const linked = { view, change, hovered, setHovered };
-  const saveTable = async () => {
-    const { content } = await client.ask({ op: "csv" });
-    if (typeof content === "string") download("g-cfi.csv", content);
-  };
+  const hasFlow = view.query.by === "pair" && view.total > 0;
+  const note = client.model.get("_note");
 
   return (
     <div ref={card} class="card corpus">
       <div class="row">
         <Summary view={view} />
-        <Button onClick={saveTable}>Download CSV</Button>
+        <Downloads
+          client={client}
+          figure={hasFlow ? ["flow plot", { op: "flow" }] : undefined}
+          table={["g-CFI", { op: "csv" }]}
+        />
       </div>
-      <Filters view={view} change={change} />
+      {note && <div class="muted">{note}</div>}
+      <fieldset class="controls" disabled={!client.connected}>
+        <Filters view={view} change={change} />
+      </fieldset>
       {view.editedRows.length > 0 && (
         <fieldset class="group muted" aria-label="Edited rows">
           Edited rows
@@ -57,7 +54,7 @@ export function Corpus({ client, view }: { client: Client; view: CorpusView }) {
       )}
       {client.waiting && !isOpen && (
         <div class="muted" role="status">
-          Waiting for the kernel…
+          {WAITING}
         </div>
       )}
       {client.error && !isOpen && (
@@ -66,7 +63,7 @@ export function Corpus({ client, view }: { client: Client; view: CorpusView }) {
         </div>
       )}
       <div class="results">
-        {view.query.by === "pair" && view.total > 0 && <Flow {...linked} />}
+        {hasFlow && <Flow {...linked} />}
         <div class="ranking">
           <Lines {...linked} />
           <Texts view={view} change={change} opened={opened.index} onOpen={open} />
@@ -83,7 +80,7 @@ export function Corpus({ client, view }: { client: Client; view: CorpusView }) {
               {opened.draft && <span class="badge">draft, not in the corpus</span>}
             </div>
             <div class="group">
-              {editor.live && (
+              {editor.live && client.connected && (
                 <>
                   <Button enabled={opened.draft} onClick={() => client.send({ op: "keep" })}>
                     Keep in corpus
@@ -99,7 +96,7 @@ export function Corpus({ client, view }: { client: Client; view: CorpusView }) {
               <Button onClick={() => client.send({ op: "open", index: null })}>Close text</Button>
             </div>
           </div>
-          <Editor key={opened.index} client={client} view={editor} />
+          <Editor key={opened.index} client={client} />
         </>
       )}
     </div>

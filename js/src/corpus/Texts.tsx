@@ -15,8 +15,9 @@ export function Texts({ view, change, opened, onOpen }: Props) {
   return (
     <fieldset class="texts" aria-label="Texts">
       <p class="muted">
-        {count(view.textTotal, "edit")} with <bdi>{nameOf(view.selected, view)}</bdi>. Choose one to
-        open its text.
+        {count(view.selected.count, "edit")} with <bdi>{nameOf(view.selected, view)}</bdi>
+        {view.textTotal < view.selected.count && `, ${view.textTotal} of them in this file`}.
+        {view.textTotal > 0 && " Choose one to open its text."}
       </p>
       {view.texts.map(
         ({ index, row, score, edited, parts: [before, old, replacement, after] }, i) => (

@@ -74,7 +74,7 @@ export interface Opened {
 export type CorpusRequest =
   | { op: "query"; changes: Partial<Query> }
   | { op: "open"; index: number | null }
-  | { op: "keep" | "revert" | "csv" };
+  | { op: "keep" | "revert" | "csv" | "flow" };
 
 /** What each part of the corpus view is given. */
 export interface PartProps {

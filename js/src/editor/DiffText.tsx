@@ -75,6 +75,7 @@ export function DiffText({ onOpen }: { onOpen: (piece: number) => void }) {
       role: "button" as const,
       tabIndex: piece === tabStop ? 0 : -1,
       "aria-label": edit && nameOf(piece),
+      "aria-disabled": scene.client.editing || undefined,
       "data-piece": number,
       onFocus: () => setFocused(number),
     };

@@ -1,7 +1,8 @@
 import { useMemo, useRef, useState } from "preact/hooks";
 import type { Client } from "../client";
+import { Downloads } from "../Downloads";
 import { classes } from "../format";
-import type { Display, View } from "../protocol";
+import type { Display } from "../protocol";
 import { StepsChart, TopEditsChart } from "./Charts";
 import { DiffText, focusNear, Legend } from "./DiffText";
 import { Header } from "./Header";
@@ -13,9 +14,11 @@ import { TextEditor } from "./TextEditor";
 import { MoreMethods, SearchTools, Toolbar } from "./Toolbar";
 import { WordEditor } from "./WordEditor";
 
-export function Editor({ client, view }: { client: Client; view: View }) {
+export function Editor({ client }: { client: Client }) {
+  const sent = client.model.get("_view");
+  const view = client.connected ? sent : { ...sent, live: null };
   const display = client.model.get("_display");
-  const segments = useMemo(() => piecesOf(view), [view]);
+  const segments = useMemo(() => piecesOf(sent), [sent]);
   const pieces = useMemo(() => segments.flat(), [segments]);
   const [hovered, setHovered] = useState<number[]>([]);
   const [opened, setOpened] = useState<{ piece: number; revision: string } | null>(null);
@@ -50,13 +53,17 @@ export function Editor({ client, view }: { client: Client; view: View }) {
   };
 
   const openWord = (piece: number) => {
+    // The text is about to change, and its pieces to be numbered anew.
+    if (client.editing) return;
     scene.select(piece);
     if (view.live && !rewriting) setOpened({ piece, revision });
   };
   const closeWord = (piece: number) => {
     setOpened((now) => (now?.piece === piece ? null : now));
     // The new text may be drawn a moment after the reply.
-    requestAnimationFrame(() => focusNear(card.current, piece));
+    requestAnimationFrame(() => {
+      if (!card.current?.querySelector(".editor")) focusNear(card.current, piece);
+    });
   };
   const closeText = () => {
     setRewriting(false);
@@ -96,6 +103,12 @@ export function Editor({ client, view }: { client: Client; view: View }) {
             <StepsChart />
           </div>
         </div>
+        <Downloads
+          client={client}
+          enabled={!scene.stale}
+          figure={["diff", { op: "diff", method: scene.method }]}
+          table={["ranking", { op: "ranking" }]}
+        />
       </div>
     </SceneContext.Provider>
   );

@@ -1,3 +1,4 @@
+import { WAITING } from "../client";
 import { Button } from "../controls";
 import { count } from "../format";
 import { useScene } from "./scene";
@@ -10,12 +11,12 @@ const GUARANTEES = {
 
 export function Status() {
   const { client, view, stale } = useScene();
-  const { task } = client.model.get("_activity");
+  const task = view.live && client.model.get("_activity").task;
   let text = view.live ? "Click any word to change it." : "Read-only: no model is attached.";
   if (view.guarantee) text = GUARANTEES[view.guarantee];
-  if (stale) text = view.live?.failure ? "Scores are stale." : "Scores are stale. Scoring…";
+  if (stale) text = `Scores are stale.${view.live && !view.live.failure ? " Scoring…" : ""}`;
   if (task) text = `${task.stage || "Starting"}…`;
-  if (client.waiting) text = `${stale ? "Scores are stale. " : ""}Waiting for the kernel…`;
+  if (client.waiting) text = `${stale ? "Scores are stale. " : ""}${WAITING}`;
   return (
     <div class="group muted">
       <span role="status">{text}</span>

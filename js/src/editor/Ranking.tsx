@@ -35,8 +35,9 @@ export function Ranking() {
   if (!edits.length) return <p class="muted">No changes: the model reads the same text twice.</p>;
 
   const position: Column = { key: "#", title: "#", descending: false, value: (p) => p.number };
+  const on: Column = { key: "on", title: "On", descending: true, value: (p) => Number(p.edit.on) };
   const columns: Column[] = [
-    { key: "on", title: "On", descending: true, value: (piece) => Number(piece.edit.on) },
+    ...(view.live ? [on] : []),
     position,
     { key: "change", title: "Change", descending: false, value: nameOf },
     ...view.methods.flatMap(({ name, title }): Column[] => [
@@ -93,9 +94,11 @@ export function Ranking() {
               onKeyDown={(event) => event.key === "Enter" && scene.select(piece.number)}
               {...scene.linking([piece.number])}
             >
-              <td>
-                <Switch piece={piece} />
-              </td>
+              {view.live && (
+                <td>
+                  <Switch piece={piece} />
+                </td>
+              )}
               <td class="muted">{edits.indexOf(piece) + 1}</td>
               <td class="name">
                 <Name piece={piece} />
@@ -114,7 +117,7 @@ export function Ranking() {
 }
 
 function Switch({ piece }: { piece: EditPiece }) {
-  const { view, sendFor } = useScene();
+  const { sendFor } = useScene();
   // The box shows the user's choice until the kernel has answered.
   const [wanted, setWanted] = useState<boolean | null>(null);
   useEffect(() => setWanted(null), [piece.edit.on]);
@@ -127,7 +130,6 @@ function Switch({ piece }: { piece: EditPiece }) {
       type="checkbox"
       aria-label={`Apply ${nameOf(piece)}`}
       checked={wanted ?? piece.edit.on}
-      disabled={!view.live}
       onClick={(event) => event.stopPropagation()}
       onChange={(event) => onChange(event.currentTarget.checked)}
     />

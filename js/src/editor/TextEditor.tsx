@@ -32,6 +32,7 @@ export function TextEditor({ onClose }: { onClose: () => void }) {
           dir="auto"
           rows={Math.min(10, 2 + Math.floor(text.length / 90))}
           aria-label={texts.length > 1 ? `Counterfactual, segment ${index + 1}` : "Counterfactual"}
+          readOnly={client.editing}
           value={text}
           onInput={({ currentTarget }) =>
             setTexts(texts.map((old, i) => (i === index ? currentTarget.value : old)))

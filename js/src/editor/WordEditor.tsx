@@ -56,6 +56,7 @@ export function WordEditor({ piece: number, revision, onClose }: Props) {
           type="text"
           dir="auto"
           aria-label="New word"
+          readOnly={client.editing}
           value={text}
           onInput={(event) => setText(event.currentTarget.value)}
         />

@@ -1,0 +1,1 @@
+"""Results as files for people who have no kernel."""

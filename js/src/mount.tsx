@@ -1,0 +1,38 @@
+import { render } from "preact";
+import { App } from "./App";
+import type { Client } from "./client";
+import corpusStyles from "./corpus/styles.css";
+import type { Model } from "./protocol";
+import styles from "./styles.css";
+import { isOnDark, watchTheme } from "./theme";
+
+/** Draws one view inside an element. Returns a function that takes it down. */
+export function mount(client: Client, model: Model, el: HTMLElement): () => void {
+  const host = el.appendChild(document.createElement("div"));
+  // Without this, JupyterLab reads keys pressed on our buttons as cell commands.
+  host.dataset.lmSuppressShortcuts = "true";
+  const root = host.attachShadow({ mode: "open" });
+  // JupyterLab cancels line breaks inside a cell, and with them Enter in our fields.
+  root.addEventListener("beforeinput", (event) => event.stopPropagation());
+
+  const paint = () => {
+    const theme = model.get("theme");
+    const dark = theme === "auto" ? isOnDark(host) : theme === "dark";
+    host.dataset.theme = dark ? "dark" : "light";
+  };
+  model.on("change:theme", paint);
+  const stopWatching = watchTheme(host, paint);
+  paint();
+
+  render(
+    <>
+      <style>{styles + corpusStyles}</style>
+      <App client={client} />
+    </>,
+    root,
+  );
+  return () => {
+    stopWatching();
+    render(null, root);
+  };
+}
