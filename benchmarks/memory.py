@@ -54,6 +54,17 @@ def growth(explainer) -> None:
     for count, words in ((100, 50), (1000, 50), (100, 500)):
         seconds, peak = timed(peak_megabytes, corpus, count, words)
         print(f"{count} texts of {words} words, 3 passes each: {seconds:.1f} s, {peak:.1f} MB")
+    for count in (100, 1000):
+        tracemalloc.start()
+        results = corpus(count, 50)
+        held, most = held_megabytes(), tracemalloc.get_traced_memory()[1] / 1e6
+        del results
+        left = held_megabytes()
+        tracemalloc.stop()
+        print(
+            f"{count} texts, Python's objects: {held - left:.2f} MB of results, at most "
+            f"{most - held + left:.2f} MB beside them, and {left:.2f} MB once they are dropped"
+        )
 
 
 def re_scores(explainer) -> None:

@@ -1,6 +1,7 @@
 """IG-CFI beside Captum, and the default search beside the published one, taking turns."""
 
 from contextlib import contextmanager
+from itertools import islice
 from unittest.mock import patch
 
 import numpy as np
@@ -8,28 +9,27 @@ import pandas as pd
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from benchmarks.data import MODEL, human_pairs, reviews
+from benchmarks.limit import recording, replayed
 from benchmarks.peers import captum_ig
 from benchmarks.timing import start, timed
 from cfi_widgets import TIGTEC, Explainer
 from cfi_widgets.classifiers import onednn
 from cfi_widgets.classifiers.batching import choose_device
 from cfi_widgets.classifiers.gates.layout import lay_out
+from cfi_widgets.methods import ig
 from cfi_widgets.runs import driver
 from cfi_widgets.text.align import align
 
-IG_PAIRS, ACCURATE_PAIRS, SEARCH_TEXTS, PUBLISHED_TEXTS = 12, 4, 10, 3
+IG_PAIRS, ACCURATE_PAIRS, SEARCH_TEXTS, PUBLISHED_TEXTS = 12, 8, 10, 3
+GRIDS, TRUTH_PASSES = (25, 50, 75, 100, 150, 200, 300), 64
 SEARCH_BUDGET = 2_000
-
-
-def without_onednn():
-    return patch.object(onednn, "helps", lambda: False)
 
 
 @contextmanager
 def one_candidate_a_pass(explainer):
     """Plain passes of a single text each, as the authors' code makes them."""
     with (
-        without_onednn(),
+        patch.object(onednn, "helps", lambda: False),
         patch.object(driver, "_LARGEST_CHUNK", 1),
         patch.object(explainer._classifier, "_skips_tokens", False),
     ):
@@ -46,20 +46,19 @@ def mid_length(tokenizer, split):
 def ig_beside_default_captum(explainer, model, pairs):
     rows = []
     for pair in pairs:
-        ours, result = timed(explainer.explain, *pair)
+        with recording([model]) as calls:
+            ours, result = timed(explainer.explain, *pair)
         captum, scores = timed(captum_ig, explainer, model, result)
-        with without_onednn():
-            plain, _ = timed(explainer.explain, *pair)
         total = result.p_counterfactual - result.p_original
         passes = result.details["ig"]["passes"]
-        rows.append((ours, plain, captum, passes, abs(scores.sum() - total)))
-    ours, plain, captum, passes, missed = np.array(rows).T
+        rows.append((ours, replayed(calls), captum, passes, abs(scores.sum() - total)))
+    ours, limit, captum, passes, missed = np.array(rows).T
     print(
         f"IG-CFI, {len(rows)} pairs: {ours.mean():.2f} s beside {captum.mean():.2f} s for "
-        f"Captum at 50 steps: {captum.sum() / ours.sum():.1f}x "
-        f"(median pair {np.median(captum / ours):.1f}x; "
-        f"without oneDNN {captum.sum() / plain.sum():.1f}x). Passes: mean {passes.mean():.1f}, "
-        f"median {np.median(passes):.0f}. Captum's sum misses by a median {np.median(missed):.3f}.",
+        f"Captum at 50 steps: {captum.sum() / ours.sum():.1f}x (median pair "
+        f"{np.median(captum / ours):.1f}x, worst {min(captum / ours):.1f}x). The passes alone: "
+        f"{limit.mean():.2f} s. Passes: mean {passes.mean():.1f}, median {np.median(passes):.0f}. "
+        f"Captum's sum misses by a median {np.median(missed):.3f}. oneDNN: {onednn.helps()}.",
         flush=True,
     )
 
@@ -79,32 +78,49 @@ def same_length_versions(explainer, pairs):
 
 
 def ig_beside_accurate_captum(explainer, model, pairs):
-    times = []
-    for pair in same_length_versions(explainer, pairs):
-        ours, result = timed(explainer.explain, *pair)
-        if not result.flipped:  # With nothing to integrate, any grid is accurate.
-            continue
-        truth = np.array(explainer.explain(*pair, ig_steps=600).scores["ig"])
-        error = np.abs(result.scores["ig"] - truth).sum()
-        for steps in (50, 75, 100, 150, 200, 300):
-            if np.abs(explainer.explain(*pair, ig_steps=steps).scores["ig"] - truth).sum() <= error:
-                break
-        captum, scores = timed(captum_ig, explainer, model, result, steps)
-        times.append((ours, captum))
-        print(
-            f"  error {error:.4f} in {result.details['ig']['passes']} passes and {ours:.2f} s; "
-            f"Captum {np.abs(scores - truth).sum():.4f} in {steps} steps and {captum:.1f} s"
-        )
-        if len(times) == ACCURATE_PAIRS:
+    """Captum gets more steps until it is as accurate: on average, and then on each pair."""
+
+    def error(scores, i):
+        return np.abs(np.subtract(scores, truths[i])).sum()
+
+    def captum(i, steps):
+        if (i, steps) not in trials:
+            with recording([model]) as calls:
+                ours[i].append(timed(explainer.explain, *pairs[i])[0])
+            limits[i] = limits[i] or replayed(calls)
+            seconds, scores = timed(captum_ig, explainer, model, results[i], steps)
+            trials[i, steps] = seconds, error(scores, i)
+        return trials[i, steps]
+
+    # With no flip there is little to integrate, and any grid is accurate.
+    flips = (p for p in same_length_versions(explainer, pairs) if explainer.explain(*p).flipped)
+    pairs = list(islice(flips, ACCURATE_PAIRS))
+    results = [explainer.explain(*pair) for pair in pairs]
+    with patch.dict(ig.__globals__, _LEAST_PASSES=TRUTH_PASSES):
+        truths = [explainer.explain(*pair).scores["ig"] for pair in pairs]
+    errors = [error(result.scores["ig"], i) for i, result in enumerate(results)]
+    ours, limits, trials = [[] for _ in pairs], [0.0] * len(pairs), {}
+    for steps in GRIDS:
+        seconds, mean_error = np.mean([captum(i, steps) for i in range(len(pairs))], axis=0)
+        print(f"  Captum at {steps} steps: {seconds:.1f} s, error {mean_error:.4f}", flush=True)
+        if mean_error <= np.mean(errors):
             break
-    ours, captum = np.sum(times, axis=0)
+    own_grids = [
+        next((steps for steps in GRIDS if captum(i, steps)[1] <= errors[i]), GRIDS[-1])
+        for i in range(len(pairs))
+    ]
+    fitted = np.mean([captum(i, steps)[0] for i, steps in enumerate(own_grids)])
+    mine = np.mean([np.mean(times) for times in ours])
     print(
-        f"IG-CFI beside Captum at equal accuracy, {len(times)} pairs: {captum / ours:.1f}x",
+        f"IG-CFI, {len(pairs)} pairs: {mine:.2f} s (the passes alone: {np.mean(limits):.2f} s), "
+        f"{np.mean([r.details['ig']['passes'] for r in results]):.1f} passes, error "
+        f"{np.mean(errors):.4f}. Beside Captum at {steps} steps: {seconds / mine:.1f}x. Beside the "
+        f"fewest steps for each pair, {own_grids}, in {fitted:.1f} s: {fitted / mine:.1f}x",
         flush=True,
     )
 
 
-def search_beside_published(default, exhaustive):
+def search_beside_published(default, exhaustive, models):
     def measure(name, explainer, text):
         seconds, result = timed(
             explainer.explain, text, methods=["tigtec"], max_passes=SEARCH_BUDGET
@@ -112,15 +128,18 @@ def search_beside_published(default, exhaustive):
         passes = result.details["search"]["passes"]
         rows.append((name, number, seconds, result.flipped, len(result.edits), passes))
 
-    rows = []
+    rows, limits = [], []
     for number, text in enumerate(reviews("test", SEARCH_TEXTS)):
-        measure("default", default, text)
+        with recording(models) as calls:
+            measure("default", default, text)
+        limits.append(replayed(calls))
         measure("exhaustive", exhaustive, text)
         if number < PUBLISHED_TEXTS:
             with one_candidate_a_pass(exhaustive):
                 measure("one a pass", exhaustive, text)
     frame = pd.DataFrame(rows, columns=["search", "text", "seconds", "flipped", "edits", "passes"])
     print(frame.drop(columns="text").groupby("search").mean().round(2))
+    print(f"The default search's passes alone: {np.mean(limits):.2f} s")
     seconds = frame.pivot(index="text", columns="search", values="seconds")
     for peer in ("exhaustive", "one a pass"):
         both = seconds[["default", peer]].dropna()
@@ -132,13 +151,16 @@ def main() -> None:
     start("Speed")
     model = AutoModelForSequenceClassification.from_pretrained(MODEL).to(choose_device(None))
     tokenizer = AutoTokenizer.from_pretrained(MODEL)
-    default = Explainer(model, tokenizer)
+    generator = TIGTEC()
+    default = Explainer(model, tokenizer, generator=generator)
     exhaustive = Explainer(model, tokenizer, generator=TIGTEC(exhaustive=True))
     for explainer in (default, exhaustive):
         captum_ig(explainer, model, explainer.explain("The plot was dull."))  # Loads and warms up.
     ig_beside_default_captum(default, model, list(mid_length(tokenizer, "dev"))[:IG_PAIRS])
     ig_beside_accurate_captum(default, model, mid_length(tokenizer, "dev"))
-    search_beside_published(default, exhaustive)
+    device = str(model.device)
+    helpers = generator._masked_model(device).model, generator._encoder(device).model[0].auto_model
+    search_beside_published(default, exhaustive, [model, *helpers])
 
 
 if __name__ == "__main__":

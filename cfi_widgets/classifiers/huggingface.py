@@ -73,6 +73,11 @@ class HuggingFaceClassifier:
         lengths = [len(encoding["input_ids"]) for encoding in encodings]
         if 0 in lengths:
             # A decoder has no special token to read when every word has been deleted.
+            if not self.tokens.encode([(" ",)])[0]["input_ids"]:
+                raise ValueError(
+                    "The tokenizer gives no token for one of the texts, so the model has nothing "
+                    "to read. Keep a word in it, or use a tokenizer that adds a special token."
+                )
             return self.log_odds([t if n else (" ",) for t, n in zip(texts, lengths, strict=True)])
         groups = [self._batch_group(encoding) for encoding in encodings] if texts[1:] else None
         return self.batcher.run(

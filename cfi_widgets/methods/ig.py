@@ -17,6 +17,8 @@ from cfi_widgets.methods.quadrature import integrate
 _STAGE = "IG-CFI"
 _DEFAULT_PASSES = 256
 _FIRST_STEPS = (0.0, 1.0, 0.5)
+# Fewer can agree by chance.
+_LEAST_PASSES = 6
 # The estimated error at which to stop, as a share of the scores' summed sizes. Among more edits
 # it spreads thinner. On real reviews the true error is mostly well under the estimate.
 _TOLERANCE_FOR_ONE_EDIT = 0.0125
@@ -68,12 +70,12 @@ def _adaptive(case: Case, path: GatedPath, known: dict[float, Point], budget: in
         probability = case.output == "probability"
         estimate = integrate(np.array(steps), log_odds, gradients, probability=probability)
         allowed = tolerance * max(float(np.abs(estimate.scores).sum()), _NEGLIGIBLE)
-        # Two ends alone can agree by chance.
-        converged = estimate.error <= allowed and len(known) > 2
-        step = estimate.next_step
-        if converged or step is None or len(known) >= budget:
+        converged = estimate.error <= allowed and len(known) >= _LEAST_PASSES
+        further = estimate.next_steps(allowed)[: budget - len(known)]
+        if converged or not further:
             break
-        (known[step],) = yield from ask(points, [(path, step)], _STAGE)
+        found = yield from ask(points, [(path, step) for step in further], _STAGE)
+        known.update(zip(further, found, strict=True))
 
     warning = (
         f"IG-CFI did not converge within {len(known)} passes: its scores may be off by "

@@ -1,7 +1,7 @@
 """Integrate each gate's gradient along the path from a few passes.
 
 The probability often does all its moving within a few percent of the path, while the log-odds
-is far smoother. So the log-odds is modelled by a cubic between passes, and the sigmoid is taken
+is far smoother. So the log-odds is interpolated between passes, and the sigmoid is taken
 exactly. Each pass's gradients say how the movement is shared among the gates.
 """
 
@@ -18,7 +18,12 @@ _MIDDLES = (_EDGES[1:] + _EDGES[:-1]) / 2
 # Adds up to 1 and vanishes at both passes, where the gradients are known.
 _BULGE = np.diff(_EDGES**2 * (3 - 2 * _EDGES))
 _NARROWEST = 1e-6
-# Weights of the error estimate, tuned on real reviews against 257 even steps.
+# The direction of a gradient far below this share of the largest counts for little.
+_SMALLEST = 0.02
+_MOST_AT_ONCE = 4
+# Weights of the error estimate, tuned on real reviews against dense even grids.
+_DEVIATIONS = 2.5
+_SURELY_NEEDED = 0.6
 _MISSED = 0.5
 _TURNING = 0.02
 # An interval is split where half its change lies, but no nearer than this to an end.
@@ -28,18 +33,43 @@ _CLIP = 0.2
 @dataclass(frozen=True)
 class Estimate:
     scores: Floats
-    error: float
-    """An estimate of the sum of the scores' absolute errors."""
-    next_step: float | None
-    """Where a further pass would help most."""
+    errors: Floats
+    """For each interval between passes, an estimate of its scores' summed absolute errors."""
+    splits: Floats
+    """For each interval, where a further pass would help most. NaN if it is too narrow."""
+
+    @property
+    def error(self) -> float:
+        return _combined(self.errors)
+
+    def next_steps(self, allowed: float) -> list[float]:
+        """A step in the worst interval, and in others that will almost surely need one too.
+
+        Passes that share a batch cost about two thirds as much.
+        """
+        order = [i for i in np.argsort(-self.errors, kind="stable") if not np.isnan(self.splits[i])]
+        return [
+            float(self.splits[interval])
+            for n, interval in enumerate(order[:_MOST_AT_ONCE])
+            if n == 0 or _combined(self.errors[order[n:]]) > _SURELY_NEEDED * allowed
+        ]
+
+
+def _combined(errors: Floats) -> float:
+    """The errors of a few intervals may add up, while those of many mostly cancel."""
+    return float(min(errors.sum(), _DEVIATIONS * np.linalg.norm(errors)))
 
 
 def integrate(steps: Floats, log_odds: Floats, gradients: Floats, *, probability: bool) -> Estimate:
     """`steps` ascend from 0 to 1, with a log-odds and a row of gradients for each."""
     widths = np.diff(steps)[:, None, None]
     places = steps[:-1, None] + widths[:, 0] * _MIDDLES
+    # The gradients' size can grow a hundredfold between passes while their direction hardly turns.
+    sizes = np.abs(gradients).sum(1, keepdims=True)
+    sizes += _SMALLEST * sizes.max() + 1e-300
+    direction = PchipInterpolator(steps, gradients / sizes)(places)
     # Indexed by interval, cell and gate: how far the gate moves the log-odds in that cell.
-    curved = PchipInterpolator(steps, gradients)(places) * widths / _CELLS
+    curved = direction * np.exp(PchipInterpolator(steps, np.log(sizes))(places)) * widths / _CELLS
     u = _MIDDLES[:, None]
     straight = (gradients[:-1, None] * (1 - u) + gradients[1:, None] * u) * widths / _CELLS
 
@@ -52,12 +82,10 @@ def integrate(steps: Floats, log_odds: Floats, gradients: Floats, *, probability
     errors = np.abs(scores - rougher).sum(1) + _MISSED * np.abs(missed) * (slopes @ _BULGE)
     turning = np.abs(np.diff(gradients, axis=0)).sum(1) * widths[:, 0, 0]
     errors += _TURNING * turning * (slopes @ _BULGE)
-    worst = int(np.argmax(np.where(widths[:, 0, 0] > _NARROWEST, errors, -1)))
-    mass = np.cumsum(slopes[worst])
-    middle = np.interp(mass[-1] / 2, np.append(0, mass), _EDGES) if mass[-1] > 0 else 0.5
-    next_step = steps[worst] + widths[worst, 0, 0] * np.clip(middle, _CLIP, 1 - _CLIP)
-    can_split = widths[worst, 0, 0] > _NARROWEST
-    return Estimate(scores.sum(0), float(errors.sum()), float(next_step) if can_split else None)
+    masses = np.pad(np.cumsum(slopes, axis=1), ((0, 0), (1, 0)))
+    middles = [np.interp(mass[-1] / 2, mass, _EDGES) if mass[-1] > 0 else 0.5 for mass in masses]
+    splits = steps[:-1] + np.diff(steps) * np.clip(middles, _CLIP, 1 - _CLIP)
+    return Estimate(scores.sum(0), errors, np.where(np.diff(steps) > _NARROWEST, splits, np.nan))
 
 
 def _reconciled(moves: Floats, log_odds: Floats) -> tuple[Floats, Floats]:

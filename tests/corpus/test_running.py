@@ -121,12 +121,12 @@ def test_shared_batches_give_the_results_of_one_text_at_a_time(monkeypatch, fami
     model.register_forward_hook(lambda *_: sizes.append(1))
     explainer = Explainer(model, tokenizer)
     originals, edited = (
-        [f"{text} and the plot" for text in side] * 2 for side in (ORIGINALS, EDITED)
+        [f"{text} and the plot" for text in side] * 4 for side in (ORIGINALS, EDITED)
     )
     alone, calls_alone = run()
-    monkeypatch.setitem(rows.ROWS_TOGETHER, "cpu", 8)
+    monkeypatch.setitem(rows.ROWS_TOGETHER, "cpu", 12)
     shared, calls_shared = run()
-    assert len(shared) == len(alone) == 6
+    assert len(shared) == len(alone) == 12
     for a, b in zip(alone, shared, strict=True):
         assert b.scores["ig"] == pytest.approx(a.scores["ig"], abs=1e-4)
     # These run one path at a time, or only texts of equal length together.
