@@ -24,6 +24,16 @@ SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "notebook-extension/tracker": {"windowingMode": "none"},
 }
+AUDIT = """async () => {
+    // axe takes what lies inside JupyterLab's clipped panels for hidden, and skips its contrast.
+    const style = document.head.appendChild(document.createElement("style"));
+    style.textContent = "html, body, #main { overflow: visible !important }";
+    // A change is named by its words. The score beside them is in its description.
+    const rules = { "label-content-name-mismatch": { enabled: false } };
+    const report = await axe.run("[data-lm-suppress-shortcuts][data-theme]", { rules });
+    style.remove();
+    return report;
+}"""
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
@@ -92,11 +102,16 @@ def running_lab(folder, browser, host="jupyterlab"):
         yield Lab(folder, f"http://127.0.0.1:{info['port']}", info["token"], browser, host)
 
 
-def record_requests(page):
+def record_requests(page, but=None):
     """A list that fills with the host and port of everything that the page asks for."""
+
+    def record(asked):
+        if not (but and but in asked.url):
+            places.append(urlsplit(asked.url).netloc)
+
     places = []
     for event in ("request", "websocket"):
-        page.on(event, lambda asked: places.append(urlsplit(asked.url).netloc))
+        page.on(event, record)
     return places
 
 
@@ -204,7 +219,8 @@ def violations(page):
     """What axe-core finds inside the widgets."""
     if not page.evaluate("'axe' in window"):
         page.evaluate((ROOT / "js/node_modules/axe-core/axe.min.js").read_text())
-    report = page.evaluate("axe.run('[data-lm-suppress-shortcuts][data-theme]')")
+    report = page.evaluate(AUDIT)
+    assert "color-contrast" in [rule["id"] for rule in report["passes"]]
     return [
         (v["id"], v["nodes"][0]["html"], v["nodes"][0]["failureSummary"])
         for v in report["violations"]

@@ -72,7 +72,9 @@ def serving(folder, command):
 @pytest.mark.parametrize("host", COMMANDS)
 def test_both_widgets_edit_and_re_score(browser, folder, host):
     with serving(folder, COMMANDS[host]) as place, browser.new_page() as page:
-        places = record_requests(page)
+        # Voilà's own page asks a CDN for an icon font.
+        page.route("**/@fortawesome/**", lambda route: route.abort())
+        places = record_requests(page, but="@fortawesome")
         page.goto(f"http://{place}", timeout=SLOW_MS)
         one, corpus = (page.locator("[data-theme] .card").nth(i) for i in range(2))
         expect(corpus).to_be_visible(timeout=SLOW_MS)
