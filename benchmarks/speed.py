@@ -144,7 +144,7 @@ def search_beside_published(default, exhaustive, models):
     for peer in ("exhaustive", "one a pass"):
         both = seconds[["default", peer]].dropna()
         ratio = both[peer].sum() / both["default"].sum()
-        print(f"Search beside {peer}, {len(both)} texts: {ratio:.1f}x")
+        print(f"Search beside {peer}, {len(both)} texts: {ratio:.1f}x", flush=True)
 
 
 def main() -> None:
@@ -156,11 +156,14 @@ def main() -> None:
     exhaustive = Explainer(model, tokenizer, generator=TIGTEC(exhaustive=True))
     for explainer in (default, exhaustive):
         captum_ig(explainer, model, explainer.explain("The plot was dull."))  # Loads and warms up.
+    device = str(model.device)
+    helpers = (
+        generator._masked_model(device).model,
+        generator._encoder(device)._source[0].auto_model,
+    )
+    search_beside_published(default, exhaustive, [model, *helpers])
     ig_beside_default_captum(default, model, list(mid_length(tokenizer, "dev"))[:IG_PAIRS])
     ig_beside_accurate_captum(default, model, mid_length(tokenizer, "dev"))
-    device = str(model.device)
-    helpers = generator._masked_model(device).model, generator._encoder(device).model[0].auto_model
-    search_beside_published(default, exhaustive, [model, *helpers])
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
 """TIGTEC's best-first search over word replacements."""
 
 import heapq
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import regex
@@ -36,11 +37,10 @@ Path = tuple[Change, ...]
 """Replacements in the order that they were made."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Candidate:
     path: Path
     log_odds: Floats
-    similarity: float
 
 
 def diff_of(original: Segments, path: Path) -> Diff:
@@ -78,7 +78,7 @@ class Search:
     def run(self, words: Sequence[Place], avoid: Collection[str], until: int) -> Job[Candidate]:
         """The first accepted candidate, or the best attempt once `until` passes are spent."""
         (log_odds,) = yield from self._passes.log_odds([self.original], _STAGE)
-        best = Candidate((), log_odds, 1.0)
+        best = Candidate((), log_odds)
         queue, tried = [(0.0, 0, best)], {frozenset(best.path)}
         weights: dict[Place, float] = {}
         while queue and self.spent < until:
@@ -89,17 +89,18 @@ class Search:
                 weights = yield from self._weigh(parent.path, free, until)
             read = [word for word in free if weights[word] > -np.inf]
             beam = sorted(read, key=lambda word: (self._is_last_resort(word), -weights[word]))
-            groups = yield from self._expand(parent, beam[: self.settings.beam_width], avoid, until)
+            groups = yield from self._widen(parent, beam[: self.settings.beam_width], avoid, until)
             children = [child for group in groups for child in group]
             if accepted := [child for child in children if self.accepts(child.log_odds)]:
-                winner = min(accepted, key=self._cost_of)
+                winner = yield from self._cheapest(accepted)
                 return winner if self.settings.exhaustive else (yield from self._pruned(winner))
             best = max([best, *children], key=lambda c: c.log_odds[self.target])
+            priorities = yield from self._priorities(children)
             for group in groups:
-                for child in sorted(group, key=self._priority)[: self.settings.mask_div]:
+                for child in sorted(group, key=priorities.__getitem__)[: self.settings.mask_div]:
                     if frozenset(child.path) not in tried:
                         tried.add(frozenset(child.path))
-                        heapq.heappush(queue, (self._priority(child), len(tried), child))
+                        heapq.heappush(queue, (priorities[child], len(tried), child))
         return best
 
     def _is_last_resort(self, word: Place) -> bool:
@@ -107,14 +108,25 @@ class Search:
         segment, start, end = word
         return not self.settings.exhaustive and is_grammar_word(self.original[segment][start:end])
 
-    def _cost_of(self, candidate: Candidate) -> float:
-        return self._cost(float(sigmoid(candidate.log_odds[self.target])), candidate.similarity)
+    def _costs(
+        self, candidates: list[Candidate], progress: Callable[[Any], Any]
+    ) -> Job[dict[Candidate, float]]:
+        texts = [self._text(candidate.path) for candidate in candidates]
+        similarities = yield from self._cost.similarities(texts, _STAGE)
+        return {
+            candidate: self._cost(float(progress(candidate.log_odds[self.target])), similarity)
+            for candidate, similarity in zip(candidates, similarities, strict=True)
+        }
 
-    def _priority(self, candidate: Candidate) -> float:
+    def _cheapest(self, candidates: list[Candidate]) -> Job[Candidate]:
+        costs = yield from self._costs(candidates, sigmoid)
+        return min(candidates, key=costs.__getitem__)
+
+    def _priorities(self, candidates: list[Candidate]) -> Job[dict[Candidate, float]]:
         if self.settings.exhaustive:
-            return self._cost_of(candidate)
+            return self._costs(candidates, sigmoid)
         # A sure classifier's probability hides all progress until the flip. Its log-odds shows it.
-        return self._cost(_LOG_ODDS_WEIGHT * candidate.log_odds[self.target], candidate.similarity)
+        return self._costs(candidates, lambda log_odds: _LOG_ODDS_WEIGHT * log_odds)
 
     def _text(self, path: Path) -> Segments:
         return diff_of(self.original, path).counterfactual
@@ -134,15 +146,28 @@ class Search:
         last = float(np.finfo(float).min)
         return dict.fromkeys(words, last) | dict(zip(words, weights.tolist(), strict=False))
 
-    def _expand(
+    def _widen(
         self, parent: Candidate, beam: list[Place], avoid: Collection[str], until: int
     ) -> Job[list[list[Candidate]]]:
-        """The scored children of a candidate, in a group for each word."""
+        """The scored children of a candidate, in a group for each word that was tried."""
         beam = beam[: until - self.spent]
         if not beam:
             return []
-        text, places = self._text(parent.path), _moved(beam, parent.path)
         share = (until - self.spent) // len(beam)
+        if self.settings.exhaustive:
+            return (yield from self._expand(parent, beam, avoid, share))
+        groups: list[list[Candidate]] = []
+        for word in beam:
+            groups += yield from self._expand(parent, [word], avoid, share)
+            if any(self.accepts(child.log_odds) for child in groups[-1]):
+                break
+        return groups
+
+    def _expand(
+        self, parent: Candidate, beam: list[Place], avoid: Collection[str], share: int
+    ) -> Job[list[list[Candidate]]]:
+        """`share` is the passes that each word may take."""
+        text, places = self._text(parent.path), _moved(beam, parent.path)
         screens = not self.settings.exhaustive and share > 2 * _FINALISTS
         topk = min(self.settings.topk, share - _FINALISTS * screens)
         tokenize = self._passes.classifier.tokenize
@@ -182,8 +207,9 @@ class Search:
     def _score(self, paths: list[Path]) -> Job[list[Candidate]]:
         texts = [self._text(path) for path in paths]
         rows = yield from self._log_odds(texts)
-        similarities = yield from self._cost.similarities(texts, _STAGE)
-        return [Candidate(*fields) for fields in zip(paths, rows, similarities, strict=True)]
+        if self.settings.exhaustive:  # The default embeds only the candidates that it compares.
+            yield from self._cost.similarities(texts, _STAGE)
+        return [Candidate(*fields) for fields in zip(paths, rows, strict=True)]
 
     def _pruned(self, candidate: Candidate) -> Job[Candidate]:
         """Take back replacements that later ones made needless."""
@@ -193,7 +219,7 @@ class Search:
             accepted = [other for other in shorter if self.accepts(other.log_odds)]
             if not accepted:
                 break
-            candidate = min(accepted, key=self._cost_of)
+            candidate = yield from self._cheapest(accepted)
         return candidate
 
 
