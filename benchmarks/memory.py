@@ -4,6 +4,8 @@ import gc
 import random
 import threading
 import tracemalloc
+from functools import partial
+from unittest.mock import patch
 
 import psutil
 
@@ -44,26 +46,33 @@ def longest_pair() -> None:
 
 
 def growth(explainer) -> None:
-    def corpus(count, words):
-        pairs = zip(
-            *(synthetic.pair(words, words // 10, seed) for seed in range(count)), strict=True
+    def inputs(count, words):
+        return list(
+            zip(*(synthetic.pair(words, words // 10, s) for s in range(count)), strict=True)
         )
-        return explainer.explain_corpus(*pairs, progress=False, max_passes=3)
 
-    corpus(5, 500)
+    def corpus(texts):
+        return explainer.explain_corpus(*texts, progress=False, max_passes=3)
+
+    def read_into(readings, _corpus):
+        readings.append(held_megabytes())
+
+    corpus(inputs(5, 500))
     for count, words in ((100, 50), (1000, 50), (100, 500)):
-        seconds, peak = timed(peak_megabytes, corpus, count, words)
+        seconds, peak = timed(peak_megabytes, corpus, inputs(count, words))
         print(f"{count} texts of {words} words, 3 passes each: {seconds:.1f} s, {peak:.1f} MB")
     for count in (100, 1000):
+        texts, at_the_end = inputs(count, 50), []
         tracemalloc.start()
-        results = corpus(count, 50)
-        held, most = held_megabytes(), tracemalloc.get_traced_memory()[1] / 1e6
+        with patch("cfi_widgets.runs.corpus._report", partial(read_into, at_the_end)):
+            results = corpus(texts)
+        size = held_megabytes()
         del results
-        left = held_megabytes()
+        size -= held_megabytes()
         tracemalloc.stop()
         print(
-            f"{count} texts, Python's objects: {held - left:.2f} MB of results, at most "
-            f"{most - held + left:.2f} MB beside them, and {left:.2f} MB once they are dropped"
+            f"Python's objects at the last of {count} rows: {size:.2f} MB of results, and "
+            f"{at_the_end[0] - size:.2f} MB beside them"
         )
 
 

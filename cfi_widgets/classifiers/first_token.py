@@ -20,7 +20,9 @@ def compute_first_token_only(model: Any) -> None:
     layers = next(m for m in model.base_model.modules() if isinstance(m, nn.ModuleList))
     for path, module in layers[-1].named_modules():
         if type(module) is nn.Linear and not _KEYS_AND_VALUES & set(path.split(".")):
-            vars(module)["forward"] = partial(_of_first_token, module.forward)
+            # Holding the bound method would make a cycle, which outlives the pass.
+            plain = partial(nn.functional.linear, weight=module.weight, bias=module.bias)
+            vars(module)["forward"] = partial(_of_first_token, vars(module).get("forward", plain))
 
 
 def _of_first_token(forward: Any, states: Tensor) -> Tensor:

@@ -58,7 +58,10 @@ def private_copy(model: nn.Module, *, eager_attention: bool = False) -> Any:
         speed_up(twin)
         return twin
 
-    return clone_module(model)
+    twin = clone_module(model)
+    # The two functions above form a cycle, which would hold the copy until Python next collects.
+    copies.clear()
+    return twin
 
 
 def _constant(tensor: torch.Tensor) -> torch.Tensor:

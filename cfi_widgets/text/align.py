@@ -42,16 +42,14 @@ class _Words:
         # An empty last word lets trailing space be the space before a word like any other.
         self.spans = [*word_spans(text), (len(text), len(text))]
         self.words = [text[start:end] for start, end in self.spans]
-        self.text = text
+        ends = [0, *(end for _, end in self.spans)]
+        self.spaces = [text[end:start] for end, (start, _) in zip(ends, self.spans, strict=False)]
 
     def end_before(self, index: int) -> int:
         return self.spans[index - 1][1] if index else 0
 
     def gap(self, index: int) -> Span:
         return self.end_before(index), self.spans[index][0]
-
-    def space(self, index: int) -> str:
-        return self.text[slice(*self.gap(index))]
 
 
 def align(
@@ -127,7 +125,7 @@ def _differing_spans(a: _Words, b: _Words, runs: list[_Run]) -> Iterator[tuple[S
     space_taken = False
     for run in [*runs, _Run(len(a.words), len(a.words), len(b.words), len(b.words))]:
         for x, y in zip(range(i, run.a0), range(j, run.b0), strict=True):
-            if not space_taken and a.space(x) != b.space(y):
+            if not space_taken and a.spaces[x] != b.spaces[y]:
                 yield a.gap(x), b.gap(y)
             if a.words[x] != b.words[y]:
                 yield a.spans[x], b.spans[y]
@@ -144,7 +142,7 @@ def _differing_spans(a: _Words, b: _Words, runs: list[_Run]) -> Iterator[tuple[S
         like_for_like = run.word_for_word and (
             is_spaced_word(a.words[i - 1]) == is_spaced_word(b.words[j - 1])
         )
-        space_taken = a.space(i) != b.space(j) and not like_for_like
+        space_taken = a.spaces[i] != b.spaces[j] and not like_for_like
         if space_taken:
             cuts[-1] = a.spans[i][0], b.spans[j][0]
         for (a0, b0), (a1, b1) in pairwise(cuts):

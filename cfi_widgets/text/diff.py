@@ -95,12 +95,16 @@ class _Joiner:
 
     def __init__(self) -> None:
         self.parts: list[str] = []
-        self._tail = ""
+        self._is_open = False
         self._length = 0
 
     def add(self, part: str) -> Span:
-        part = f" {part}" if would_fuse(self._tail, part) else part
-        self.parts.append(part)
-        self._tail = (self._tail + part)[-SEAM:]
-        self._length += len(part)
-        return self._length - len(part), self._length
+        start = self._length
+        if part:
+            may_fuse = self._is_open and not part[0].isspace()
+            if may_fuse and would_fuse("".join(self.parts[-SEAM:]), part):
+                part = f" {part}"
+            self.parts.append(part)
+            self._is_open = not part[-1].isspace()
+            self._length += len(part)
+        return start, self._length

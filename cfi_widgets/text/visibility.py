@@ -1,6 +1,6 @@
 """Tell the changes that a tokenizer can see from those that it cannot."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from cfi_widgets.text.diff import Change, Diff
 
@@ -16,11 +16,11 @@ def mark_seen(diff: Diff, tokenize: Tokenize | None) -> Diff:
     # Each change is tried in both texts, so that swapping them gives the same verdict.
     edited, spans = diff.splice(diff.changes)
     seen = _alters_tokens(
-        [(diff.original[c.segment], c.start, c.end, c.text) for c in diff.changes], tokenize
+        ((diff.original[c.segment], c.start, c.end, c.text) for c in diff.changes), tokenize
     )
-    doubts = [(i, c) for i, c in enumerate(diff.changes) if not seen[i]]
-    undone = [(edited[c.segment], *spans[i], diff.replaced(c)) for i, c in doubts]
-    for (i, _), verdict in zip(doubts, _alters_tokens(undone, tokenize), strict=True):
+    doubts = {i: c for i, c in enumerate(diff.changes) if not seen[i]}
+    undone = ((edited[c.segment], *spans[i], diff.replaced(c)) for i, c in doubts.items())
+    for i, verdict in zip(doubts, _alters_tokens(undone, tokenize), strict=True):
         seen[i] = verdict
 
     marked = _with_seen(diff, seen)
@@ -28,7 +28,8 @@ def mark_seen(diff: Diff, tokenize: Tokenize | None) -> Diff:
         return marked
     # Changes that are invisible one by one can be visible together.
     with_edits = marked.apply(range(len(marked.edit_changes)))
-    if tokenize(list(with_edits)) == tokenize(list(marked.counterfactual)):
+    whole = edited if all(change.on for change in diff.changes) else marked.counterfactual
+    if tokenize(list(with_edits)) == tokenize(list(whole)):
         return marked
     return _with_seen(diff, [True] * len(seen))
 
@@ -41,7 +42,7 @@ def _with_seen(diff: Diff, seen: list[bool]) -> Diff:
     return Diff(diff.original, tuple(changes))
 
 
-def _alters_tokens(trials: list[tuple[str, int, int, str]], tokenize: Tokenize) -> list[bool]:
+def _alters_tokens(trials: Iterable[tuple[str, int, int, str]], tokenize: Tokenize) -> list[bool]:
     windows = []
     for text, start, end, replacement in trials:
         left, right = text[max(0, start - _CONTEXT) : start], text[end : end + _CONTEXT]
