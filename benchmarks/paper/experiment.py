@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.paper.tasks import Size, Task
 from benchmarks.paper.training import train_classifier
-from cfi_widgets import TIGTEC, Corpus, Explainer
+from cfi_widgets import TIGTEC, Corpus, Explainer, load
 
 # Some searches fail, so a few more texts are searched than counterfactuals are wanted.
 _SPARE = 1.06
@@ -51,8 +51,14 @@ class Experiment:
 
     @cached_property
     def searched(self) -> Corpus:
-        texts = self.test["text"][: math.ceil(self._wanted * _SPARE)]
-        return self._search("searched", texts, self.size)
+        """Block after block of test texts, until enough have flipped or none is left."""
+        blocks, start, found = [], 0, 0
+        while found < self._wanted and start < len(self.test):
+            count = math.ceil((self._wanted - found) * _SPARE)
+            texts = self.test["text"].iloc[start : start + count]
+            blocks.append(self._search(f"searched_from_{start}", texts, self.size))
+            start, found = start + count, found + sum(e.flipped for e in blocks[-1])
+        return _joined(blocks, self.folder / "searched.jsonl")
 
     @cached_property
     def counterfactuals(self) -> Corpus:
@@ -76,7 +82,8 @@ class Experiment:
     @cached_property
     def other_search(self) -> Corpus:
         """The sample's texts, searched exhaustively if the run was not, and the reverse."""
-        other = replace(self.size, exhaustive=not self.size.exhaustive)
+        size = self.size
+        other = replace(size, exhaustive=not size.exhaustive, max_passes=size.variant_passes)
         return self._search("other_search", [e.original for e in self.sample], other)
 
     @property
@@ -96,3 +103,15 @@ class Experiment:
             make(path.with_suffix(".part"))
             path.with_suffix(".part").replace(path)
         return path
+
+
+def _joined(blocks: list[Corpus], path: Path) -> Corpus:
+    """One corpus of them all, by way of the format in docs/file-format.md."""
+    rows, lines = [], []
+    for block in blocks:
+        block.save(path)
+        header, *entries = map(json.loads, path.read_bytes().splitlines())
+        lines += [{**entry, "position": entry["position"] + len(rows)} for entry in entries]
+        rows += header["rows"]
+    path.write_text("".join(json.dumps(line) + "\n" for line in [header | {"rows": rows}, *lines]))
+    return load(path)

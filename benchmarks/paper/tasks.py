@@ -49,6 +49,7 @@ class Size:
     exhaustive: bool = True
     max_passes: int | None = None
     variant_texts: int = 30
+    variant_passes: int | None = None
     planted_texts: int = 500
     base_model: str = "distilbert/distilbert-base-uncased"
 
@@ -62,5 +63,6 @@ REDUCED = Size(
     masked_epochs=1,
     exhaustive=False,
     max_passes=1500,
+    variant_passes=810,
     planted_texts=100,
 )

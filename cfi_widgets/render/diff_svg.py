@@ -54,7 +54,8 @@ def diff_svg(explanation: Explanation, method: str) -> str:
     ]
     largest = max(map(abs, scores), default=0.0) or 1.0
     shares = [score / largest for score in scores]
-    parts, y = [], _MARGIN / 2
+    parts: list[str] = []
+    y = _MARGIN / 2
     for spans, mirrored in paragraphs:
         leading = _LEADING * max(span.size for span in spans)
         for line in _wrapped(spans):

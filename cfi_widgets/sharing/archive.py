@@ -69,7 +69,7 @@ def _depths(table: Aggregate) -> Any:
     """How far a reader must go to reach each edit: its line's rank times its own in that line."""
     lines = table.frame["sum"].abs().rank(method="first", ascending=False)
     within = pd.Series(table.groups).groupby(table.groups).cumcount() + 1
-    return lines.loc[table.groups].to_numpy() * within.to_numpy()
+    return lines.reindex(table.groups).to_numpy() * within.to_numpy()
 
 
 def _lines(table: Aggregate, is_held: Any) -> list[dict[str, Any]]:

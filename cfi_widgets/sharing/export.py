@@ -48,7 +48,7 @@ def export_corpus(
 
 def _write(path: str | os.PathLike[str], *, html: _Make, svg: _Make, csv: _Make) -> None:
     # The BOM tells Excel that the file is UTF-8.
-    makers = {".html": html, ".htm": html, ".svg": svg, ".csv": lambda: "\ufeff" + csv()}
+    makers: dict[str, _Make] = {".html": html, ".svg": svg, ".csv": lambda: "\ufeff" + csv()}
     suffix = Path(path).suffix.lower()
     if suffix not in makers:
         raise ValueError(
