@@ -14,7 +14,7 @@ export function Button({ onClick, enabled = true, pressed, children, ...rest }: 
     <button
       type="button"
       class={rest.class}
-      aria-disabled={!enabled}
+      aria-disabled={!enabled || undefined}
       aria-pressed={pressed}
       onClick={() => enabled && onClick()}
     >

@@ -70,9 +70,10 @@ def test_edit_reload_wait_for_a_cell_and_restart(host):
 
         notebook.start(BOTH)
         expect(button(one, "Edit text")).to_be_visible(timeout=SLOW_MS)
+        expect(button(corpus, "By word")).to_be_enabled()
         expect(page.get_by_text("Run the cell again")).to_have_count(0)
         page.evaluate(f"{notebook.PANEL}.sessionContext.shutdown()")
         button(corpus, "By word").click()
-        expect(page.get_by_text("shut down. This is the last result")).to_have_count(1)
+        expect(button(corpus, "By word")).to_be_disabled()
         assert set(places) - {""} == {urlsplit(host.url).netloc}
         assert [error for error in notebook.errors if "blob:" in error] == []
