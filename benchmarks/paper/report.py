@@ -33,10 +33,15 @@ def agreement(run: Experiment) -> str:
     ]
     rows.append(["the paper", run.task.counterfactuals, run.task.spearman, run.task.kendall])
     unsure = sum(not e.details["ig"]["converged"] for e in found)
+    several = [e for e in found if len(e.edits) > 1]
+    last = {
+        method: sum(int(np.argmax(e.scores[method])) in e.steps[-1].edits for e in several)
+        for method in ("tigtec", "ig")
+    }
     return (
         f"{_flips(run.searched)} Of the first {len(found)} that flipped, IG-CFI did not converge "
-        f"on {unsure}. The plot is {plot}.\n\n"
-        + table(["Reading", "Texts", "Spearman", "Kendall"], rows)
+        f"on {unsure}. Texts with several edits whose last step ranks first: {last}. "
+        f"The plot is {plot}.\n\n" + table(["Reading", "Texts", "Spearman", "Kendall"], rows)
     )
 
 
