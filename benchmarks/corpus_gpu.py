@@ -9,7 +9,7 @@ from benchmarks import synthetic
 from benchmarks.peers import captum_ig
 from benchmarks.timing import start, timed
 from cfi_widgets import Explainer
-from cfi_widgets.classifiers import batching
+from cfi_widgets.models import batching
 from cfi_widgets.runs import rows
 
 

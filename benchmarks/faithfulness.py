@@ -8,9 +8,9 @@ import pandas as pd
 
 from benchmarks.data import MODEL, pairs
 from cfi_widgets import Explainer
-from cfi_widgets.classifiers.passes import Passes
+from cfi_widgets.classifiers.pass_cache import PassCache
+from cfi_widgets.jobs.driver import finish
 from cfi_widgets.results.ranking import best_first
-from cfi_widgets.runs.driver import finish
 from cfi_widgets.runs.options import Options
 from cfi_widgets.text.align import align
 
@@ -19,7 +19,7 @@ METHODS = ["ig", "tigtec", "shapley", "lime", "shap"]
 PAIRS = 60
 
 
-class CountedPasses(Passes):
+class CountedPasses(PassCache):
     """Shares passes between methods, and notes which texts each would need by itself."""
 
     def log_odds(self, texts, stage):

@@ -28,8 +28,8 @@ def made_up_corpus():
         changes = tuple(Change(0, 7 * i, 7 * i + 6, f"w{word:05}") for i, word in enumerate(new))
         diff = Diff((" ".join(f"w{word:05}" for word in old),), changes)
         named = dict(zip(seed.settings["methods"], scores[row], strict=True))
-        explanations.append(replace(seed[row % 2], row=row, scores=named, steps=(), _diff=diff))
-    return replace(seed, _rows=tuple(range(COUNT)), _outcomes=tuple(explanations))
+        explanations.append(replace(seed[row % 2], row=row, scores=named, steps=(), diff=diff))
+    return replace(seed, rows=tuple(range(COUNT)), outcomes=tuple(explanations))
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from cfi_widgets.classifiers.gates.layout import lay_out
 def captum_ig(explainer, model, result, steps: int = 50) -> np.ndarray:
     """Each edit's score by Captum's layer method, with [PAD] where a text has no token."""
     tokens = explainer._classifier.tokens
-    slots = lay_out(result._diff, tokens).slots
+    slots = lay_out(result.diff, tokens).slots
     pad, target = tokens.tokenizer.pad_token_id, model.config.label2id[result.target]
     old, new = (
         torch.tensor([[pad if slot[side] is None else slot[side] for slot in slots]]).to(

@@ -13,11 +13,11 @@ from benchmarks.limit import recording, replayed
 from benchmarks.peers import captum_ig
 from benchmarks.timing import start, timed
 from cfi_widgets import TIGTEC, Explainer
-from cfi_widgets.classifiers import onednn
-from cfi_widgets.classifiers.batching import choose_device
 from cfi_widgets.classifiers.gates.layout import lay_out
+from cfi_widgets.jobs import driver
 from cfi_widgets.methods import ig
-from cfi_widgets.runs import driver
+from cfi_widgets.models import onednn
+from cfi_widgets.models.batching import choose_device
 from cfi_widgets.text.align import align
 
 IG_PAIRS, ACCURATE_PAIRS, SEARCH_TEXTS, PUBLISHED_TEXTS = 12, 8, 10, 3
@@ -31,7 +31,7 @@ def one_candidate_a_pass(explainer):
     with (
         patch.object(onednn, "helps", lambda: False),
         patch.object(driver, "_LARGEST_CHUNK", 1),
-        patch.object(explainer._classifier, "_skips_tokens", False),
+        patch.object(explainer._classifier.network, "_skips_tokens", False),
     ):
         yield
 
@@ -158,8 +158,8 @@ def main() -> None:
         captum_ig(explainer, model, explainer.explain("The plot was dull."))  # Loads and warms up.
     device = str(model.device)
     helpers = (
-        generator._masked_model(device).model,
-        generator._encoder(device)._source[0].auto_model,
+        generator.models.masked_model(device).model,
+        generator.models.encoder(device)._source[0].auto_model,
     )
     search_beside_published(default, exhaustive, [model, *helpers])
     ig_beside_default_captum(default, model, list(mid_length(tokenizer, "dev"))[:IG_PAIRS])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from cfi_widgets.runs import driver
+from cfi_widgets.jobs import driver
 
 
 def start(title: str) -> None:

@@ -8,12 +8,12 @@ from cfi_widgets.results.storage import load
 
 if TYPE_CHECKING:
     from cfi_widgets.explainer import Explainer
-    from cfi_widgets.files.read import read_pairs
-    from cfi_widgets.generation.tigtec import TIGTEC
+    from cfi_widgets.generators.tigtec.generator import TIGTEC
+    from cfi_widgets.pairs.read import read_pairs
     from cfi_widgets.results.comparison import compare
     from cfi_widgets.results.corpus import Corpus
-    from cfi_widgets.widgets.corpus import CorpusWidget
-    from cfi_widgets.widgets.explanation import ExplanationWidget
+    from cfi_widgets.widgets.corpus_widget import CorpusWidget
+    from cfi_widgets.widgets.explanation_widget import ExplanationWidget
 
 __all__ = [
     "TIGTEC",
@@ -30,12 +30,12 @@ __all__ = [
 # These import torch, pandas or ipywidgets, which a reader of saved results should not wait for.
 _LAZY = {
     "Corpus": "cfi_widgets.results.corpus",
-    "CorpusWidget": "cfi_widgets.widgets.corpus",
+    "CorpusWidget": "cfi_widgets.widgets.corpus_widget",
     "compare": "cfi_widgets.results.comparison",
-    "read_pairs": "cfi_widgets.files.read",
+    "read_pairs": "cfi_widgets.pairs.read",
     "Explainer": "cfi_widgets.explainer",
-    "ExplanationWidget": "cfi_widgets.widgets.explanation",
-    "TIGTEC": "cfi_widgets.generation.tigtec",
+    "ExplanationWidget": "cfi_widgets.widgets.explanation_widget",
+    "TIGTEC": "cfi_widgets.generators.tigtec.generator",
 }
 
 

@@ -10,17 +10,19 @@ from weakref import WeakKeyDictionary
 
 import pandas as pd
 
-from cfi_widgets.classifiers.loading import Deployment, load_classifier
-from cfi_widgets.classifiers.passes import Passes
-from cfi_widgets.generation.settings import check_count
-from cfi_widgets.generation.tigtec import TIGTEC
-from cfi_widgets.methods.case import History
+from cfi_widgets.arguments import check_count
+from cfi_widgets.classifiers.deployment import Deployment
+from cfi_widgets.classifiers.loading import load_classifier
+from cfi_widgets.classifiers.pass_cache import PassCache
+from cfi_widgets.generators.protocol import Generator
+from cfi_widgets.generators.tigtec.generator import TIGTEC
+from cfi_widgets.jobs.driver import finish
+from cfi_widgets.methods.case import StepTrail
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.runs.corpus import run_corpus
-from cfi_widgets.runs.driver import finish
+from cfi_widgets.runs.corpus_run import run_corpus
 from cfi_widgets.runs.executors import check_executor
-from cfi_widgets.runs.finder import Finder
+from cfi_widgets.runs.finder import Finder, explain_pair
 from cfi_widgets.runs.inputs import line_up
 from cfi_widgets.runs.options import Options, choose_methods, usable_methods
 from cfi_widgets.runs.rows import RowExplainer
@@ -30,8 +32,8 @@ from cfi_widgets.text.segments import Text, as_counterfactual, as_segments, as_t
 from cfi_widgets.text.steps import edits_by_step
 from cfi_widgets.widgets.base import check_theme
 from cfi_widgets.widgets.callbacks import Callbacks
-from cfi_widgets.widgets.corpus import CorpusWidget
-from cfi_widgets.widgets.explanation import ExplanationWidget
+from cfi_widgets.widgets.corpus_widget import CorpusWidget
+from cfi_widgets.widgets.explanation_widget import ExplanationWidget
 
 
 class Explainer:
@@ -50,19 +52,19 @@ class Explainer:
         *,
         labels: Iterable[object] | None = None,
         device: Any = None,
-        generator: TIGTEC | None = None,
+        generator: Generator | None = None,
         max_length: int | None = None,
         multi_label: bool | None = None,
         threshold: float = 0.5,
     ) -> None:
-        if not isinstance(generator, TIGTEC | None):
+        if not isinstance(generator, Generator | None):
             raise TypeError(f"generator is {generator!r}. Pass TIGTEC(...), or leave it out.")
         deployment = Deployment(labels, device, max_length, multi_label, threshold)
         self._load = partial(load_classifier, model, tokenizer, deployment)
         self._classifier = self._load()
         self._generator = generator or TIGTEC()
         # While an explanation lives, sparsify and the widget reuse the passes that made it.
-        self._passes: WeakKeyDictionary[Explanation, Passes] = WeakKeyDictionary()
+        self._passes: WeakKeyDictionary[Explanation, PassCache] = WeakKeyDictionary()
         for warning in self._classifier.warnings:
             warnings.warn(warning, stacklevel=2)
 
@@ -76,7 +78,7 @@ class Explainer:
         is_one = isinstance(texts, str | float | None) or (type(texts) is tuple and len(texts) == 2)
         listed = [texts] if is_one else as_text_list(texts, "texts")
         segments = [as_segments(text, f"Text {i}") for i, text in enumerate(listed)]
-        rows = finish(Passes(self._classifier).log_odds(segments, "Predicting"))
+        rows = finish(PassCache(self._classifier).log_odds(segments, "Predicting"))
         if cut := self._classifier.count_cut(segments):
             warnings.warn(
                 f"{cut} of the {len(segments)} texts are longer than the {self.max_length} tokens "
@@ -113,12 +115,8 @@ class Explainer:
         segments = as_segments(original, "The original")
         scorer = self._scorer(Options.checked(output, ig_steps, locked, max_passes, seed))
         names = choose_methods(methods, self._classifier, has_steps=counterfactual is None)
-        if counterfactual is None:
-            return self._deliver(finish(Finder(scorer).find(segments, target, names)), scorer)
-        edited = as_counterfactual(counterfactual, segments)
-        diff, notes = align(segments, edited, self._classifier.tokenize)
-        unscored = finish(scorer.predict(diff, target, notes))
-        return self._deliver(finish(scorer.score(unscored, names)), scorer)
+        edited = None if counterfactual is None else as_counterfactual(counterfactual, segments)
+        return self._deliver(finish(explain_pair(scorer, segments, edited, target, names)), scorer)
 
     def explain_steps(
         self,
@@ -143,9 +141,9 @@ class Explainer:
         names = choose_methods(methods, self._classifier, has_steps=True)
         tokenize = self._classifier.tokenize
         diff, notes = align(original, steps[-1], tokenize)
-        history = History(tuple(steps), edits_by_step(diff, steps, tokenize), "given")
+        trail = StepTrail(tuple(steps), edits_by_step(diff, steps, tokenize), "given")
         unscored = finish(scorer.predict(diff, target, notes))
-        return self._deliver(finish(scorer.score(unscored, names, history)), scorer)
+        return self._deliver(finish(scorer.score(unscored, names, trail)), scorer)
 
     def alternatives(
         self,
@@ -285,8 +283,8 @@ class Explainer:
         device = self._classifier.device
         return f"<Explainer of {self._classifier.name}{f' on {device}' if device else ''}>"
 
-    def _scorer(self, options: Options, passes: Passes | None = None) -> Scorer:
-        return Scorer(passes or Passes(self._classifier), self._generator, options)
+    def _scorer(self, options: Options, passes: PassCache | None = None) -> Scorer:
+        return Scorer(passes or PassCache(self._classifier), self._generator, options)
 
     def _scorer_of(self, explanation: Explanation) -> Scorer:
         if not isinstance(explanation, Explanation):

@@ -4,7 +4,7 @@ import { build, transform } from "esbuild";
 
 const BUNDLES = {
   "src/index.ts": "../cfi_widgets/widgets/static/widget.js",
-  "src/page/index.ts": "../cfi_widgets/sharing/static/page.js",
+  "src/page/index.ts": "../cfi_widgets/views/static/page.js",
 };
 
 const cssAsText = {

@@ -4,7 +4,7 @@ import torch
 from transformers import AutoModelForMaskedLM
 
 from cfi_widgets import Explainer
-from cfi_widgets.classifiers.batching import choose_device
+from cfi_widgets.models.batching import choose_device
 from tests import tiny
 
 

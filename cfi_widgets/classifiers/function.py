@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from cfi_widgets.classifiers.batching import Batcher
-from cfi_widgets.classifiers.head import Floats, Head
-from cfi_widgets.classifiers.protocol import Cut
-from cfi_widgets.text.diff import Diff
+from cfi_widgets.arrays import Floats
+from cfi_widgets.classifiers.deployment import Deployment
+from cfi_widgets.classifiers.head import Head
+from cfi_widgets.classifiers.protocol import Classifier
+from cfi_widgets.models.batching import Batcher, choose_device
 from cfi_widgets.text.segments import Segments, Text, as_text
-from cfi_widgets.text.visibility import Tokenize
 
 # Keeps the log-odds of a probability of 0 or 1 finite.
 _LEAST_PROBABILITY = 1e-12
@@ -22,14 +22,27 @@ _SUM_TOLERANCE = 0.02
 _NOMINAL_LENGTH = 32
 
 
-class FunctionClassifier:
-    max_length: int | None = None
-    warnings: tuple[str, ...] = ()
-    has_gradients = False
-    rounding = 1e-4
-    tokenize: Tokenize | None = None
-    device: str | None = None
+def load_function(model: Any, tokenizer: Any, deployment: Deployment) -> Classifier | None:
+    function = getattr(model, "predict_proba", model)
+    if not callable(function) or isinstance(function, torch.nn.Module):
+        return None
+    if tokenizer is not None or deployment.max_length is not None:
+        raise ValueError(
+            "tokenizer and max_length are for transformers models. A function receives whole "
+            "texts, so leave both out."
+        )
+    owner = getattr(function, "__self__", model)
+    return FunctionClassifier(
+        function,
+        getattr(owner, "__name__", type(owner).__name__),
+        deployment.label_names(getattr(owner, "classes_", ())),
+        bool(deployment.multi_label),
+        float(deployment.threshold),
+        None if deployment.device is None else str(choose_device(deployment.device)),
+    )
 
+
+class FunctionClassifier(Classifier):
     def __init__(
         self,
         function: Callable[[list[Text]], Any],
@@ -37,9 +50,11 @@ class FunctionClassifier:
         labels: tuple[str, ...] | None,
         multi_label: bool,
         threshold: float,
+        device: str | None,
     ) -> None:
         self.name = name
         self._function = function
+        self._device = device
         self._multi_label = multi_label
         self._threshold = threshold
         self._head = Head(labels, multi_label, threshold) if labels else None
@@ -52,18 +67,17 @@ class FunctionClassifier:
             raise ValueError("A function's classes are not known yet. Pass labels=[...].")
         return self._head
 
+    @property
+    def device(self) -> str | None:
+        """Where the generator's models go. The function runs wherever it likes."""
+        return self._device
+
     def log_odds(self, texts: Sequence[Segments]) -> list[Floats]:
         return self._batcher.run(
             lambda batch: list(self._pass([as_text(texts[i]) for i in batch])),
             [_NOMINAL_LENGTH] * len(texts),
             torch.device("cpu"),
         )
-
-    def count_cut(self, texts: Sequence[Segments]) -> int:
-        return 0
-
-    def cut(self, diff: Diff) -> Cut | None:
-        return None
 
     def _pass(self, texts: list[Text]) -> Floats:
         with self._lock:

@@ -5,13 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
-
-
-def sigmoid(log_odds: ArrayLike) -> Floats:
-    return np.exp(-np.logaddexp(0.0, -np.asarray(log_odds, dtype=np.float64)))
+from cfi_widgets.arrays import Floats, sigmoid
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,21 @@
-"""What the rest of the package needs of a classifier."""
+"""What the rest of the package needs of a classifier, and what more it may ask for."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
-from cfi_widgets.classifiers.head import Floats, Head
+from torch import Tensor
+
+from cfi_widgets.arrays import Floats
+from cfi_widgets.classifiers.head import Head
 from cfi_widgets.text.diff import Diff
-from cfi_widgets.text.segments import Segments
+from cfi_widgets.text.segments import Place, Segments
 from cfi_widgets.text.visibility import Tokenize
+
+Point = tuple[float, Floats]
+"""The target's log-odds, and its gradient for each gate."""
 
 
 @dataclass(frozen=True)
@@ -19,30 +27,68 @@ class Cut:
     unread: tuple[int, ...]
 
 
-class Classifier(Protocol):
-    name: str
-    max_length: int | None
-    warnings: tuple[str, ...]
-    has_gradients: bool
+class GatedPath(Protocol):
+    """The way from an original to its counterfactual. The first gates are those of the edits."""
 
     @property
+    def gates(self) -> int: ...
+
+    @property
+    def tokens(self) -> int: ...
+
+    def log_odds(self, gates: Tensor) -> Tensor:
+        """The target's log-odds for each row of gates. Call it inside `differentiable`."""
+
+    def differentiable(self) -> AbstractContextManager[None]: ...
+
+
+class Gradients(Protocol):
+    @property
+    def precision(self) -> float:
+        """The relative rounding error of the model's arithmetic."""
+
+    def path(self, diff: Diff, target: int) -> GatedPath: ...
+
+    def points(self, places: Sequence[tuple[Any, float]]) -> list[Point]:
+        """For each of its paths and a step, the point with all the gates at that step."""
+
+
+class Attention(Protocol):
+    def to_words(self, jobs: Sequence[tuple[Segments, list[Place]]]) -> list[Floats | None]:
+        """How much the model attends to each word, or minus infinity if it never reads it."""
+
+
+class Classifier(ABC):
+    """A new kind gives a `name`, a `head` and `log_odds`, and overrides whatever else it has."""
+
+    name: str
+    max_length: int | None = None
+    warnings: tuple[str, ...] = ()
+    tokenize: Tokenize | None = None
+    gradients: Gradients | None = None
+    attention: Attention | None = None
+
+    @property
+    @abstractmethod
     def head(self) -> Head:
         """A function's is known only after its first pass."""
 
-    @property
-    def tokenize(self) -> Tokenize | None: ...
+    @abstractmethod
+    def log_odds(self, texts: Sequence[Segments]) -> Sequence[Floats]:
+        """For each text, log(p / (1 − p)) of each of the head's classes."""
 
     @property
-    def device(self) -> str | None: ...
+    def device(self) -> str | None:
+        return None
 
     @property
     def rounding(self) -> float:
         """How far two passes over one text may differ in log-odds."""
-
-    def log_odds(self, texts: Sequence[Segments]) -> Sequence[Floats]:
-        """For each text, log(p / (1 − p)) of each of the head's classes."""
+        return 1e-4
 
     def count_cut(self, texts: Sequence[Segments]) -> int:
         """How many of the texts are longer than the model reads."""
+        return 0
 
-    def cut(self, diff: Diff) -> Cut | None: ...
+    def cut(self, diff: Diff) -> Cut | None:
+        return None

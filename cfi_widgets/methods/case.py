@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cfi_widgets.classifiers.head import Floats, sigmoid
-from cfi_widgets.classifiers.passes import Passes
-from cfi_widgets.classifiers.requests import Job
-from cfi_widgets.generation.cost import Cost
+from cfi_widgets.arrays import Floats, sigmoid
+from cfi_widgets.classifiers.pass_cache import PassCache
+from cfi_widgets.generators.cost import Cost
+from cfi_widgets.jobs.requests import Job
 from cfi_widgets.results.explanation import Step
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments
 
 
 @dataclass(frozen=True)
-class History:
+class StepTrail:
     """The texts that led to the counterfactual, and the edits that each one worked on."""
 
     texts: tuple[Segments, ...]
@@ -29,7 +29,7 @@ class History:
 @dataclass(frozen=True)
 class Case:
     diff: Diff
-    passes: Passes
+    passes: PassCache
     original: Floats
     counterfactual: Floats
     """Like `original`, the log-odds of every class."""
@@ -39,7 +39,7 @@ class Case:
     max_passes: int | None
     seed: int
     cost: Callable[[], Cost]
-    history: History | None = None
+    trail: StepTrail | None = None
 
     @property
     def size(self) -> int:

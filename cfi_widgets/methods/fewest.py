@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from cfi_widgets.classifiers.requests import Job
+from cfi_widgets.jobs.requests import Job
 from cfi_widgets.methods.case import Case
 
 _STAGE = "Fewest edits"

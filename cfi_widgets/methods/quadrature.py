@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from cfi_widgets.classifiers.head import Floats, sigmoid
+from cfi_widgets.arrays import Floats, sigmoid
 
 _CELLS = 32
 _EDGES = np.linspace(0.0, 1.0, _CELLS + 1)

@@ -4,7 +4,7 @@ from math import comb
 
 import numpy as np
 
-from cfi_widgets.classifiers.requests import Job
+from cfi_widgets.jobs.requests import Job
 from cfi_widgets.methods.case import Case, Scored
 
 _STAGE = "Shapley"

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from cfi_widgets.classifiers.requests import Job
+from cfi_widgets.jobs.requests import Job
 from cfi_widgets.methods.case import Case, Scored
 
 _DEFAULT_PASSES = 512

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from cfi_widgets.classifiers.head import sigmoid
-from cfi_widgets.classifiers.requests import Job
-from cfi_widgets.generation.cost import Cost
-from cfi_widgets.methods.case import Case, History, Scored
+from cfi_widgets.arrays import sigmoid
+from cfi_widgets.generators.cost import Cost
+from cfi_widgets.jobs.requests import Job
+from cfi_widgets.methods.case import Case, Scored, StepTrail
 from cfi_widgets.results.explanation import Step
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments, as_text
@@ -17,18 +17,18 @@ _DEFAULT_PASSES = 256
 
 def tigtec(case: Case) -> Job[Scored]:
     cost = case.cost()
-    history, warnings = (case.history, ()) if case.history else (yield from _replay(case, cost))
-    texts = (case.diff.original, *history.texts)
+    trail, warnings = (case.trail, ()) if case.trail else (yield from _replay(case, cost))
+    texts = (case.diff.original, *trail.texts)
     measured = yield from _measure(case, cost, texts)
     steps = tuple(
         Step(as_text(text), *values, edits)
-        for text, values, edits in zip(texts, measured, ((), *history.edits), strict=True)
+        for text, values, edits in zip(texts, measured, ((), *trail.edits), strict=True)
     )
     scores = [0.0] * case.size
     for before, step in pairwise(steps):
         for edit in step.edits:
             scores[edit] += (before.cost - step.cost) / len(step.edits)
-    details = {"converged": not warnings, "order": history.origin, "alpha": cost.alpha}
+    details = {"converged": not warnings, "order": trail.origin, "alpha": cost.alpha}
     return Scored(scores, steps[0].cost - steps[-1].cost, details, warnings, steps)
 
 
@@ -42,7 +42,7 @@ def _measure(
     return [(p, s, cost(p, s)) for p, s in zip(probabilities, similarities, strict=True)]
 
 
-def _replay(case: Case, cost: Cost) -> Job[tuple[History, tuple[str, ...]]]:
+def _replay(case: Case, cost: Cost) -> Job[tuple[StepTrail, tuple[str, ...]]]:
     """Apply the edits cheapest first, as the search would have."""
     budget = case.budget(_DEFAULT_PASSES, 2 * case.size, _STAGE)
     order: list[int] = []
@@ -61,10 +61,10 @@ def _replay(case: Case, cost: Cost) -> Job[tuple[History, tuple[str, ...]]]:
         measured = yield from _measure(case, cost, [case.diff.apply([*order, i]) for i in rest])
         rest = [i for _, i in sorted(zip((c for _, _, c in measured), rest, strict=True))]
         order.append(rest.pop(0))
-    return history_of(case.diff, order + rest, "replayed"), warnings
+    return trail_of(case.diff, order + rest, "replayed"), warnings
 
 
-def history_of(diff: Diff, order: Sequence[int], origin: str) -> History:
+def trail_of(diff: Diff, order: Sequence[int], origin: str) -> StepTrail:
     texts = [diff.apply(order[:k]) for k in range(1, len(order))]
     last = [diff.counterfactual] if order else []
-    return History((*texts, *last), tuple((i,) for i in order), origin)
+    return StepTrail((*texts, *last), tuple((i,) for i in order), origin)

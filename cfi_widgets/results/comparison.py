@@ -10,6 +10,7 @@ import pandas as pd
 
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.results.global_cfi import key_columns
 from cfi_widgets.text.words import split_words
 
 _SHOWN = 20
@@ -48,8 +49,8 @@ def compare(
         if labels != first["labels"] and set(labels) == set(first["labels"]):
             corpus = replace(corpus, settings={**corpus.settings, "labels": first["labels"]})
         frame = corpus.global_cfi(method, **options)
-        keys = list(frame.columns[:-3])
-        sums[name] = frame.set_index(keys)["sum"] / max(1, len(corpus._rows))
+        keys = key_columns(frame)
+        sums[name] = frame.set_index(keys)["sum"] / max(1, len(corpus.rows))
     table = pd.concat(sums, axis=1).fillna(0.0)
     order = table.sum(axis=1).sort_values(ascending=False, kind="stable").index
     summary = pd.DataFrame([_summary(corpus) for corpus in corpora.values()], index=list(corpora))
@@ -57,7 +58,7 @@ def compare(
 
 
 def _summary(corpus: Corpus) -> dict[str, float]:
-    rows = len(corpus._rows)
+    rows = len(corpus.rows)
     return {
         "rows": rows,
         "failed": rows - len(corpus),
@@ -75,4 +76,4 @@ def _share_changed(explanation: Explanation) -> float:
         return sum(word[0].isalnum() for word in split_words(text))
 
     changed = sum(max(words(e.original), words(e.replacement)) for e in explanation.edits)
-    return changed / max(1, sum(map(words, explanation._diff.original)))
+    return changed / max(1, sum(map(words, explanation.diff.original)))

@@ -15,6 +15,7 @@ from cfi_widgets.results.edit_table import EditTable
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.frozen import freeze
 from cfi_widgets.results.global_cfi import Grouping, aggregate
+from cfi_widgets.results.ranking import choose_method
 from cfi_widgets.results.values import plain
 
 
@@ -23,27 +24,27 @@ class Corpus(Sequence[Explanation]):
     """A sequence of the explanations that succeeded. Immutable, like each of them."""
 
     settings: Mapping[str, Any]
-    _rows: tuple[Hashable, ...]
-    _outcomes: tuple[Explanation | str, ...]
+    rows: tuple[Hashable, ...]
+    outcomes: tuple[Explanation | str, ...]
     """For each input row, its explanation or the reason that it has none."""
-    _metadata: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
-    _unedited: Mapping[Hashable, Explanation] = field(default_factory=dict)
+    metadata_columns: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    unedited: Mapping[Hashable, Explanation] = field(default_factory=dict)
     """What the rows that a user edited were before."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "settings", freeze(self.settings))
 
     @cached_property
-    def _positions(self) -> list[int]:
+    def positions(self) -> list[int]:
         """The place among the input rows of each explanation."""
-        return [i for i, outcome in enumerate(self._outcomes) if not isinstance(outcome, str)]
+        return [i for i, outcome in enumerate(self.outcomes) if not isinstance(outcome, str)]
 
     @cached_property
     def _explanations(self) -> tuple[Explanation, ...]:
-        return tuple(outcome for outcome in self._outcomes if not isinstance(outcome, str))
+        return tuple(outcome for outcome in self.outcomes if not isinstance(outcome, str))
 
     @cached_property
-    def _edits(self) -> EditTable:
+    def edit_table(self) -> EditTable:
         return EditTable(self._explanations, self.settings["labels"])
 
     def __len__(self) -> int:
@@ -58,20 +59,22 @@ class Corpus(Sequence[Explanation]):
     def __getitem__(self, index: slice) -> Corpus: ...
     def __getitem__(self, index: int | slice) -> Explanation | Corpus:
         if isinstance(index, slice):
-            return self._at(self._positions[index])
+            return self._at(self.positions[index])
         return self._explanations[index]
 
     @property
     def failures(self) -> pd.DataFrame:
         """The rows that have no explanation, and why."""
-        pairs = zip(self._rows, self._outcomes, strict=True)
+        pairs = zip(self.rows, self.outcomes, strict=True)
         return pd.DataFrame([p for p in pairs if isinstance(p[1], str)], columns=["row", "reason"])
 
     @property
     def metadata(self) -> pd.DataFrame:
         """What was passed as `metadata`, indexed by row."""
-        index = pd.Index(self._rows, name="row", tupleize_cols=False)
-        return pd.DataFrame({name: list(v) for name, v in self._metadata.items()}, index=index)
+        index = pd.Index(self.rows, name="row", tupleize_cols=False)
+        return pd.DataFrame(
+            {name: list(v) for name, v in self.metadata_columns.items()}, index=index
+        )
 
     def select(self, rows: Iterable[Hashable]) -> Corpus:
         """The sub-corpus of these rows, or of those where a Series of booleans is true."""
@@ -81,16 +84,16 @@ class Corpus(Sequence[Explanation]):
             return self._at(np.flatnonzero(self._masked(rows)).tolist())
         wanted = [plain(row) for row in rows]
         if wanted and all(isinstance(row, bool) for row in wanted):
-            if len(wanted) != len(self._rows):
+            if len(wanted) != len(self.rows):
                 raise ValueError(
-                    f"There are {len(wanted)} booleans for {len(self._rows)} input rows, failed "
+                    f"There are {len(wanted)} booleans for {len(self.rows)} input rows, failed "
                     "ones included. Pass one for each, or a list of rows."
                 )
             return self._at(np.flatnonzero(wanted).tolist())
-        positions = {row: i for i, row in enumerate(self._rows)}
+        positions = {row: i for i, row in enumerate(self.rows)}
         if unknown := [row for row in wanted if row not in positions]:
             raise ValueError(
-                f"There is no row {unknown[0]!r}. Rows here are like {list(self._rows[:3])}."
+                f"There is no row {unknown[0]!r}. Rows here are like {list(self.rows[:3])}."
             )
         return self._at([positions[row] for row in dict.fromkeys(wanted)])
 
@@ -108,37 +111,37 @@ class Corpus(Sequence[Explanation]):
         `symmetric` makes good→bad and bad→good one row. `lemmatize` is True for English, or a
         language code. `flipped_only=False` counts the explanations that did not flip too.
         """
-        grouping = Grouping(self._method(method), by, symmetric, lemmatize, flipped_only)
-        return aggregate(self._edits, grouping, self.settings.get("target")).to_frame()
+        grouping = Grouping(self.choose_method(method), by, symmetric, lemmatize, flipped_only)
+        return aggregate(self.edit_table, grouping, self.settings.get("target")).to_frame()
 
     def agreement(self, a: str = "ig", b: str = "tigtec") -> pd.DataFrame:
         """Rank correlations of two methods: `pooled` over all edits, and `averaged` by text.
 
         `count` is the number of edits, and of explanations with a correlation, that were used.
         """
-        return self._edits.agreement(self._method(a), self._method(b))
+        return self.edit_table.agreement(self.choose_method(a), self.choose_method(b))
 
     def to_frame(self) -> pd.DataFrame:
         """A line for each edit, with its explanation's labels and its row's metadata."""
-        table = self._edits
+        table = self.edit_table
         frame = pd.DataFrame(
             {
                 name: [getattr(explanation, name) for explanation in self]
                 for name in ("row", "source", "predicted", "target", "flipped", *_PROBABILITIES)
             }
         )
-        frame["edited"] = [explanation.row in self._unedited for explanation in self]
+        frame["edited"] = [explanation.row in self.unedited for explanation in self]
         frame = frame.iloc[table.owner].reset_index(drop=True)
         frame = pd.concat([frame, table.to_frame(self.settings["methods"])], axis=1)
-        positions = np.array(self._positions, dtype=int)[table.owner]
-        for name, values in self._metadata.items():
+        positions = np.array(self.positions, dtype=int)[table.owner]
+        for name, values in self.metadata_columns.items():
             column = f"metadata_{name}" if name in frame else name
             frame[column] = pd.Series(list(values)).iloc[positions].reset_index(drop=True)
         return frame
 
     def to_html(self) -> str:
         """A self-contained HTML fragment with no script."""
-        from cfi_widgets.render.corpus import corpus_html
+        from cfi_widgets.views.corpus_html import corpus_html
 
         return corpus_html(self)
 
@@ -163,9 +166,11 @@ class Corpus(Sequence[Explanation]):
         The options are those of `global_cfi`. The table is g-CFI if any is given, such as
         `by="pair"`, and else `to_frame()`.
         """
-        from cfi_widgets.sharing.export import export_corpus
+        from cfi_widgets.views.export import export_corpus
 
-        grouping = Grouping(self._method(method), by or "pair", symmetric, lemmatize, flipped_only)
+        grouping = Grouping(
+            self.choose_method(method), by or "pair", symmetric, lemmatize, flipped_only
+        )
         has_options = bool(method or by) or grouping != Grouping(grouping.method)
         export_corpus(self, path, grouping, of_edits=not has_options)
 
@@ -173,50 +178,44 @@ class Corpus(Sequence[Explanation]):
         return self.to_html()
 
     def __repr__(self) -> str:
-        flipped, failed = sum(e.flipped for e in self), len(self._rows) - len(self)
+        flipped, failed = sum(e.flipped for e in self), len(self.rows) - len(self)
         return f"<Corpus of {len(self):,} explanations, {flipped:,} flipped, {failed:,} failed>"
 
-    def _method(self, method: str | None) -> str:
-        methods = list(self.settings["methods"])
-        if method is not None and method not in methods:
-            raise ValueError(
-                f"This corpus has no {method!r} scores, only {methods}. Explain it with that "
-                "method among methods=[...]."
-            )
-        return method or str(methods[0])
+    def choose_method(self, method: str | None) -> str:
+        return choose_method(method, list(self.settings["methods"]), "corpus")
 
     def _masked(self, mask: pd.Series[bool]) -> list[bool]:
         """Where the rows are positions, so is the mask, unless it comes from our `metadata`."""
         by_label = self.settings["labelled_rows"] or mask.index.name == "row"
         keys = map(plain, mask.index) if by_label else range(len(mask))
         values = dict(zip(keys, mask.fillna(False).tolist(), strict=True))
-        if missing := [row for row in self._rows if row not in values]:
+        if missing := [row for row in self.rows if row not in values]:
             raise ValueError(
                 f"The booleans say nothing of row {missing[0]!r}. Pass one for each input row."
             )
-        return [values[row] for row in self._rows]
+        return [values[row] for row in self.rows]
 
     def _at(self, positions: Sequence[int]) -> Corpus:
         def pick(values: Sequence[Any]) -> tuple[Any, ...]:
             return tuple(values[i] for i in positions)
 
-        rows = pick(self._rows)
+        rows = pick(self.rows)
         return Corpus(
             settings=self.settings,
-            _rows=rows,
-            _outcomes=pick(self._outcomes),
-            _metadata={name: pick(values) for name, values in self._metadata.items()},
-            _unedited={row: self._unedited[row] for row in rows if row in self._unedited},
+            rows=rows,
+            outcomes=pick(self.outcomes),
+            metadata_columns={name: pick(values) for name, values in self.metadata_columns.items()},
+            unedited={row: self.unedited[row] for row in rows if row in self.unedited},
         )
 
-    def _with(self, index: int, explanation: Explanation) -> Corpus:
+    def with_explanation(self, index: int, explanation: Explanation) -> Corpus:
         """The corpus with another explanation at this index. Its first one undoes the edit."""
-        row, outcomes = self._explanations[index].row, list(self._outcomes)
-        unedited = {row: self._explanations[index], **self._unedited}
-        if unedited[row]._explains_the_same(explanation):
+        row, outcomes = self._explanations[index].row, list(self.outcomes)
+        unedited = {row: self._explanations[index], **self.unedited}
+        if unedited[row].explains_the_same(explanation):
             explanation = unedited.pop(row)
-        outcomes[self._positions[index]] = replace(explanation, row=row)
-        return replace(self, _outcomes=tuple(outcomes), _unedited=unedited)
+        outcomes[self.positions[index]] = replace(explanation, row=row)
+        return replace(self, outcomes=tuple(outcomes), unedited=unedited)
 
 
 _PROBABILITIES = ("p_original", "p_counterfactual")

@@ -5,13 +5,10 @@ from itertools import chain
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from cfi_widgets.arrays import Floats, Ints
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.results.ranking import rank_agreement
-
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
+from cfi_widgets.results.ranking import rank_agreement, ranks
 
 # Bounds the memory of comparing every two edits of many explanations at once.
 _COMPARISONS_AT_ONCE = 4_000_000
@@ -25,8 +22,8 @@ class EditTable:
         texts: list[str] = []
         sizes = []
         for explanation in explanations:
-            original, before = explanation._diff.original, len(texts)
-            for change in explanation._diff.changes:
+            original, before = explanation.diff.original, len(texts)
+            for change in explanation.diff.changes:
                 if change.seen:
                     texts += original[change.segment][change.start : change.end], change.text
             sizes.append((len(texts) - before) // 2)
@@ -59,8 +56,8 @@ class EditTable:
         frame.insert(0, "edit", np.arange(len(frame)) - self.starts[self.owner])
         for method in methods:
             frame[method] = self.scores(method)
-            ranks = frame[method].groupby(self.owner).rank(method="min", ascending=False)
-            frame[f"{method}_rank"] = ranks.astype(int)
+            each = (ranks(explanation.scores[method]) for explanation in self._explanations)
+            frame[f"{method}_rank"] = np.fromiter(chain.from_iterable(each), int, len(frame))
         return frame
 
     def agreement(self, a: str, b: str) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from cfi_widgets.results.frozen import freeze
-from cfi_widgets.results.ranking import Agreement, rank_agreement, ranks
+from cfi_widgets.results.ranking import Agreement, choose_method, rank_agreement, ranks
 from cfi_widgets.text.diff import Diff, Edit
 from cfi_widgets.text.segments import Text, as_text
 
@@ -53,8 +53,8 @@ class Explanation:
     """Whether either text is longer than the model reads."""
     row: Hashable = None
     """Its row in a corpus."""
-    _diff: Diff
-    _unread: tuple[int, ...] = ()
+    diff: Diff
+    unread: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         for item in fields(self):
@@ -62,11 +62,11 @@ class Explanation:
 
     @property
     def original(self) -> Text:
-        return as_text(self._diff.original)
+        return as_text(self.diff.original)
 
     @property
     def counterfactual(self) -> Text:
-        return as_text(self._diff.counterfactual)
+        return as_text(self.diff.counterfactual)
 
     @property
     def flipped(self) -> bool:
@@ -75,8 +75,8 @@ class Explanation:
 
     @cached_property
     def edits(self) -> tuple[Edit, ...]:
-        unread = set(self._unread)
-        edits = map(self._diff.describe, self._diff.edit_changes)
+        unread = set(self.unread)
+        edits = map(self.diff.describe, self.diff.edit_changes)
         return tuple(replace(edit, unread=i in unread) for i, edit in enumerate(edits))
 
     def apply(self, indices: Iterable[int]) -> Text:
@@ -88,17 +88,11 @@ class Explanation:
                     f"There is no edit {index}: this explanation has {len(self.edits)}, "
                     "counted from 0."
                 )
-        return as_text(self._diff.apply(chosen))
+        return as_text(self.diff.apply(chosen))
 
     def agreement(self, a: str = "ig", b: str = "tigtec") -> Agreement:
         """The Spearman and Kendall correlations between two methods' rankings of the edits."""
-        for method in (a, b):
-            if method not in self.scores:
-                raise ValueError(
-                    f"This explanation has no {method!r} scores, only {list(self.scores)}. "
-                    f"Explain it with methods={[a, b]}."
-                )
-        return rank_agreement(self.scores[a], self.scores[b])
+        return rank_agreement(*(self.scores[self.choose_method(method)] for method in (a, b)))
 
     def to_frame(self) -> pd.DataFrame:
         """A line for each edit, in text order, with each method's score and rank."""
@@ -114,7 +108,7 @@ class Explanation:
 
     def to_html(self) -> str:
         """A self-contained HTML fragment with no script."""
-        from cfi_widgets.render.explanation import explanation_html
+        from cfi_widgets.views.explanation_html import explanation_html
 
         return explanation_html(self)
 
@@ -129,20 +123,15 @@ class Explanation:
 
         `method` shades the diff.
         """
-        from cfi_widgets.sharing.export import export_explanation
+        from cfi_widgets.views.export import export_explanation
 
-        export_explanation(self, path, self._method(method))
+        export_explanation(self, path, self.choose_method(method))
 
-    def _method(self, method: str | None) -> str:
-        if method is not None and method not in self.scores:
-            raise ValueError(
-                f"This explanation has no {method!r} scores, only {list(self.scores)}. Explain it "
-                "with that method among methods=[...]."
-            )
-        return method or next(iter(self.scores))
+    def choose_method(self, method: str | None) -> str:
+        return choose_method(method, list(self.scores), "explanation")
 
-    def _explains_the_same(self, other: Explanation) -> bool:
-        return (self._diff, self.target) == (other._diff, other.target)
+    def explains_the_same(self, other: Explanation) -> bool:
+        return (self.diff, self.target) == (other.diff, other.target)
 
     def _repr_html_(self) -> str:
         return self.to_html()

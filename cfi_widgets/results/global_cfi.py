@@ -10,8 +10,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cfi_widgets.results.edit_table import EditTable, Floats, Ints
+from cfi_widgets.arrays import Floats, Ints
+from cfi_widgets.results.edit_table import EditTable
 from cfi_widgets.text.words import split_words, word_spans
+
+_KEYS = ("label_a", "word_a", "label_b", "word_b", "label", "word")
+
+
+def key_columns(lines: pd.DataFrame) -> list[str]:
+    """The columns of a g-CFI table that say which line it is."""
+    return [name for name in _KEYS if name in lines]
 
 
 @dataclass(frozen=True)

@@ -37,3 +37,13 @@ def rank_agreement(a: Sequence[float], b: Sequence[float]) -> Agreement:
 
 def best_first(scores: Sequence[float]) -> list[int]:
     return sorted(range(len(scores)), key=lambda index: -scores[index])
+
+
+def choose_method(wanted: str | None, methods: list[str], owner: str) -> str:
+    """The wanted one of a result's methods, or else its first."""
+    if wanted is not None and wanted not in methods:
+        raise ValueError(
+            f"This {owner} has no {wanted!r} scores, only {methods}. Explain it with that method "
+            "among methods=[...]."
+        )
+    return wanted or methods[0]

@@ -1,98 +1,124 @@
 """An explanation as JSON data, and back. `docs/file-format.md` describes the fields."""
 
-import math
-from dataclasses import asdict
-from typing import Any
+import sys
+from typing import Annotated, Any, TypedDict, TypeVar
+
+import msgspec
 
 from cfi_widgets.results.explanation import Explanation, Step
 from cfi_widgets.results.values import from_json, to_json
 from cfi_widgets.text.diff import Change, Diff
 from cfi_widgets.text.segments import as_text
 
-_CHANGE = {"segment": int, "start": int, "end": int, "text": str, "seen": bool}
-_STEP = {"text": [str], "probability": float, "similarity": float, "cost": float, "edits": [int]}
-# A list stands for any number of its item, and the key `str` for any keys.
-_PLAIN_FIELDS = {
-    "source": str,
-    "predicted": str,
-    "target": str,
-    "p_original": float,
-    "p_counterfactual": float,
-    "probabilities": {"original": {str: float}, "counterfactual": {str: float}},
-    "scores": {str: [float]},
-    "residual": {str: float},
-    "details": {str: dict},
-    "warnings": [str],
-    "cut": bool,
-    "settings": {"output": str},
-}
-_RECORD = {
-    "original": [str],
-    "counterfactual": [str],
-    "changes": [_CHANGE],
-    "unread": [int],
-    "methods": [str],
-    "steps": [_STEP],
-    **_PLAIN_FIELDS,
-}
+T = TypeVar("T")
+
+# Python's JSON reader lets NaN and infinity through, and neither lies within these bounds.
+Number = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+Texts = Annotated[tuple[str, ...], msgspec.Meta(min_length=1, max_length=2)]
 
 
-def to_record(explanation: Explanation) -> dict[str, Any]:
-    diff = explanation._diff
-    return {
-        "original": diff.original,
-        "counterfactual": diff.counterfactual,
-        "changes": [{key: getattr(change, key) for key in _CHANGE} for change in diff.changes],
-        "unread": explanation._unread,
-        "methods": list(explanation.scores),
-        "row": to_json(explanation.row),
-        "steps": [
-            {**asdict(step), "text": [step.text] if isinstance(step.text, str) else step.text}
+class _Change(msgspec.Struct):
+    segment: int
+    start: int
+    end: int
+    text: str
+    seen: bool
+
+
+class _Step(msgspec.Struct):
+    text: Texts
+    probability: Number
+    similarity: Number
+    cost: Number
+    edits: tuple[int, ...]
+
+
+class _Probabilities(TypedDict):
+    original: dict[str, Number]
+    counterfactual: dict[str, Number]
+
+
+class Record(msgspec.Struct, kw_only=True, omit_defaults=True):
+    original: Texts
+    counterfactual: Texts
+    changes: list[_Change]
+    unread: tuple[int, ...]
+    methods: list[str]
+    row: Any = msgspec.UNSET
+    steps: list[_Step]
+    source: str
+    predicted: str
+    target: str
+    p_original: Number
+    p_counterfactual: Number
+    probabilities: _Probabilities
+    scores: dict[str, tuple[Number, ...]]
+    residual: dict[str, Number]
+    details: dict[str, dict[str, Any]]
+    warnings: tuple[str, ...]
+    cut: bool
+    settings: dict[str, Any]
+
+
+# What a record holds just as an explanation does.
+_PLAIN = (
+    *("source", "predicted", "target", "p_original", "p_counterfactual", "probabilities"),
+    *("scores", "residual", "details", "warnings", "cut", "settings", "unread"),
+)
+
+
+def checked(content: object, shape: type[T]) -> T:
+    """Raises a ValueError that names the first field that does not have the shape."""
+    try:
+        return msgspec.convert(content, shape)
+    except msgspec.ValidationError as error:
+        raise ValueError(str(error).replace("`$.", "`")) from None
+
+
+def to_record(explanation: Explanation) -> object:
+    diff = explanation.diff
+    record = Record(
+        original=diff.original,
+        counterfactual=diff.counterfactual,
+        changes=[_Change(c.segment, c.start, c.end, c.text, c.seen) for c in diff.changes],
+        methods=list(explanation.scores),
+        row=to_json(explanation.row),
+        steps=[
+            _Step(
+                (step.text,) if isinstance(step.text, str) else step.text,
+                *(step.probability, step.similarity, step.cost, step.edits),
+            )
             for step in explanation.steps
         ],
-        **{key: getattr(explanation, key) for key in _PLAIN_FIELDS},
-    }
+        **{name: getattr(explanation, name) for name in _PLAIN},
+    )
+    return msgspec.to_builtins(record, enc_hook=float)
 
 
-def from_record(record: Any) -> Explanation:
-    """Raises a ValueError that names the first field that is wrong."""
-    check_shape(record, _RECORD, "explanation")
-    changes = tuple(Change(**{key: item[key] for key in _CHANGE}) for item in record["changes"])
-    diff = Diff(tuple(record["original"]), changes)
+def from_record(record: Record) -> Explanation:
+    """Raises a ValueError if the record's fields contradict each other."""
+    changes = tuple(Change(c.segment, c.start, c.end, c.text, c.seen) for c in record.changes)
+    diff = Diff(record.original, changes)
     _check_sense(record, diff)
-    steps = tuple(
-        Step(as_text(s["text"]), s["probability"], s["similarity"], s["cost"], tuple(s["edits"]))
-        for s in record["steps"]
-    )
-    plain = {key: record[key] for key in _PLAIN_FIELDS}
+    plain = {name: getattr(record, name) for name in _PLAIN}
     # The first method leads, and a tool that rewrites JSON may sort its keys.
-    plain["scores"] = {method: record["scores"][method] for method in record["methods"]}
+    plain["scores"] = {method: record.scores[method] for method in record.methods}
     return Explanation(
-        row=from_json(record.get("row")), _diff=diff, _unread=record["unread"], steps=steps, **plain
+        diff=diff,
+        row=None if record.row is msgspec.UNSET else from_json(record.row),
+        steps=tuple(
+            Step(as_text(s.text), s.probability, s.similarity, s.cost, s.edits)
+            for s in record.steps
+        ),
+        **plain,
     )
 
 
-def check_shape(value: Any, shape: Any, path: str) -> None:
-    if shape is float:
-        if type(value) not in (int, float) or not abs(value) < math.inf:
-            raise ValueError(f"{path} is not a finite number")
-        return
-    expected = shape if isinstance(shape, type) else type(shape)
-    if type(value).__name__ != expected.__name__:
-        raise ValueError(f"{path} is not of type {expected.__name__}")
-    if isinstance(shape, list):
-        for i, item in enumerate(value):
-            check_shape(item, shape[0], f"{path}[{i}]")
-    elif isinstance(shape, dict):
-        for key in value if str in shape else shape:
-            if key not in value:
-                raise ValueError(f"{path}.{key} is missing")
-            check_shape(value[key], shape.get(key, shape.get(str)), f"{path}.{key}")
-
-
-def _check_sense(record: dict[str, Any], diff: Diff) -> None:
+def _check_sense(record: Record, diff: Diff) -> None:
+    if not isinstance(record.settings.get("output"), str):
+        raise ValueError("its settings name no output")
     segments = len(diff.original)
-    if segments not in (1, 2) or any(len(step["text"]) != segments for step in record["steps"]):
+    if any(len(step.text) != segments for step in record.steps):
         raise ValueError("its texts have the wrong number of segments")
     position = (0, 0)
     for change in diff.changes:
@@ -102,20 +128,20 @@ def _check_sense(record: dict[str, Any], diff: Diff) -> None:
         ):
             raise ValueError("its changes do not fit the original")
         position = (change.segment, change.end)
-    if list(diff.counterfactual) != record["counterfactual"]:
+    if diff.counterfactual != record.counterfactual:
         raise ValueError("its changes do not lead to the counterfactual")
-    labels = record["probabilities"]["original"]
-    for name in (record["source"], record["predicted"], record["target"]):
+    labels = record.probabilities["original"]
+    for name in (record.source, record.predicted, record.target):
         if name not in labels and name.removeprefix("not ") not in labels:
             raise ValueError(f"{name!r} is not among its labels")
-    if set(record["methods"]) != set(record["scores"]):
+    if set(record.methods) != set(record.scores):
         raise ValueError("its methods are not those of its scores")
     count = len(diff.edit_changes)
-    named = record["unread"] + [i for step in record["steps"] for i in step["edits"]]
+    named = [*record.unread, *(i for step in record.steps for i in step.edits)]
     if any(not 0 <= i < count for i in named):
         raise ValueError("it names an edit that it does not have")
-    for method, scores in record["scores"].items():
+    for method, scores in record.scores.items():
         if len(scores) != count:
             raise ValueError(f"it has {count} edits and {len(scores)} {method} scores")
-        if method not in record["residual"] or method not in record["details"]:
+        if method not in record.residual or method not in record.details:
             raise ValueError(f"the residual or the details of {method} are missing")

@@ -9,10 +9,12 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.results.records import from_record, to_record
+from cfi_widgets.results.records import Record, checked, from_record, to_record
 
 if TYPE_CHECKING:
     from cfi_widgets.results.corpus import Corpus
@@ -21,6 +23,10 @@ EXPLANATION, CORPUS, CHECKPOINT = (
     f"cfi_widgets.{k}" for k in ("explanation", "corpus", "checkpoint")
 )
 VERSION = 1
+
+
+class _ExplanationFile(msgspec.Struct):
+    explanation: Record
 
 
 def save(explanation: Explanation, path: str | os.PathLike[str]) -> None:
@@ -34,13 +40,13 @@ def load(path: str | os.PathLike[str]) -> Explanation | Corpus:
     header = read_header(data, path)
     if header["format"] == EXPLANATION:
         with reporting_damage(path):
-            return from_record(header.get("explanation"))
+            return from_record(checked(header, _ExplanationFile).explanation)
     from cfi_widgets.results.corpus_file import load_corpus
 
     return load_corpus(header, data, path)
 
 
-def read_header(data: bytes, path: str | os.PathLike[str]) -> dict[str, Any]:
+def read_header(data: bytes, path: str | os.PathLike[str]) -> dict[str, object]:
     """The first JSON value of one of our files, whose format and version we know."""
     try:
         text = data.decode(json.detect_encoding(data), "surrogateescape")

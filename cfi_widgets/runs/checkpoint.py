@@ -3,14 +3,14 @@
 import json
 import os
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from cfi_widgets.results.corpus import Corpus
-from cfi_widgets.results.corpus_file import header_line, read_rows, row_line
+from cfi_widgets.results.corpus_file import Header, header_line, read_rows, row_line
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.results.storage import CHECKPOINT, read_header, write_atomically
+from cfi_widgets.results.records import checked
+from cfi_widgets.results.storage import CHECKPOINT, read_header, reporting_damage, write_atomically
 
 
 class Checkpoint:
@@ -30,15 +30,22 @@ class Checkpoint:
         if b"\n" not in data and line.encode().startswith(data):
             write_atomically(self.path, line)
             return
-        header = read_header(data, path)
-        if difference := _difference(header, json.loads(line), tolerance):
+        first_line = read_header(data, path)
+        if first_line["format"] != CHECKPOINT:
+            raise ValueError(
+                f"{path} was made with save() and is no checkpoint, and is left as it is. Name "
+                "another file."
+            )
+        with reporting_damage(path):
+            header = checked(first_line, Header)
+        if difference := _difference(header, checked(json.loads(line), Header), tolerance):
             raise ValueError(
                 f"{path} was made with {difference}, and is left as it is. Repeat the call that "
                 "made it, or name another checkpoint."
             )
         for content, outcome in read_rows(header, data, path):
-            if not content.get("retry"):
-                self.finished[content["position"]] = outcome
+            if not content.retry:
+                self.finished[content.position] = outcome
         if not data.endswith(b"\n"):
             os.truncate(self.path, data.rindex(b"\n") + 1)
 
@@ -47,18 +54,16 @@ class Checkpoint:
             file.write(row_line(position, outcome, **({"retry": True} if retry else {})).encode())
 
 
-def _difference(old: dict[str, Any], new: dict[str, Any], tolerance: float) -> str:
-    if old["format"] != CHECKPOINT:
-        return "save() and is no checkpoint"
-    if any(old.get(key) != new[key] for key in ("inputs", "rows")):
+def _difference(old: Header, new: Header, tolerance: float) -> str:
+    if (old.inputs, old.rows) != (new.inputs, new.rows):
         return "other inputs (texts, rows or targets)"
-    if old.get("metadata") != new["metadata"]:
+    if old.metadata != new.metadata:
         return "other metadata"
-    for key, now in new["settings"].items():
-        if (then := old.get("settings", {}).get(key)) != now:
+    for key, now in new.settings.items():
+        if (then := old.settings.get(key)) != now:
             return f"other settings ({key} was {then!r}, and is now {now!r})"
-    for key, then in old.get("probes", {}).items():
-        now = new["probes"].get(key, then)
+    for key, then in old.probes.items():
+        now = new.probes.get(key, then)
         if len(then) != len(now) or not np.allclose(then, now, rtol=tolerance, atol=tolerance):
             return "another model, or other weights (its outputs differ)"
     return ""

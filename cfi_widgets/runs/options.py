@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from cfi_widgets.arguments import check_count
 from cfi_widgets.classifiers.protocol import Classifier
-from cfi_widgets.generation.settings import check_count
 from cfi_widgets.methods import METHODS
 
 _OUTPUTS = ("probability", "logit")
@@ -40,12 +40,12 @@ class Options:
 
 
 def usable_methods(classifier: Classifier) -> tuple[str, ...]:
-    return tuple(name for name in METHODS if name != "ig" or classifier.has_gradients)
+    return tuple(name for name in METHODS if name != "ig" or classifier.gradients)
 
 
 def choose_methods(methods: Any, classifier: Classifier, *, has_steps: bool) -> tuple[str, ...]:
     if methods is None:
-        main = "ig" if classifier.has_gradients else "shapley"
+        main = "ig" if classifier.gradients else "shapley"
         return (main, "tigtec") if has_steps else (main,)
     names = tuple(dict.fromkeys(_strings("methods", methods)))
     if not names or not set(names) <= set(METHODS):

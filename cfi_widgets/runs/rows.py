@@ -4,17 +4,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from cfi_widgets.classifiers.passes import Passes
+from cfi_widgets.classifiers.pass_cache import PassCache
 from cfi_widgets.classifiers.protocol import Classifier
-from cfi_widgets.classifiers.requests import Job
-from cfi_widgets.generation.tigtec import TIGTEC
+from cfi_widgets.generators.protocol import Generator, UnsearchableError
+from cfi_widgets.jobs.requests import Job
+from cfi_widgets.jobs.together import finish_together
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.runs.finder import Finder, UnsearchableError
+from cfi_widgets.runs.finder import explain_pair
 from cfi_widgets.runs.inputs import Task
 from cfi_widgets.runs.options import Options
 from cfi_widgets.runs.scorer import Scorer
-from cfi_widgets.runs.together import finish_together
-from cfi_widgets.text.align import align
 
 # A CPU is kept busy by one text. Taking them singly also makes a resumed run repeat exactly.
 ROWS_TOGETHER = {"cpu": 1, "gpu": 128}
@@ -36,7 +35,7 @@ def rows_together(classifier: Classifier) -> int:
 @dataclass(frozen=True)
 class RowExplainer:
     classifier: Classifier
-    generator: TIGTEC
+    generator: Generator
     options: Options
     methods: tuple[str, ...]
 
@@ -53,11 +52,8 @@ class RowExplainer:
                 )
 
     def _job(self, task: Task) -> Job[Explanation]:
-        scorer = Scorer(Passes(self.classifier), self.generator, self.options)
-        if task.counterfactual is None:
-            result = yield from Finder(scorer).find(task.original, task.target, self.methods)
-        else:
-            diff, notes = align(task.original, task.counterfactual, self.classifier.tokenize)
-            unscored = yield from scorer.predict(diff, task.target, notes)
-            result = yield from scorer.score(unscored, self.methods)
+        scorer = Scorer(PassCache(self.classifier), self.generator, self.options)
+        result = yield from explain_pair(
+            scorer, task.original, task.counterfactual, task.target, self.methods
+        )
         return replace(result, row=task.row)

@@ -4,20 +4,18 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from cfi_widgets.classifiers.head import sigmoid
-from cfi_widgets.classifiers.passes import Passes
+from cfi_widgets.arrays import sigmoid
+from cfi_widgets.classifiers.pass_cache import PassCache
 from cfi_widgets.classifiers.protocol import Classifier
-from cfi_widgets.classifiers.requests import Job, ask
-from cfi_widgets.generation.cost import Cost
-from cfi_widgets.generation.tigtec import TIGTEC
+from cfi_widgets.generators.protocol import Generator
+from cfi_widgets.jobs.requests import Job, ask, counted
 from cfi_widgets.methods import METHODS
-from cfi_widgets.methods.case import Case, History
+from cfi_widgets.methods.case import Case, StepTrail
 from cfi_widgets.methods.fewest import fewest_edits
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.ranking import best_first
 from cfi_widgets.runs.options import Options
 from cfi_widgets.text.diff import Diff
-from cfi_widgets.text.segments import Segments
 
 _STAGE = "Predicting"
 # Wide enough for another device or half precision.
@@ -28,7 +26,7 @@ _UNSEEN = (
 )
 
 
-def model_settings(classifier: Classifier) -> dict[str, Any]:
+def model_settings(classifier: Classifier) -> dict[str, object]:
     return {
         "model": classifier.name,
         "max_length": classifier.max_length,
@@ -40,15 +38,11 @@ def model_settings(classifier: Classifier) -> dict[str, Any]:
 class Scorer:
     """Holds the passes of one explanation or one widget, so that none is made twice."""
 
-    def __init__(self, passes: Passes, generator: TIGTEC, options: Options) -> None:
+    def __init__(self, passes: PassCache, generator: Generator, options: Options) -> None:
         self.passes = passes
         self.classifier = passes.classifier
         self.generator = generator
         self.options = options
-
-    def cost(self, original: Segments) -> Cost:
-        encoder = self.generator._encoder(self.classifier.device)
-        return Cost(original, encoder, self.generator._settings.alpha)
 
     def predict(self, diff: Diff, target: object, warnings: Sequence[str] = ()) -> Job[Explanation]:
         """An explanation with both predictions and no scores yet."""
@@ -77,23 +71,22 @@ class Scorer:
             settings={**model_settings(self.classifier), **asdict(self.options)},
             cut=cut is not None,
             warnings=tuple(warnings),
-            _diff=diff,
-            _unread=cut.unread if cut else (),
+            diff=diff,
+            unread=cut.unread if cut else (),
         )
 
     def score(
-        self, explanation: Explanation, methods: Sequence[str], history: History | None = None
+        self, explanation: Explanation, methods: Sequence[str], trail: StepTrail | None = None
     ) -> Job[Explanation]:
         """The explanation with the scores of these methods too."""
-        case = yield from self.case(explanation._diff, explanation.target)
-        case = replace(case, history=history)
+        case = yield from self.case(explanation.diff, explanation.target)
+        case = replace(case, trail=trail)
         for name in (name for name in methods if name not in explanation.scores):
-            before = self.passes.count
-            scored = yield from METHODS[name](case)
-            details = {"passes": self.passes.count - before, **scored.details}
+            scored, passes = yield from counted(METHODS[name](case), self.classifier.log_odds)
+            details = {"passes": passes, **scored.details}
             settings = dict(explanation.settings)
             if scored.steps:
-                settings["generator"] = self.generator._description()
+                settings["generator"] = self.generator.describe()
             explanation = replace(
                 explanation,
                 scores={**explanation.scores, name: tuple(scored.scores)},
@@ -112,10 +105,10 @@ class Scorer:
                 f"The original is already {explanation.target}, so no edit can flip it there. "
                 "Choose another target."
             )
-        case = yield from self.case(explanation._diff, explanation.target)
-        before = self.passes.count
+        case = yield from self.case(explanation.diff, explanation.target)
         scores = next(iter(explanation.scores.values()), [0.0] * case.size)
-        kept, guarantee = yield from fewest_edits(case, best_first(scores))
+        search = fewest_edits(case, best_first(scores))
+        (kept, guarantee), passes = yield from counted(search, self.classifier.log_odds)
         warning = (
             "The budget ended sparsify before every edit was tried, so fewer edits may do. "
             "Raise max_passes."
@@ -123,18 +116,14 @@ class Scorer:
         warnings = [warning] if guarantee == "budget" else []
         diff = case.diff if len(kept) == case.size else case.diff.subset(kept)
         result = yield from self.predict(diff, explanation.target, warnings)
-        details = {
-            "guarantee": guarantee,
-            "kept": sorted(kept),
-            "passes": self.passes.count - before,
-        }
+        details = {"guarantee": guarantee, "kept": sorted(kept), "passes": passes}
         return replace(result, details={"sparsify": details}, row=explanation.row)
 
     def curve(
         self, explanation: Explanation, method: str, most: int
     ) -> Job[list[tuple[float, bool]]]:
         """The target's probability, and whether it is predicted, with the top 0, 1, 2… edits."""
-        case = yield from self.case(explanation._diff, explanation.target)
+        case = yield from self.case(explanation.diff, explanation.target)
         order = best_first(explanation.scores[method])[:most]
         rows = yield from case.log_odds((order[:k] for k in range(len(order) + 1)), "Top edits")
         holds = self.classifier.head.holds
@@ -142,7 +131,7 @@ class Scorer:
 
     def check_same_model(self, explanation: Explanation) -> Job[None]:
         """Refuse an explanation that this classifier would not make, by fresh passes."""
-        texts = [explanation._diff.original, explanation._diff.counterfactual]
+        texts = [explanation.diff.original, explanation.diff.counterfactual]
         rows = yield from ask(self.classifier.log_odds, texts, _STAGE)
         for row, side in zip(rows, ("original", "counterfactual"), strict=True):
             now, then = self.classifier.head.probabilities(row), explanation.probabilities[side]
@@ -170,5 +159,5 @@ class Scorer:
             ig_steps=options.ig_steps,
             max_passes=options.max_passes,
             seed=options.seed,
-            cost=lambda: self.cost(diff.original),
+            cost=lambda: self.generator.cost(diff.original, self.classifier.device),
         )

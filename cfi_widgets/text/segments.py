@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 Text = str | tuple[str, str]
 Segments = tuple[str, ...]
+Place = tuple[int, int, int]
+"""A word's segment, start and end."""
 
 MAX_CHARACTERS = 100_000
 

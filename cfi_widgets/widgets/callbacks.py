@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from cfi_widgets.classifiers.requests import Job
+from cfi_widgets.jobs.requests import Job
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.pieces import Piece

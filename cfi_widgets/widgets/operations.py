@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from cfi_widgets.render.csv import to_csv
-from cfi_widgets.render.diff_svg import diff_svg
 from cfi_widgets.text import editing
 from cfi_widgets.text.pieces import cut_into_pieces
 from cfi_widgets.text.segments import as_text
+from cfi_widgets.views.csv import to_csv
+from cfi_widgets.views.diff_svg import diff_svg
 from cfi_widgets.widgets.session import Session
 from cfi_widgets.widgets.view import revision_of
 
@@ -15,7 +15,7 @@ def perform(session: Session, request: dict[str, Any]) -> str | None:
     """Returns the content of the file, if the request is for one."""
     match request["op"]:
         case "diff":
-            return diff_svg(session.latest, session.latest._method(request["method"]))
+            return diff_svg(session.latest, session.latest.choose_method(request["method"]))
         case "ranking":
             return to_csv(session.latest.to_frame())
         case _ if "piece" in request:

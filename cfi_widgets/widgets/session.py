@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from cfi_widgets.classifiers.requests import Job
+from cfi_widgets.jobs.driver import Run, finish
+from cfi_widgets.jobs.requests import Job
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.runs.driver import Run, finish
 from cfi_widgets.text.align import align
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.pieces import Piece
 from cfi_widgets.text.segments import as_counterfactual, as_text
 from cfi_widgets.text.visibility import mark_seen
 from cfi_widgets.widgets.callbacks import Callbacks, Curve
-from cfi_widgets.widgets.history import State, UndoHistory
+from cfi_widgets.widgets.undo import State, UndoHistory
 
 _SLICE_SECONDS = 0.1
 _CURVE_POINTS = 20
@@ -25,7 +25,7 @@ class Session:
 
     def __init__(self, explanation: Explanation, callbacks: Callbacks | None) -> None:
         self.callbacks = callbacks
-        self.history = UndoHistory(State(explanation._diff, explanation, tuple(explanation.scores)))
+        self.history = UndoHistory(State(explanation.diff, explanation, tuple(explanation.scores)))
         self.latest = explanation
         """The last explanation that was shown fully scored."""
         self.locked: list[str] = list(explanation.settings.get("locked", ()))
@@ -116,11 +116,11 @@ class Session:
             methods = [m for m in (*self.state.methods, "tigtec") if m in self.live.methods]
             results = [state.explanation for state in earlier]
             # The search's order is needed for TIGTEC-CFI alone. The other scores can follow.
-            original = shown._diff.original
+            original = shown.diff.original
             result = yield from self.live.find(self.locked, original, target, ["tigtec"], results)
             if any(e.flipped for e in results) and not result.details["search"]["converged"]:
                 raise ValueError("No further counterfactual was found. Unlock words to widen it.")
-            self.go_to(State(result._diff, result, tuple(dict.fromkeys(methods))))
+            self.go_to(State(result.diff, result, tuple(dict.fromkeys(methods))))
             self.found = [*earlier, self.state]
 
         shown = self.state.explanation
@@ -137,7 +137,7 @@ class Session:
                 state.diff.original,
                 tuple(replace(c, on=False) if i in dropped else c for i, c in changes),
             )
-            self.go_to(State(diff, replace(result, _diff=diff.switched_on()), state.methods))
+            self.go_to(State(diff, replace(result, diff=diff.switched_on()), state.methods))
 
         state = self.state
         self.task = Run(job())

@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
-from cfi_widgets.render.wording import top_classes
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.ranking import METHOD_TITLES, ranks
 from cfi_widgets.text.diff import Change, Diff
 from cfi_widgets.text.pieces import cut_into_pieces
+from cfi_widgets.views.formatting import top_classes
 from cfi_widgets.widgets.session import Session
 
 
@@ -38,7 +38,7 @@ def _view(session: Session) -> dict[str, Any]:
     segments, edit_pieces = _segments(state.diff)
     indices = [i for i, change in enumerate(state.diff.changes) if change.is_edit]
     pieces = [edit_pieces[i] for i in indices]
-    unread = {indices[i] for i in shown._unread}
+    unread = {indices[i] for i in shown.unread}
     scores = _scores(scored, state.diff, edit_pieces)
     return {
         "revision": revision_of(state.diff),
@@ -101,7 +101,7 @@ def _segments(diff: Diff) -> tuple[list[list[Any]], dict[int, int]]:
 
 def _scores(scored: Explanation, diff: Diff, edit_pieces: dict[int, int]) -> dict[int, Any]:
     positions: dict[Change, list[int]] = {}
-    for position, change in enumerate(scored._diff.edit_changes):
+    for position, change in enumerate(scored.diff.edit_changes):
         positions.setdefault(change, []).append(position)
     ranked = {method: ranks(scores) for method, scores in scored.scores.items()}
     result = {}

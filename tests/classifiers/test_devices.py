@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from cfi_widgets import Explainer
-from cfi_widgets.classifiers import batching, onednn
+from cfi_widgets.models import batching, onednn
 from tests import tiny
 
 ORIGINALS = ["the plot was not dull", "a slow ending", "i hated the cast and the music"]
@@ -35,20 +35,26 @@ def test_a_gpu_finds_the_counterfactuals_of_the_cpu(bert):
     assert found == pytest.approx(expected, abs=1e-3)
 
 
-def test_batches_are_sized_to_the_free_memory_of_a_gpu(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (10**9, 16 * 10**9))
-    monkeypatch.setattr(torch.cuda, "memory_reserved", lambda _: 3 * 10**9)
-    monkeypatch.setattr(torch.cuda, "memory_allocated", lambda _: 2 * 10**9)
-    sizes = batching.Batcher().run(lambda b: [len(b)] * len(b), [100] * 200, torch.device("cuda"))
-    assert max(sizes) == 2 * 10**9 // 250_000 // 100
+def test_batches_follow_the_memory_that_a_gpu_has_to_spare(monkeypatch):
+    def largest_batch(free, reserved=0, allocated=0):
+        monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (free * 10**9, 16 * 10**9))
+        monkeypatch.setattr(torch.cuda, "memory_reserved", lambda _: reserved * 10**9)
+        monkeypatch.setattr(torch.cuda, "memory_allocated", lambda _: allocated * 10**9)
+        gpu = torch.device("cuda")
+        return max(batching.Batcher().run(lambda b: [len(b)] * len(b), [100] * 999, gpu))
+
+    assert largest_batch(0) == 1 < largest_batch(1) < largest_batch(2)
+    # Memory that torch holds and does not use is as good as free, and what it uses is not.
+    assert largest_batch(1, reserved=3, allocated=2) == largest_batch(2)
+    assert largest_batch(1, reserved=3, allocated=3) == largest_batch(1)
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
 def test_the_shortcuts_change_no_score(monkeypatch):
     model, tokenizer = tiny.build()
     plain = Explainer(model, tokenizer)
-    assert plain._classifier._skips_tokens
-    plain._classifier._skips_tokens = False
+    assert plain._classifier.network._skips_tokens
+    plain._classifier.network._skips_tokens = False
     expected = scores(plain, max_passes=8)
     monkeypatch.setattr(onednn, "helps", lambda: True)
     monkeypatch.setattr(onednn, "_LEAST_WEIGHTS", 0)

@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from peft import LoraConfig, get_peft_model
 
 from cfi_widgets import Explainer
-from cfi_widgets.classifiers.gates.path import GatedPath
 from tests import strategies, tiny
 
 PAIR = (
@@ -44,7 +43,7 @@ def test_every_corner_of_the_gates_is_a_real_text(family):
 
     assert len(result.edits) == 4
     corners = torch.tensor([[*corner, 0.0] for corner in product([0.0, 1.0], repeat=4)])
-    gated = GatedPath(explainer._classifier, result._diff, 1).log_odds(corners)
+    gated = explainer._classifier.gradients.path(result.diff, 1).log_odds(corners)
     texts = [result.apply(corner.nonzero()[:, 0].tolist()) for corner in corners]
     plain = [tiny.plain_logits(model, tokenizer, text).diff().item() for text in texts]
     assert np.std(plain) > 0.01

@@ -27,6 +27,6 @@ def corpus(explainer=None, **options):
 
 
 def sums(frame):
-    keys = frame.columns[:-3]
+    keys = [name for name in frame if name.startswith(("label", "word"))]
     lines = zip(frame[keys].to_numpy().tolist(), frame["sum"], frame["count"], strict=True)
     return {tuple(key): (round(total, 6), count) for key, total, count in lines}

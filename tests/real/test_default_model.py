@@ -45,9 +45,11 @@ def test_real_pairs_match_the_pipeline_and_add_up(sst2, plain):
     assert len(results) == 30
     for result in results:
         assert accuracy.probability_error(result, plain) <= 1e-4
-        missing = result.p_counterfactual - result.p_original - sum(result.scores["ig"])
-        assert abs(missing) <= 0.005
-        assert result.residual["ig"] == pytest.approx(missing, abs=1e-9)
+        before, after = (
+            next(r["score"] for r in plain(text, top_k=None) if r["label"] == result.target)
+            for text in (result.original, result.counterfactual)
+        )
+        assert sum(result.scores["ig"]) == pytest.approx(after - before, abs=0.005)
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ from torch.overrides import TorchFunctionMode
 from cfi_widgets.classifiers.gates.architectures import adapt
 from cfi_widgets.classifiers.gates.layout import Layout
 from cfi_widgets.classifiers.gates.stream import Stream, rows_at, sum_before
-from cfi_widgets.classifiers.tokens import position_offset
+from cfi_widgets.models.tokens import position_offset
 
 _SOFTMAXES = (nn.functional.softmax, torch.softmax, Tensor.softmax)
 _LEARNED_POSITIONS = ("position_embeddings", "wpe", "embed_positions")

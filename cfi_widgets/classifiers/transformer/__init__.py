@@ -1,0 +1,1 @@
+"""A transformers model with a head for sequence classification."""

@@ -1,1 +1,0 @@
-"""TIGTEC: search for a counterfactual by replacing one word at a time."""

@@ -1,0 +1,1 @@
+"""The paper's search for the smallest flip."""

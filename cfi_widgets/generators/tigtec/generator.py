@@ -1,0 +1,101 @@
+"""The generator that users configure, fit and save."""
+
+import os
+import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from cfi_widgets.arguments import check_count, check_number
+from cfi_widgets.generators.language_models import (
+    DEFAULT_ENCODER,
+    DEFAULT_MASKED_MODEL,
+    LanguageModels,
+)
+from cfi_widgets.generators.protocol import Brief, Found, Generator
+from cfi_widgets.generators.tigtec.fitting import fine_tune
+from cfi_widgets.generators.tigtec.procedure import search_for
+from cfi_widgets.generators.tigtec.settings import Settings
+from cfi_widgets.jobs.requests import Job
+from cfi_widgets.text.segments import as_segments, as_text_list
+
+
+class TIGTEC(Generator):
+    """Finds counterfactuals by replacing important words with a masked model's proposals.
+
+    `masked_model` is a name, a folder, a model, a (model, tokenizer) pair or a fill-mask pipeline.
+    `encoder` is a name, an object with `encode`, or a function from a list of texts to vectors.
+    Names load on first use, on the classifier's device. `docs/search.md` explains the settings.
+    """
+
+    title = "TIGTEC"
+
+    def __init__(
+        self,
+        *,
+        masked_model: Any = DEFAULT_MASKED_MODEL,
+        encoder: Any = DEFAULT_ENCODER,
+        alpha: float = 0.3,
+        topk: int = 50,
+        beam_width: int = 4,
+        mask_div: int = 4,
+        margin: float = 0.15,
+        strategy: str = "evolutive",
+        importance: str = "attention",
+        exhaustive: bool = False,
+    ) -> None:
+        self._settings = Settings(
+            alpha, topk, beam_width, mask_div, margin, strategy, importance, exhaustive
+        )
+        self.alpha = self._settings.alpha
+        self.models = LanguageModels(masked_model, encoder)
+
+    def fit(
+        self,
+        texts: Iterable[str],
+        *,
+        epochs: int = 3,
+        batch_size: int = 12,
+        learning_rate: float = 5e-5,
+        seed: int = 0,
+        progress: bool = True,
+    ) -> "TIGTEC":
+        """A new generator whose masked model is fine-tuned on the texts. This one is unchanged."""
+        listed = enumerate(as_text_list(texts, "texts"))
+        parts = [part for i, text in listed for part in as_segments(text, f"Text {i}")]
+        if not parts:
+            raise ValueError("There are no texts to fit on. Pass a list of strings.")
+        options: dict[str, Any] = {
+            "epochs": check_count("epochs", epochs),
+            "batch_size": check_count("batch_size", batch_size),
+            "learning_rate": check_number("learning_rate", learning_rate),
+            "seed": check_count("seed", seed, least=0),
+        }
+        masked = self.models.masked_model(None)
+        model = fine_tune(masked, parts, progress=progress, **options)
+        # A checkpoint tells generators apart by name.
+        lesson = zlib.crc32(repr((parts, options)).encode())
+        model.name_or_path = f"{model.name_or_path} (fine-tuned, {lesson:08x})".strip()
+        return TIGTEC(
+            masked_model=(model, masked.tokens.tokenizer),
+            encoder=self.models.sources["encoder"],
+            **asdict(self._settings),
+        )
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the masked model, which `TIGTEC(masked_model=folder)` then uses."""
+        path = Path(folder).expanduser()
+        path.mkdir(parents=True, exist_ok=True)
+        masked = self.models.masked_model(None)
+        masked.model.save_pretrained(path)
+        masked.tokens.tokenizer.save_pretrained(path)
+
+    def find(self, brief: Brief) -> Job[Found]:
+        device = brief.passes.classifier.device
+        words = brief.replaceable()
+        masked_model, cost = self.models.masked_model(device), self.cost(brief.original, device)
+        return search_for(brief, words, self._settings, masked_model, cost)
+
+    def describe(self) -> Mapping[str, object]:
+        return {**self.models.names(), **asdict(self._settings)}

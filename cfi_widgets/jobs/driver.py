@@ -1,0 +1,87 @@
+"""Make the passes that a job asks for: all at once, or a slice of time at a go."""
+
+import time
+from collections.abc import Sequence
+from typing import Any, Generic, TypeVar
+
+from cfi_widgets.jobs.requests import Job, Request
+
+T = TypeVar("T")
+
+_LARGEST_CHUNK = 128
+_QUIET_SECONDS = 3.0
+
+
+class Run(Generic[T]):
+    """A job under way. Dropping it cancels the job, which holds no lock between batches."""
+
+    result: T
+
+    def __init__(self, job: Job[T]) -> None:
+        self.done = False
+        self.stage = ""
+        self.passes = 0
+        self._job = job
+        self._request: Request | None = None
+        self._answers: list[Any] = []
+        self._seconds_an_item: dict[str, float] = {}
+
+    def advance(self, seconds: float) -> None:
+        """Work until the job is done or the time is up, in batches sized to fit it."""
+        deadline = time.monotonic() + seconds
+        self.step(seconds)
+        while not self.done and time.monotonic() < deadline:
+            self.step(seconds)
+
+    def step(self, seconds: float | None = None) -> None:
+        """Answer one batch. With no time given its size is fixed, so results repeat exactly."""
+        self._fetch()
+        if self._request is None:
+            return
+        kind = getattr(self._request.work, "__qualname__", "")
+        size = _LARGEST_CHUNK
+        if seconds is not None:
+            size = max(1, min(size, int(seconds / self._seconds_an_item.get(kind, seconds / 2))))
+        items = self._request.items[len(self._answers) :][:size]
+        start = time.monotonic()
+        answers = self._request.work(items)
+        self._seconds_an_item[kind] = max(1e-9, (time.monotonic() - start) / len(items))
+        self.receive(answers)
+
+    def pending(self) -> Request | None:
+        """The next request, for a driver that answers it whole."""
+        self._fetch()
+        return self._request
+
+    def receive(self, answers: Sequence[Any]) -> None:
+        self._answers += answers
+        self.passes += len(answers)
+        self._fetch()
+
+    def _fetch(self) -> None:
+        if self.done or (self._request and len(self._answers) < len(self._request.items)):
+            return
+        try:
+            self._request = self._job.send(self._answers) if self._request else next(self._job)
+            self._answers, self.stage = [], self._request.stage
+        except StopIteration as stop:
+            self.result, self.done, self._request = stop.value, True, None
+
+
+def finish(job: Job[T]) -> T:
+    """Run a job to its end, with a progress bar once it has taken a few seconds."""
+    run, start, bar = Run(job), time.monotonic(), None
+    try:
+        while not run.done:
+            if bar is None and time.monotonic() - start > _QUIET_SECONDS:
+                from tqdm.auto import tqdm
+
+                bar = tqdm(unit=" passes", initial=run.passes, leave=False)
+            if bar is not None:
+                bar.set_description(run.stage, refresh=False)
+                bar.update(run.passes - bar.n)
+            run.step()
+    finally:
+        if bar is not None:
+            bar.close()
+    return run.result

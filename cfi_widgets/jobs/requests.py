@@ -1,0 +1,40 @@
+"""How jobs ask for passes. A job never calls a model: it yields requests and is sent answers."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Request:
+    work: Callable[[Sequence[Any]], Sequence[Any]]
+    """Answers any slice of the items, each on its own, so the driver may cut or merge batches."""
+    items: Sequence[Any]
+    stage: str
+    """What progress reports call this work."""
+
+
+Job = Generator[Request, list[Any], T]
+
+
+def ask(
+    work: Callable[[Sequence[Item]], Sequence[T]], items: Sequence[Item], stage: str
+) -> Job[list[T]]:
+    if not items:
+        return []
+    return (yield Request(work, items, stage))
+
+
+def counted(job: Job[T], work: Callable[..., Any]) -> Job[tuple[T, int]]:
+    """The job's result, and how many items it asked of `work`."""
+    count = 0
+    try:
+        request = next(job)
+        while True:
+            count += len(request.items) if request.work == work else 0
+            request = job.send((yield request))
+    except StopIteration as stop:
+        return stop.value, count

@@ -1,0 +1,53 @@
+"""Drive many jobs at once, so that their requests share batches."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeVar
+
+from cfi_widgets.jobs.driver import Run
+from cfi_widgets.jobs.requests import Job, Request
+
+K = TypeVar("K")
+T = TypeVar("T")
+
+
+def finish_together(
+    jobs: Iterable[tuple[K, Job[T]]], width: int
+) -> Iterator[tuple[K, T | Exception]]:
+    """Each job's result or error as it ends, with up to `width` jobs under way."""
+    waiting = iter(jobs)
+    runs: dict[K, Run[T]] = {}
+    while True:
+        runs.update((key, Run(job)) for key, job in islice(waiting, width - len(runs)))
+        if not runs:
+            return
+        errors: dict[K, Exception] = {}
+        by_work: dict[object, dict[K, Request]] = {}
+        for key, run in runs.items():
+            try:
+                if request := run.pending():
+                    by_work.setdefault(request.work, {})[key] = request
+            except Exception as error:
+                errors[key] = error
+        for requests in by_work.values():
+            for key, answers in zip(requests, _answers(list(requests.values())), strict=True):
+                try:
+                    if isinstance(answers, Exception):
+                        raise answers
+                    runs[key].receive(answers)
+                except Exception as error:
+                    errors[key] = error
+        for key in [key for key, run in runs.items() if run.done or key in errors]:
+            run = runs.pop(key)
+            yield key, errors.get(key) or run.result
+
+
+def _answers(requests: list[Request]) -> list[Sequence[Any] | Exception]:
+    try:
+        answers = iter(requests[0].work([item for request in requests for item in request.items]))
+        return [list(islice(answers, len(request.items))) for request in requests]
+    except Exception as error:
+        if len(requests) == 1:
+            return [error]
+    # One text's fault must not fail the others.
+    return [_answers([request])[0] for request in requests]

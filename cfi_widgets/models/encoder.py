@@ -1,0 +1,41 @@
+"""How near in meaning a candidate is to the original, by a sentence encoder."""
+
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from cfi_widgets.arrays import Floats
+from cfi_widgets.models.batching import choose_device
+from cfi_widgets.models.pretrained import is_name, loading
+from cfi_widgets.models.private_copy import private_copy
+from cfi_widgets.text.segments import Segments
+
+
+class Encoder:
+    def __init__(self, source: Any, device: str | None) -> None:
+        """`source` is a name, an object with `encode`, or a function from texts to vectors."""
+        if is_name(source):
+            from sentence_transformers import SentenceTransformer
+
+            chosen = str(choose_device(device))
+            with loading("sentence encoder", source):
+                source = SentenceTransformer(str(source), device=chosen)
+        self._source = source
+        self._lock = threading.Lock()
+
+    def embed(self, texts: Sequence[Segments]) -> list[Floats]:
+        """Vectors of length 1, so that a dot product is a cosine."""
+        with self._lock, torch.no_grad():
+            is_module = isinstance(self._source, torch.nn.Module)
+            encoder = private_copy(self._source) if is_module else self._source
+            output = getattr(encoder, "encode", encoder)([" ".join(text) for text in texts])
+        vectors = np.asarray(output.cpu() if hasattr(output, "cpu") else output, dtype=np.float64)
+        if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
+            raise ValueError(
+                f"The encoder returned an array of shape {vectors.shape} for {len(texts)} texts, "
+                "or one with NaN. It must return one finite vector for each."
+            )
+        return list(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12))

@@ -1,0 +1,112 @@
+"""Whole words that a masked language model would put in a gap."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoModelForMaskedLM
+
+from cfi_widgets.models.batching import Batcher
+from cfi_widgets.models.pretrained import find_tokenizer, is_name, load_model
+from cfi_widgets.models.private_copy import private_copy
+from cfi_widgets.models.tensors import padded
+from cfi_widgets.models.tokens import Tokens, length_limit
+from cfi_widgets.text.words import is_spaced_word, split_words
+
+_MEND = "Pass a model trained to fill masks, such as 'distilbert/distilbert-base-uncased'."
+# Words further from the gap hardly change what fits it, and a pass grows with their number.
+LONGEST_CONTEXT = 128
+# Word pieces, punctuation and words that read badly are skipped, so more than topk are read.
+_SPARE = 3
+_MARKS = 50
+
+
+class Gap(NamedTuple):
+    left: str
+    right: str
+    topk: int
+
+
+class MaskedModel:
+    def __init__(self, source: Any, device: str | None) -> None:
+        """`source` is a name, a model, a (model, tokenizer) pair or a fill-mask pipeline."""
+        tokenizer = None
+        if is_name(source):
+            model, missing = load_model(AutoModelForMaskedLM, "masked model", source, device)
+            if missing:
+                raise ValueError(f"{source!r} has no trained masked-language head. {_MEND}")
+        elif isinstance(source, tuple):
+            model, tokenizer = source
+        else:
+            model, tokenizer = getattr(source, "model", None), getattr(source, "tokenizer", None)
+            model = source if tokenizer is None else model
+        if not any(kind.__name__.endswith("ForMaskedLM") for kind in type(model).__mro__):
+            raise ValueError(f"{type(model).__name__} is not a masked language model. {_MEND}")
+        tokenizer = find_tokenizer(tokenizer, model, "Pass masked_model=(model, tokenizer).")
+        if tokenizer.mask_token is None:
+            raise ValueError(f"The masked model's tokenizer has no mask token. {_MEND}")
+        self.model = model
+        self.tokens = Tokens(tokenizer, length_limit(model, tokenizer))
+        self._mask, self._mask_id = str(tokenizer.mask_token), int(tokenizer.mask_token_id)
+        self._special = set(tokenizer.all_special_ids)
+        self._words: dict[int, str | None] = {}
+        self._lock = threading.Lock()
+        self._batcher = Batcher()
+
+    def fill(self, gaps: Sequence[Gap]) -> list[list[str]]:
+        """For each gap, whole words, the likeliest first."""
+        rows = [self._ids(gap) for gap in gaps]
+
+        def run(batch: list[int]) -> list[list[str]]:
+            logits = self._logits([rows[i] for i in batch])
+            most = min(logits.shape[1], _SPARE * max(gaps[i].topk for i in batch) + _MARKS)
+            return [
+                [word for token in row if (word := self._word(token))]
+                for row in logits.topk(most).indices.tolist()
+            ]
+
+        lengths = [len(row) for row in rows]
+        return self._batcher.run(run, lengths, self.model.device)
+
+    def _ids(self, gap: Gap) -> list[int]:
+        # A mask that the user typed must not be taken for the gap.
+        left, right = (side.replace(self._mask, " ") for side in (gap.left, gap.right))
+        reach = 12 * LONGEST_CONTEXT
+        ids: list[int] = self.tokens(left[-reach:] + self._mask + right[:reach])["input_ids"]
+        room = min(self.tokens.max_length or LONGEST_CONTEXT, LONGEST_CONTEXT) - 2
+        if len(ids) - 2 <= room:
+            return ids
+        start = min(max(1, ids.index(self._mask_id) - room // 2), len(ids) - 1 - room)
+        return [ids[0], *ids[start : start + room], ids[-1]]
+
+    def _logits(self, rows: list[list[int]]) -> Tensor:
+        with self._lock, torch.no_grad():
+            ids = padded(rows, self.tokens.tokenizer.pad_token_id or 0, self.model.device)
+            present = padded([[1] * len(row) for row in rows], 0, self.model.device)
+            at_gaps = (list(range(len(rows))), [row.index(self._mask_id) for row in rows])
+            return logits_at(private_copy(self.model), ids, present, at_gaps)
+
+    def _word(self, token: int) -> str | None:
+        """The word that a token spells by itself, if it does."""
+        if token not in self._words:
+            word = "" if token in self._special else self.tokens.tokenizer.decode([token]).strip()
+            whole = split_words(word) == [word] and word[0].isalnum()
+            if whole and is_spaced_word(word):
+                # A piece such as "ing" is another token when it stands alone.
+                whole = self.tokens.bare_ids([f"a {word}"])[0][-1] == token
+            self._words[token] = word if whole else None
+        return self._words[token]
+
+
+def logits_at(model: Any, ids: Tensor, attention_mask: Tensor, places: Any) -> Tensor:
+    """The logits at some places. The vocabulary-sized head is spared all the others."""
+    head = model.get_output_embeddings()
+    with ExitStack() as hooks:
+        if isinstance(head, nn.Linear):
+            hooks.enter_context(head.register_forward_pre_hook(lambda _, args: (args[0][places],)))
+        output = model(input_ids=ids, attention_mask=attention_mask, return_dict=True)
+    logits: Tensor = output.logits
+    return logits[places] if logits.dim() == 3 else logits

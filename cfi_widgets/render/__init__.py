@@ -1,1 +1,0 @@
-"""Results as static HTML, SVG and CSV."""

@@ -1,1 +1,0 @@
-"""Results as files for people who have no kernel."""

@@ -1,0 +1,1 @@
+"""Results as payloads, static HTML, SVG, CSV and pages. Knows no widget."""

@@ -1,0 +1,97 @@
+"""What a corpus's page holds: g-CFI under every grouping, and the texts behind the top lines.
+
+Sums are made here, so that the page only filters and sorts. `js/src/page/archive.ts` has the types.
+"""
+
+from dataclasses import asdict, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cfi_widgets.arrays import Ints
+from cfi_widgets.results.corpus import Corpus
+from cfi_widgets.results.global_cfi import Aggregate, Grouping, aggregate
+from cfi_widgets.views.corpus_query import CorpusQuery, excerpt, shown_lines
+from cfi_widgets.widgets.view import read_only_view
+
+MOST_TEXTS = 1_000
+MOST_LINES = 2_000
+
+
+def archive_of(corpus: Corpus, first: Grouping) -> dict[str, Any]:
+    """`first` is what the page opens with."""
+    target, owner = corpus.settings.get("target"), corpus.edit_table.owner
+    both = (False, True)
+    choices = (corpus.settings["methods"], ("pair", "word"), both, (False, first.lemmatize or True))
+    groupings = [Grouping(*choice) for choice in product(*choices, both)]
+    tables, is_cut = {}, False
+    urgency = np.full(len(corpus), np.inf)
+    for grouping in groupings:
+        whole = aggregate(corpus.edit_table, grouping, target)
+        is_cut |= len(whole.frame) > MOST_LINES
+        table = tables[grouping] = _largest(whole)
+        np.minimum.at(urgency, owner[table.edits], _depths(table))
+    held = np.sort(np.argsort(urgency, kind="stable")[:MOST_TEXTS])
+    is_held = np.isin(owner, held)
+    view = CorpusQuery(corpus).view
+    query = {**view["query"], **asdict(first), "lemmatize": bool(first.lemmatize)}
+    included = set(held.tolist())
+    edited = [row for row in view["editedRows"] if row[0] in included]
+    return {
+        "view": {**view, "query": query, "filters": {}, "editedRows": edited},
+        "note": _note(len(held), len(corpus), is_cut),
+        "tables": [
+            {
+                "grouping": {**asdict(grouping), "lemmatize": bool(grouping.lemmatize)},
+                "directed": grouping.is_directed(target),
+                "lines": _lines(table, is_held[table.edits]),
+            }
+            for grouping, table in tables.items()
+        ],
+        "excerpts": {edit: excerpt(corpus, edit) for edit in np.flatnonzero(is_held).tolist()},
+        "texts": {i: _text(corpus, i) for i in held.tolist()},
+    }
+
+
+def _largest(whole: Aggregate) -> Aggregate:
+    """The lines with the largest sums of either sign, and their edits, the largest first."""
+    frame = whole.frame
+    frame = frame[frame["sum"].abs().rank(method="first", ascending=False) <= MOST_LINES]
+    kept: Ints = np.flatnonzero(np.isin(whole.groups, frame.index))
+    kept = kept[np.argsort(-whole.shares[kept], kind="stable")]
+    fields: dict[str, Any] = {n: getattr(whole, n)[kept] for n in ("edits", "groups", "shares")}
+    return replace(whole, frame=frame, **fields)
+
+
+def _depths(table: Aggregate) -> Any:
+    """How far a reader must go to reach each edit: its line's rank times its own in that line."""
+    lines = table.frame["sum"].abs().rank(method="first", ascending=False)
+    within = pd.Series(table.groups).groupby(table.groups).cumcount() + 1
+    return lines.reindex(table.groups).to_numpy() * within.to_numpy()
+
+
+def _lines(table: Aggregate, is_held: Any) -> list[dict[str, Any]]:
+    lines = {line["id"]: {**line, "members": []} for line in shown_lines(table.frame)}
+    columns = (table.groups, table.edits, table.shares.round(4))
+    for group, *member in zip(*(column[is_held].tolist() for column in columns), strict=True):
+        lines[group]["members"].append(member)
+    return list(lines.values())
+
+
+def _text(corpus: Corpus, index: int) -> dict[str, Any]:
+    explanation = corpus[index]
+    edited = explanation.row in corpus.unedited
+    opened = {"index": index, "row": str(explanation.row), "draft": False, "edited": edited}
+    return {"view": read_only_view(explanation), "opened": opened}
+
+
+def _note(held: int, total: int, is_cut: bool) -> str:
+    lines = f", and the {MOST_LINES:,} largest lines of each table" * is_cut
+    if held == total:
+        return f"This file holds all {total:,} texts{lines}."
+    return (
+        f"This file holds {held:,} of the {total:,} texts, chosen from behind the top lines"
+        f"{lines}. The sums count every text."
+    )

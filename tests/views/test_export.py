@@ -1,0 +1,148 @@
+import base64
+import gzip
+import json
+import re
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cfi_widgets.views import archive
+from cfi_widgets.views.diff_svg import diff_svg
+from tests import tiny
+from tests.corpus import samples
+
+MARKUP = '<script>alert("&amp;")</script>]]>'
+
+
+def elements(svg, name):
+    return list(ElementTree.fromstring(svg).iter(f"{{http://www.w3.org/2000/svg}}{name}"))
+
+
+def exported(result, path, **options):
+    result.export(path, **options)
+    return path.read_text(encoding="utf-8")
+
+
+def body_of(svg):
+    return [text for text in elements(svg, "text") if text.get("font-size") == "16"]
+
+
+def test_the_diff_has_each_word_and_shades_each_edit_by_its_score(tmp_path):
+    pair = f"bad {MARKUP} warm", f"good {MARKUP} slow"
+    result = tiny.lexicon_explainer().explain(*pair, output="logit", target="positive")
+    svg = exported(result, tmp_path / "diff.SVG")
+    assert "".join(text.text for text in body_of(svg)) == f"bad good  {MARKUP} warm slow "
+    assert [text.text for text in body_of(svg) if text.get("text-decoration")] == ["bad", "warm"]
+    assert {"+5.00", "−2.00"} <= {text.text for text in elements(svg, "text")}
+    shades = [
+        (box.get("fill"), float(box.get("fill-opacity"))) for box in elements(svg, "rect")[1:]
+    ]
+    assert shades == [("#2f6fde", 0.58), ("#e07820", round(0.1 + 0.48 * 2 / 5, 2))]
+    assert elements(svg, "script") == []
+
+
+WORDS = st.sampled_from(
+    ["plot", "a", ",", "W" * 70, "电影" * 30, "الفيلم", "😀", "é", "\n", "\t", "\x07", "<&>"]
+)
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(WORDS, max_size=40), st.lists(WORDS, max_size=10))
+def test_any_text_is_whole_and_inside_the_picture(shared, inserted):
+    original = " ".join([*shared, "bad"])
+    result = tiny.lexicon_explainer().explain(original, " ".join([original, "good", *inserted]))
+    texts = body_of(diff_svg(result, "shapley"))
+    shown = "".join(text.text for text in texts).replace("\ufffd", "\x07")
+    assert "".join(shown.split()) == "".join(result.counterfactual.split())
+    for text in texts:
+        x, width = float(text.get("x")), float(text.get("textLength"))
+        left = x - width if text.get("direction") == "rtl" else x
+        assert 0 <= left <= left + width <= 720
+
+
+def test_right_to_left_text_starts_at_the_right():
+    result = tiny.lexicon_explainer().explain("كان الفيلم مملا جدا", "كان الفيلم رائعا جدا")
+    places = [float(text.get("x")) for text in body_of(diff_svg(result, "shapley"))]
+    assert places == sorted(places, reverse=True)
+
+
+def test_the_flow_plot_is_to_scale(tmp_path):
+    svg = exported(samples.corpus(), tmp_path / "flow.svg")
+    widths = [float(band.get("stroke-width")) for band in elements(svg, "path")]
+    assert widths[:3] == pytest.approx([30, 30 * 6 / 15, 30 * 1.5 / 15])
+    left = [text.text for text in elements(svg, "text") if text.get("text-anchor") == "end"]
+    assert left[:3] == ["negative", "bad", "dull"]
+    directed = exported(samples.corpus(), tmp_path / "flow.svg", symmetric=False)
+    assert "good (positive) → bad (negative): sum +5.000, count 1" in directed
+
+
+def test_the_flow_plot_has_35_pairs_and_keeps_markup_as_text(tmp_path):
+    originals = ["bad <", *(f"bad x{i}" for i in range(50))]
+    edited = ["good &", *(f"good y{i}" for i in range(50))]
+    corpus = tiny.lexicon_explainer().explain_corpus(originals, edited, progress=False)
+    assert len(elements(exported(corpus, tmp_path / "flow.svg"), "path")) == 35
+    names = {text.text for text in elements(exported(corpus[:1], tmp_path / "a.svg"), "text")}
+    assert {"<", "&"} <= names
+
+
+def test_options_choose_the_g_cfi_table(tmp_path):
+    corpus = samples.corpus()
+    for options in ({"by": "pair"}, {"by": "word"}, {"flipped_only": False}):
+        corpus.export(tmp_path / "table.csv", **options)
+        table = pd.read_csv(tmp_path / "table.csv", keep_default_na=False)
+        pd.testing.assert_frame_equal(table, corpus.global_cfi(**options), check_dtype=False)
+
+
+def test_a_page_holds_the_texts_behind_the_top_lines_and_no_others(tmp_path, monkeypatch):
+    monkeypatch.setattr(archive, "MOST_TEXTS", 2)
+    monkeypatch.setattr(archive, "MOST_LINES", 2)
+    originals = [*(f"slow x{i}" for i in range(5)), "awful end", "bad cast"]
+    edited = [*(f"fine{' fine' * i} x{i}" for i in range(5)), "great end", "great cast"]
+    corpus = tiny.lexicon_explainer().explain_corpus(originals, edited, progress=False)
+    packed = re.search(r'text/plain">([^<]*)', exported(corpus, tmp_path / "page.html"))[1]
+    held = json.loads(gzip.decompress(base64.b64decode(packed)))["archive"]
+    assert "2 of the 7 texts" in held["note"]
+    assert "the 2 largest lines" in held["note"]
+    assert len(held["texts"]) == 2
+    assert "5" in held["texts"]
+    assert {str(excerpt["index"]) for excerpt in held["excerpts"].values()} == set(held["texts"])
+
+
+@pytest.mark.parametrize("suffix", ["html", "csv"])
+def test_results_with_nothing_in_them_export(tmp_path, suffix):
+    unchanged = tiny.lexicon_explainer().explain("good", "good")
+    assert exported(unchanged, tmp_path / f"one.{suffix}")
+    assert exported(samples.corpus()[:0], tmp_path / f"none.{suffix}")
+
+
+@pytest.mark.parametrize(
+    ("rows", "name", "options", "cause"),
+    [
+        ("a", "old.png", {}, "widget's button"),
+        ("a", "old.svg", {"method": "ig"}, "no 'ig' scores"),
+        ("a", "old.svg", {"by": "word"}, "shows pairs"),
+        ("a", "old.html", {"by": "phrase"}, "'pair' or 'word'"),
+        ("a", "old.html", {"lemmatize": "xx"}, "no lemmas"),
+        ("e", "old.svg", {}, "flipped_only=False"),
+    ],
+)
+def test_a_refused_export_leaves_the_old_file(tmp_path, rows, name, options, cause):
+    (tmp_path / name).write_text("old")
+    with pytest.raises(ValueError, match=cause):
+        samples.corpus().select([rows]).export(tmp_path / name, **options)
+    assert (tmp_path / name).read_text() == "old"
+
+
+def test_a_saved_result_exports_without_torch(tmp_path):
+    samples.corpus().save(tmp_path / "corpus.jsonl")
+    script = (
+        "import sys, cfi_widgets; corpus = cfi_widgets.load('corpus.jsonl')\n"
+        "for name in ('a.html', 'a.svg'): corpus.export(name); corpus[0].export(name)\n"
+        "assert 'torch' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
