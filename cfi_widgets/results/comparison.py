@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from cfi_widgets.results import display
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.global_cfi import key_columns
 from cfi_widgets.text.words import split_words
-
-_SHOWN = 20
 
 
 class Comparison(NamedTuple):
@@ -23,9 +22,7 @@ class Comparison(NamedTuple):
     """A column for each corpus: its g-CFI sums divided by its number of input rows."""
 
     def _repr_html_(self) -> str:
-        tables = (self.summary, self.global_cfi.head(_SHOWN))
-        html = "".join(table.to_html(float_format="{:.4f}".format) for table in tables)
-        return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
+        return display.comparison_html(self)
 
 
 def compare(

@@ -11,6 +11,7 @@ from typing import Any, overload
 import numpy as np
 import pandas as pd
 
+from cfi_widgets.results import display
 from cfi_widgets.results.edit_table import EditTable
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.frozen import freeze
@@ -141,9 +142,7 @@ class Corpus(Sequence[Explanation]):
 
     def to_html(self) -> str:
         """A self-contained HTML fragment with no script."""
-        from cfi_widgets.views.corpus_html import corpus_html
-
-        return corpus_html(self)
+        return display.corpus_html(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a JSON Lines file that `load` reads. A failed write leaves an older file whole."""
@@ -166,13 +165,11 @@ class Corpus(Sequence[Explanation]):
         The options are those of `global_cfi`. The table is g-CFI if any is given, such as
         `by="pair"`, and else `to_frame()`.
         """
-        from cfi_widgets.views.export import export_corpus
-
         grouping = Grouping(
             self.choose_method(method), by or "pair", symmetric, lemmatize, flipped_only
         )
         has_options = bool(method or by) or grouping != Grouping(grouping.method)
-        export_corpus(self, path, grouping, of_edits=not has_options)
+        display.export_corpus(self, path, grouping, of_edits=not has_options)
 
     def _repr_html_(self) -> str:
         return self.to_html()

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from cfi_widgets.results import display
 from cfi_widgets.results.frozen import freeze
 from cfi_widgets.results.ranking import Agreement, choose_method, rank_agreement, ranks
 from cfi_widgets.text.diff import Diff, Edit
@@ -108,9 +109,7 @@ class Explanation:
 
     def to_html(self) -> str:
         """A self-contained HTML fragment with no script."""
-        from cfi_widgets.views.explanation_html import explanation_html
-
-        return explanation_html(self)
+        return display.explanation_html(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a JSON file that `load` reads. A failed write leaves an older file whole."""
@@ -123,9 +122,7 @@ class Explanation:
 
         `method` shades the diff.
         """
-        from cfi_widgets.views.export import export_explanation
-
-        export_explanation(self, path, self.choose_method(method))
+        display.export_explanation(self, path, self.choose_method(method))
 
     def choose_method(self, method: str | None) -> str:
         return choose_method(method, list(self.scores), "explanation")

@@ -11,7 +11,7 @@ from typing import Any
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.global_cfi import Grouping
-from cfi_widgets.views.archive import archive_of
+from cfi_widgets.views.corpus.archive import archive_of
 from cfi_widgets.widgets.view import read_only_view
 
 _SCRIPT = Path(__file__).parent / "static" / "page.js"

@@ -7,7 +7,7 @@ import traitlets
 
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.views.corpus_query import CorpusQuery
+from cfi_widgets.views.corpus.navigator import CorpusQuery
 from cfi_widgets.widgets.base import RequestWidget
 from cfi_widgets.widgets.callbacks import Callbacks
 from cfi_widgets.widgets.operations import perform

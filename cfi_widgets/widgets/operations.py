@@ -6,7 +6,7 @@ from cfi_widgets.text import editing
 from cfi_widgets.text.pieces import cut_into_pieces
 from cfi_widgets.text.segments import as_text
 from cfi_widgets.views.csv import to_csv
-from cfi_widgets.views.diff_svg import diff_svg
+from cfi_widgets.views.explanation.diff_svg import diff_svg
 from cfi_widgets.widgets.session import Session
 from cfi_widgets.widgets.view import revision_of
 

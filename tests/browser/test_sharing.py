@@ -10,7 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from cfi_widgets import CorpusWidget
-from cfi_widgets.views import archive
+from cfi_widgets.views.corpus import archive
 from tests import tiny
 from tests.browser.actions import button, download, edit_word, expect_rows, expect_scored
 from tests.browser.lab import violations

@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cfi_widgets.views import archive
-from cfi_widgets.views.diff_svg import diff_svg
+from cfi_widgets.views.corpus import archive
+from cfi_widgets.views.explanation.diff_svg import diff_svg
 from tests import tiny
 from tests.corpus import samples
 

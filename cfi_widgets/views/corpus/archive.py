@@ -13,7 +13,7 @@ import pandas as pd
 from cfi_widgets.arrays import Ints
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.global_cfi import Aggregate, Grouping, aggregate
-from cfi_widgets.views.corpus_query import CorpusQuery, excerpt, shown_lines
+from cfi_widgets.views.corpus.navigator import CorpusQuery, excerpt, shown_lines
 from cfi_widgets.widgets.view import read_only_view
 
 MOST_TEXTS = 1_000

@@ -11,9 +11,9 @@ import pandas as pd
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.global_cfi import Aggregate, Grouping, aggregate, key_columns
 from cfi_widgets.results.ranking import METHOD_TITLES
-from cfi_widgets.views.corpus_html import TOP_PAIRS, summary_of
+from cfi_widgets.views.corpus.flow_svg import flow_svg
+from cfi_widgets.views.corpus.static_html import TOP_PAIRS, summary_of
 from cfi_widgets.views.csv import to_csv
-from cfi_widgets.views.flow_svg import flow_svg
 
 _LINES = 15
 _TEXTS = 8

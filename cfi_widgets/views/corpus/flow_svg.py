@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from cfi_widgets.results.ranking import METHOD_TITLES
-from cfi_widgets.views.corpus_html import TOP_PAIRS
+from cfi_widgets.views.corpus.static_html import TOP_PAIRS
 from cfi_widgets.views.formatting import signed, visible
 from cfi_widgets.views.svg import (
     AGAINST,
