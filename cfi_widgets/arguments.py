@@ -1,7 +1,8 @@
-"""Checks of the numbers that users pass, with messages that say what to pass."""
+"""Checks of the options that users pass, with messages that say what to pass."""
 
 import math
 import numbers
+from collections.abc import Iterable
 from typing import Any
 
 
@@ -22,3 +23,12 @@ def check_number(name: str, value: Any, below: float = math.inf) -> float:
     if not 0 <= float(value) < below:
         raise ValueError(message)
     return float(value)
+
+
+def check_strings(name: str, value: Any) -> tuple[str, ...]:
+    values = (value,) if isinstance(value, str) else value
+    if isinstance(values, Iterable):
+        values = tuple(values)
+        if all(isinstance(item, str) for item in values):
+            return tuple(sorted(values) if isinstance(value, set | frozenset) else values)
+    raise TypeError(f"{name} is {value!r}. Pass a list of strings.")

@@ -14,6 +14,7 @@ from cfi_widgets.arguments import check_count
 from cfi_widgets.classifiers.deployment import Deployment
 from cfi_widgets.classifiers.loading import load_classifier
 from cfi_widgets.classifiers.pass_cache import PassCache
+from cfi_widgets.generators.function import FunctionGenerator, Propose
 from cfi_widgets.generators.protocol import Generator
 from cfi_widgets.generators.tigtec.generator import TIGTEC
 from cfi_widgets.jobs.driver import finish
@@ -21,10 +22,12 @@ from cfi_widgets.methods.case import StepTrail
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.runs.corpus_run import run_corpus
+from cfi_widgets.runs.default_methods import choose_methods, usable_methods
 from cfi_widgets.runs.executors import check_executor
 from cfi_widgets.runs.finder import Finder, explain_pair
 from cfi_widgets.runs.inputs import line_up
-from cfi_widgets.runs.options import Options, choose_methods, usable_methods
+from cfi_widgets.runs.judge import match_labels, warn_of_nameless_labels
+from cfi_widgets.runs.options import Options
 from cfi_widgets.runs.rows import RowExplainer
 from cfi_widgets.runs.scorer import Scorer
 from cfi_widgets.text.align import align
@@ -52,17 +55,22 @@ class Explainer:
         *,
         labels: Iterable[object] | None = None,
         device: Any = None,
-        generator: Generator | None = None,
+        generator: Generator | Propose | None = None,
         max_length: int | None = None,
         multi_label: bool | None = None,
         threshold: float = 0.5,
+        judge: "Explainer | None" = None,
     ) -> None:
-        if not isinstance(generator, Generator | None):
-            raise TypeError(f"generator is {generator!r}. Pass TIGTEC(...), or leave it out.")
+        self._generator = _as_generator(generator)
+        if not isinstance(judge, Explainer | None):
+            raise TypeError(f"judge is {judge!r}. Pass another Explainer: judge=Explainer(model).")
         deployment = Deployment(labels, device, max_length, multi_label, threshold)
         self._load = partial(load_classifier, model, tokenizer, deployment)
         self._classifier = self._load()
-        self._generator = generator or TIGTEC()
+        self._judge = judge
+        if judge:
+            match_labels(self._classifier, judge._classifier)
+            warn_of_nameless_labels(self._classifier)
         # While an explanation lives, sparsify and the widget reuse the passes that made it.
         self._passes: WeakKeyDictionary[Explanation, PassCache] = WeakKeyDictionary()
         for warning in self._classifier.warnings:
@@ -85,6 +93,8 @@ class Explainer:
                 "that the model reads, and were cut there.",
                 stacklevel=2,
             )
+        for note in self._classifier.notes(segments):
+            warnings.warn(note, stacklevel=2)
         head = self._classifier.head
         return pd.DataFrame(
             [head.probabilities(row) for row in rows],
@@ -114,9 +124,15 @@ class Explainer:
         """
         segments = as_segments(original, "The original")
         scorer = self._scorer(Options.checked(output, ig_steps, locked, max_passes, seed))
-        names = choose_methods(methods, self._classifier, has_steps=counterfactual is None)
+        names = choose_methods(
+            methods,
+            self._classifier,
+            has_steps=counterfactual is None and self._generator.has_steps,
+        )
         edited = None if counterfactual is None else as_counterfactual(counterfactual, segments)
-        return self._deliver(finish(explain_pair(scorer, segments, edited, target, names)), scorer)
+        return self._deliver(
+            finish(scorer.billed(explain_pair(scorer, segments, edited, target, names))), scorer
+        )
 
     def explain_steps(
         self,
@@ -161,7 +177,7 @@ class Explainer:
         """Up to `n` counterfactuals of one text, no two of which share a replacement word."""
         original, n = as_segments(text, "The text"), check_count("n", n)
         scorer = self._scorer(Options.checked(output, ig_steps, locked, max_passes, seed))
-        names = choose_methods(methods, self._classifier, has_steps=True)
+        names = choose_methods(methods, self._classifier, has_steps=self._generator.has_steps)
         found: list[Explanation] = []
         while len(found) < n:
             result = finish(Finder(scorer).find(original, target, names, found))
@@ -213,7 +229,11 @@ class Explainer:
         `concurrent.futures` executor or a Dask client.
         """
         options = Options.checked(output, ig_steps, locked, max_passes, seed)
-        names = choose_methods(methods, self._classifier, has_steps=counterfactuals is None)
+        names = choose_methods(
+            methods,
+            self._classifier,
+            has_steps=counterfactuals is None and self._generator.has_steps,
+        )
         check_executor(executor)
         return run_corpus(
             RowExplainer(self._classifier, self._generator, options, names),
@@ -284,7 +304,8 @@ class Explainer:
         return f"<Explainer of {self._classifier.name}{f' on {device}' if device else ''}>"
 
     def _scorer(self, options: Options, passes: PassCache | None = None) -> Scorer:
-        return Scorer(passes or PassCache(self._classifier), self._generator, options)
+        judge = PassCache(self._judge._classifier) if self._judge else None
+        return Scorer(passes or PassCache(self._classifier), self._generator, options, judge)
 
     def _scorer_of(self, explanation: Explanation) -> Scorer:
         if not isinstance(explanation, Explanation):
@@ -303,3 +324,14 @@ class Explainer:
             if warning not in self._classifier.warnings:
                 warnings.warn(warning, stacklevel=3)
         return explanation
+
+
+def _as_generator(generator: object) -> Generator:
+    if generator is None or isinstance(generator, Generator):
+        return generator or TIGTEC()
+    if not callable(generator) or isinstance(generator, type):
+        raise TypeError(
+            f"generator is {generator!r}. Pass TIGTEC(...), Rewriter(...), or a function of a text "
+            "and a target label that returns candidate texts."
+        )
+    return FunctionGenerator(generator)

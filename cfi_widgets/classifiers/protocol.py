@@ -92,3 +92,11 @@ class Classifier(ABC):
 
     def cut(self, diff: Diff) -> Cut | None:
         return None
+
+    def notes(self, texts: Sequence[Segments]) -> tuple[str, ...]:
+        """Warnings about the answers for these texts, which were read a moment ago."""
+        return ()
+
+    def requests_for(self, texts: Sequence[Segments]) -> int | None:
+        """The requests to a server that these texts took, each reported once. None if local."""
+        return None

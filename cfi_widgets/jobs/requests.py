@@ -28,13 +28,18 @@ def ask(
     return (yield Request(work, items, stage))
 
 
-def counted(job: Job[T], work: Callable[..., Any]) -> Job[tuple[T, int]]:
-    """The job's result, and how many items it asked of `work`."""
-    count = 0
+def recorded(job: Job[T], work: Callable[..., Any]) -> Job[tuple[T, list[Any]]]:
+    """The job's result, and the items that it asked of `work`."""
+    items: list[Any] = []
     try:
         request = next(job)
         while True:
-            count += len(request.items) if request.work == work else 0
+            items += request.items if request.work == work else ()
             request = job.send((yield request))
     except StopIteration as stop:
-        return stop.value, count
+        return stop.value, items
+
+
+def counted(job: Job[T], work: Callable[..., Any]) -> Job[tuple[T, int]]:
+    result, items = yield from recorded(job, work)
+    return result, len(items)

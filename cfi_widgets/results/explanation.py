@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from cfi_widgets.results import display
+from cfi_widgets.results.findings import Findings
 from cfi_widgets.results.frozen import freeze
 from cfi_widgets.results.ranking import Agreement, choose_method, rank_agreement, ranks
 from cfi_widgets.text.diff import Diff, Edit
@@ -17,6 +18,8 @@ from cfi_widgets.text.segments import Text, as_text
 
 if TYPE_CHECKING:
     import pandas as pd
+
+EDIT_COLUMNS = ("original", "replacement", "segment", "start", "end", "unread")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +34,17 @@ class Step:
     cost: float
     edits: tuple[int, ...]
     """The indices of the edits that share this step's drop in cost."""
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    """A second classifier's labels for the two texts, under the first one's names."""
+
+    judge: str
+    original: str
+    counterfactual: str
+    read_all: bool = True
+    """False if some edits lie past the length that the judge reads."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -54,6 +68,11 @@ class Explanation:
     """Whether either text is longer than the model reads."""
     row: Hashable = None
     """Its row in a corpus."""
+    findings: Findings | None = None
+    """What `Explainer.verify` found."""
+    judgement: Judgement | None = None
+    verdict: bool | None = None
+    """A person's answer to whether the meaning changed."""
     diff: Diff
     unread: tuple[int, ...] = ()
 
@@ -73,6 +92,22 @@ class Explanation:
     def flipped(self) -> bool:
         """Whether the target is predicted for the counterfactual and not for the original."""
         return self.predicted == self.target != self.source
+
+    @property
+    def confirmed(self) -> bool | None:
+        """Whether the meaning changed: a person's verdict, or else the judge's.
+
+        True if the judge goes from the source to the target, False if it keeps the source, and
+        None with no judge or one that does neither.
+        """
+        judged = self.judgement
+        if self.verdict is not None or judged is None:
+            return self.verdict
+        if judged.original != self.source or self.source == self.target:
+            return None
+        if judged.counterfactual == self.target:
+            return True
+        return False if judged.counterfactual == self.source and judged.read_all else None
 
     @cached_property
     def edits(self) -> tuple[Edit, ...]:
@@ -99,12 +134,15 @@ class Explanation:
         """A line for each edit, in text order, with each method's score and rank."""
         import pandas as pd
 
-        columns: dict[str, Any] = {
-            item.name: [getattr(edit, item.name) for edit in self.edits] for item in fields(Edit)
+        columns: dict[str, object] = {
+            name: [getattr(edit, name) for edit in self.edits] for name in EDIT_COLUMNS
         }
         for method, scores in self.scores.items():
             columns[method] = list(scores)
             columns[f"{method}_rank"] = ranks(scores)
+        if self.findings:
+            columns |= {"alone": self.findings.alone, "without": self.findings.without}
+        columns["confirmed"] = [self.confirmed] * len(self.edits)
         return pd.DataFrame(columns).rename_axis("edit")
 
     def to_html(self) -> str:

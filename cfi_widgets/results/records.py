@@ -1,11 +1,13 @@
 """An explanation as JSON data, and back. `docs/file-format.md` describes the fields."""
 
 import sys
+from itertools import chain
 from typing import Annotated, Any, TypedDict, TypeVar
 
 import msgspec
 
-from cfi_widgets.results.explanation import Explanation, Step
+from cfi_widgets.results.explanation import Explanation, Judgement, Step
+from cfi_widgets.results.findings import Claim, Findings
 from cfi_widgets.results.values import from_json, to_json
 from cfi_widgets.text.diff import Change, Diff
 from cfi_widgets.text.segments import as_text
@@ -38,6 +40,15 @@ class _Probabilities(TypedDict):
     counterfactual: dict[str, Number]
 
 
+class _Findings(msgspec.Struct):
+    alone: tuple[Number, ...]
+    without: tuple[Number, ...]
+    interactions: list[tuple[int, int, Number]]
+    sufficient: tuple[tuple[int, ...], ...]
+    complete: bool
+    claims: tuple[Claim, ...]
+
+
 class Record(msgspec.Struct, kw_only=True, omit_defaults=True):
     original: Texts
     counterfactual: Texts
@@ -58,12 +69,17 @@ class Record(msgspec.Struct, kw_only=True, omit_defaults=True):
     warnings: tuple[str, ...]
     cut: bool
     settings: dict[str, Any]
+    # Since version 2.
+    findings: _Findings | None = None
+    judgement: Judgement | None = None
+    verdict: bool | None = None
 
 
 # What a record holds just as an explanation does.
 _PLAIN = (
     *("source", "predicted", "target", "p_original", "p_counterfactual", "probabilities"),
     *("scores", "residual", "details", "warnings", "cut", "settings", "unread"),
+    *("judgement", "verdict"),
 )
 
 
@@ -90,9 +106,10 @@ def to_record(explanation: Explanation) -> object:
             )
             for step in explanation.steps
         ],
+        findings=_findings_record(explanation.findings) if explanation.findings else None,
         **{name: getattr(explanation, name) for name in _PLAIN},
     )
-    return msgspec.to_builtins(record, enc_hook=float)
+    return msgspec.to_builtins(record, enc_hook=lambda number: number.item())
 
 
 def from_record(record: Record) -> Explanation:
@@ -110,8 +127,22 @@ def from_record(record: Record) -> Explanation:
             Step(as_text(s.text), s.probability, s.similarity, s.cost, s.edits)
             for s in record.steps
         ),
+        findings=_findings(record.findings) if record.findings else None,
         **plain,
     )
+
+
+def _findings_record(found: Findings) -> _Findings:
+    triples = [(*pair, value) for pair, value in found.interactions.items()]
+    return _Findings(
+        found.alone, found.without, triples, found.sufficient, found.complete, found.claims
+    )
+
+
+def _findings(record: _Findings) -> Findings:
+    fields = msgspec.structs.asdict(record)
+    fields["interactions"] = {(a, b): value for a, b, value in record.interactions}
+    return Findings(**fields)
 
 
 def _check_sense(record: Record, diff: Diff) -> None:
@@ -138,6 +169,11 @@ def _check_sense(record: Record, diff: Diff) -> None:
         raise ValueError("its methods are not those of its scores")
     count = len(diff.edit_changes)
     named = [*record.unread, *(i for step in record.steps for i in step.edits)]
+    if found := record.findings:
+        if not len(found.alone) == len(found.without) == count:
+            raise ValueError(f"its findings are not those of {count} edits")
+        named += chain(*found.sufficient, *(claim.edits for claim in found.claims))
+        named += chain(*(triple[:2] for triple in found.interactions))
     if any(not 0 <= i < count for i in named):
         raise ValueError("it names an edit that it does not have")
     for method, scores in record.scores.items():

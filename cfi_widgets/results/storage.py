@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 EXPLANATION, CORPUS, CHECKPOINT = (
     f"cfi_widgets.{k}" for k in ("explanation", "corpus", "checkpoint")
 )
-VERSION = 1
+VERSION = 2
 
 
 class _ExplanationFile(msgspec.Struct):
@@ -69,7 +69,7 @@ def read_header(data: bytes, path: str | os.PathLike[str]) -> dict[str, object]:
             f"reads up to version {VERSION}. Upgrade cfi_widgets to open it."
         )
     with reporting_damage(path):
-        if version != VERSION:
+        if type(version) is not int or version < 1:
             raise ValueError(f"its format version is {version!r}")
         if header["format"] == EXPLANATION and text.lstrip()[end:].strip():
             raise ValueError("something follows its end")

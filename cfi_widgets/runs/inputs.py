@@ -78,8 +78,8 @@ def line_up(originals: Any, counterfactuals: Any, target: Any, metadata: Any) ->
     tasks, refused = [], {}
     for i, text in enumerate(texts):
         try:
-            original = as_segments(_as_pair(text), "The original")
-            other = None if edited is None else as_counterfactual(_as_pair(edited[i]), original)
+            original = as_segments(tuple(text) if _is_list(text) else text, "The original")
+            other = None if edited is None else _counterfactual(edited[i], original)
             tasks.append(Task(i, rows[i], original, other, _whole(targets[i])))
         except (ValueError, TypeError) as error:
             refused[i] = str(error)
@@ -88,10 +88,17 @@ def line_up(originals: Any, counterfactuals: Any, target: Any, metadata: Any) ->
     )
 
 
-def _as_pair(text: Any) -> Any:
+def _is_list(text: Any) -> bool:
     """Parquet files and data sets turn a tuple into a list or an array."""
-    is_list = isinstance(text, list) or getattr(text, "ndim", 0) == 1
-    return tuple(text) if is_list else text
+    return isinstance(text, list) or getattr(text, "ndim", 0) == 1
+
+
+def _counterfactual(text: Any, original: Segments) -> Segments:
+    """A list holds the two segments of one text where the original has two, and else candidates."""
+    if not _is_list(text):
+        return as_counterfactual(text, original)
+    is_pair = len(text) == len(original) == 2 and isinstance(text[0], str | None)
+    return as_counterfactual(tuple(text) if is_pair else list(text), original)
 
 
 def _whole(target: object) -> object:

@@ -8,12 +8,13 @@ from cfi_widgets.arrays import sigmoid
 from cfi_widgets.classifiers.pass_cache import PassCache
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.generators.protocol import Generator
-from cfi_widgets.jobs.requests import Job, ask, counted
+from cfi_widgets.jobs.requests import Job, ask, counted, recorded
 from cfi_widgets.methods import METHODS
 from cfi_widgets.methods.case import Case, StepTrail
 from cfi_widgets.methods.fewest import fewest_edits
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.ranking import best_first
+from cfi_widgets.runs.judge import judged
 from cfi_widgets.runs.options import Options
 from cfi_widgets.text.diff import Diff
 
@@ -38,17 +39,25 @@ def model_settings(classifier: Classifier) -> dict[str, object]:
 class Scorer:
     """Holds the passes of one explanation or one widget, so that none is made twice."""
 
-    def __init__(self, passes: PassCache, generator: Generator, options: Options) -> None:
+    def __init__(
+        self,
+        passes: PassCache,
+        generator: Generator,
+        options: Options,
+        judge: PassCache | None = None,
+    ) -> None:
         self.passes = passes
         self.classifier = passes.classifier
         self.generator = generator
         self.options = options
+        self.judge = judge
 
     def predict(self, diff: Diff, target: object, warnings: Sequence[str] = ()) -> Job[Explanation]:
         """An explanation with both predictions and no scores yet."""
         case = yield from self.case(diff, target)
         head, cut = self.classifier.head, self.classifier.cut(diff)
-        warnings = [*self.classifier.warnings, *warnings]
+        notes = self.classifier.notes([diff.original, diff.counterfactual])
+        warnings = [*self.classifier.warnings, *notes, *warnings]
         if diff.changes and not diff.edit_changes:
             warnings.append(_UNSEEN)
         if cut:
@@ -78,7 +87,9 @@ class Scorer:
     def score(
         self, explanation: Explanation, methods: Sequence[str], trail: StepTrail | None = None
     ) -> Job[Explanation]:
-        """The explanation with the scores of these methods too."""
+        """The explanation with the scores of these methods too, and with the judge's labels."""
+        if self.judge and explanation.judgement is None:
+            explanation = yield from judged(explanation, self.classifier, self.judge)
         case = yield from self.case(explanation.diff, explanation.target)
         case = replace(case, trail=trail)
         for name in (name for name in methods if name not in explanation.scores):
@@ -97,6 +108,15 @@ class Scorer:
                 settings=settings,
             )
         return explanation
+
+    def billed(self, job: Job[Explanation]) -> Job[Explanation]:
+        """The job's explanation, which says how many requests it took if the model is served."""
+        result, texts = yield from recorded(job, self.classifier.log_odds)
+        count = self.classifier.requests_for(texts)
+        if count is None:
+            return result
+        count += result.details.get("requests", {}).get("count", 0)
+        return replace(result, details={**result.details, "requests": {"count": count}})
 
     def sparsify(self, explanation: Explanation) -> Job[Explanation]:
         """The unscored explanation of the fewest edits that were found to flip the label."""

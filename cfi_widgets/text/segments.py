@@ -25,6 +25,11 @@ def as_segments(text: object, name: str) -> Segments:
 def as_counterfactual(
     text: object, original: Segments, name: str = "The counterfactual"
 ) -> Segments:
+    if isinstance(text, list):
+        raise TypeError(
+            f"{name} is a list of {len(text)} candidates. Pass one text, give each candidate a row "
+            "of its own, or have the closest that flips chosen with generator=function."
+        )
     segments = as_segments(text, name)
     if len(segments) != len(original):
         raise ValueError(

@@ -1,0 +1,68 @@
+"""A second classifier, which tells a change of meaning from a trick on the first."""
+
+import re
+import warnings
+from dataclasses import replace
+
+from cfi_widgets.classifiers.pass_cache import PassCache
+from cfi_widgets.classifiers.protocol import Classifier
+from cfi_widgets.jobs.requests import Job
+from cfi_widgets.results.explanation import Explanation, Judgement
+
+_STAGE = "Asking the judge"
+
+
+def match_labels(model: Classifier, judge: Classifier) -> dict[str, int]:
+    """For each of the model's classes, the index of the judge's class of that name."""
+    ours, theirs = _classes(model, "model"), _classes(judge, "judge")
+    matches = {}
+    for name in ours:
+        alike = [i for i, other in enumerate(theirs) if _plain(other) == _plain(name)]
+        if name not in theirs and len(alike) != 1:
+            raise ValueError(
+                f"The judge's labels {list(theirs)} have no match for {name!r}, among the model's "
+                f"{list(ours)}. Give both the same names with Explainer(..., labels=[...])."
+            )
+        matches[name] = theirs.index(name) if name in theirs else alike[0]
+    return matches
+
+
+def warn_of_nameless_labels(model: Classifier) -> None:
+    if all(re.fullmatch(r"LABEL_\d+", label) for label in model.head.labels):
+        warnings.warn(
+            "The model and the judge only number their labels, so they are matched by number. If "
+            "their classes may be in another order, name them with labels=[...].",
+            stacklevel=3,
+        )
+
+
+def judged(explanation: Explanation, model: Classifier, judge: PassCache) -> Job[Explanation]:
+    diff, classifier = explanation.diff, judge.classifier
+    matches = match_labels(model, classifier)
+    names = dict(enumerate(classifier.head.classes)) | {i: name for name, i in matches.items()}
+    texts = [diff.original, diff.counterfactual]
+    rows = yield from judge.log_odds(texts, _STAGE)
+    before, after = (names[classifier.head.predicted(r, matches[explanation.target])] for r in rows)
+    notes = [f"The judge: {note}" for note in (*classifier.warnings, *classifier.notes(texts))]
+    cut = classifier.cut(diff)
+    if cut and cut.unread:
+        notes.append(
+            f"The judge reads {classifier.max_length} tokens, and never read {len(cut.unread)} of "
+            "the edits. Shorten the text, or use a judge that reads more."
+        )
+    judgement = Judgement(classifier.name, before, after, read_all=not (cut and cut.unread))
+    return replace(explanation, judgement=judgement, warnings=(*explanation.warnings, *notes))
+
+
+def _classes(classifier: Classifier, role: str) -> tuple[str, ...]:
+    try:
+        return classifier.head.classes
+    except ValueError:
+        raise ValueError(
+            f"A judge's labels are matched by name, and the {role} has none. Pass labels=[...] to "
+            "its Explainer."
+        ) from None
+
+
+def _plain(label: str) -> str:
+    return " ".join(label.replace("_", " ").casefold().split())
