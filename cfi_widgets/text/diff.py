@@ -1,14 +1,15 @@
 """An original text with its changes, any subset of which can be applied."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from cfi_widgets.text.segments import Segments
 from cfi_widgets.text.words import SEAM, Span, split_spacing, would_fuse
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Edit:
     """One word or phrase that differs. `start` and `end` are code points of the original."""
 
@@ -75,6 +76,15 @@ class Diff:
         start = change.start + len(lead)
         return Edit(old, new, change.segment, start, start + len(old))
 
+    def edits(self, unread: Collection[int] = ()) -> tuple[Edit, ...]:
+        """The edits as users get them. Each knows its `origin_of`, and with that its spacing."""
+        edits = []
+        for index, change in enumerate(self.edit_changes):
+            edits.append(replace(self.describe(change), unread=index in unread))
+            # As no field, it stays out of tables and comparisons, and an altered copy loses it.
+            vars(edits[-1])["_origin"] = Origin(self, index)
+        return tuple(edits)
+
     def splice(self, changes: Iterable[Change]) -> tuple[Segments, list[Span]]:
         """The text with these changes, and where each change lies in its segment of it."""
         chosen = list(changes)
@@ -88,6 +98,18 @@ class Diff:
             text.add(original[position:])
             texts.append("".join(text.parts))
         return tuple(texts), spans
+
+
+class Origin(NamedTuple):
+    """An edit is `diff.edit_changes[position]`."""
+
+    diff: Diff
+    position: int
+
+
+def origin_of(edit: Edit) -> Origin | None:
+    """None for an edit that the user built or altered."""
+    return vars(edit).get("_origin")
 
 
 class _Joiner:

@@ -14,16 +14,12 @@ def edits_by_step(
     final: Diff, texts: Sequence[Segments], tokenize: Tokenize | None
 ) -> tuple[tuple[int, ...], ...]:
     """For each text after the original, the final edits at the places where it changed."""
-    edits = _edits(final)
-    states = [set(_edits(align(final.original, text, tokenize)[0])) for text in texts]
+    edits = final.edits()
+    states = [set(align(final.original, text, tokenize)[0].edits()) for text in texts]
     return tuple(
         tuple(i for i, edit in enumerate(edits) if any(_meet(edit, e) for e in before ^ after))
         for before, after in pairwise([set(), *states])
     )
-
-
-def _edits(diff: Diff) -> list[Edit]:
-    return [diff.describe(change) for change in diff.edit_changes]
 
 
 def _meet(a: Edit, b: Edit) -> bool:
