@@ -2,11 +2,11 @@
 
 import numbers
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from cfi_widgets.arrays import Floats, sigmoid
+from cfi_widgets.caching import cached_property
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,8 @@ class Classifier(ABC):
     """A new kind gives a `name`, a `head` and `log_odds`, and overrides whatever else it has."""
 
     name: str
+    segments: int = 1
+    """How many segments a made-up text needs for the model to read it."""
     max_length: int | None = None
     warnings: tuple[str, ...] = ()
     tokenize: Tokenize | None = None

@@ -16,6 +16,15 @@ def padded(rows: Sequence[list[int]], fill: Any, device: Any) -> Tensor:
     return torch.tensor([row + [fill] * (width - len(row)) for row in rows], device=device)
 
 
+def softmax_log_odds(logits: Tensor) -> Tensor:
+    """log(p / (1 − p)) of each row's softmax, with no probability to saturate."""
+    # Only the top class can hold nearly all the mass, so only it needs its own sum.
+    is_top = torch.zeros_like(logits, dtype=torch.bool).scatter(1, logits.argmax(1, True), True)
+    of_top = logits - logits.masked_fill(is_top, -torch.inf).logsumexp(1, keepdim=True)
+    log_p = logits.log_softmax(1).masked_fill(is_top, -1.0)
+    return torch.where(is_top, of_top, log_p - torch.log1p(-log_p.exp()))
+
+
 def finite(values: Tensor, what: str) -> Floats:
     array: Floats = values.detach().cpu().double().numpy()
     if not np.isfinite(array).all():

@@ -4,13 +4,13 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cfi_widgets.caching import cached_property
 from cfi_widgets.models.tokens import Tokens
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments
@@ -57,53 +57,87 @@ _Region = tuple[int, int, int]
 _SPECIAL = 2
 
 
+class Located(NamedTuple):
+    """A token, and the characters of its segment that it stands for."""
+
+    id: int
+    token_type: int
+    segment: int | None
+    """None for a token that is not the user's, such as a special one."""
+    start: int
+    end: int
+    read: bool
+    """False if the model's length limit cuts it off."""
+
+
+class Side(NamedTuple):
+    """One end of a path."""
+
+    text: Segments
+    spans: list[Span]
+    """Where each edit lies in this text."""
+    tokens: list[Located]
+
+
 def lay_out(diff: Diff, tokens: Tokens) -> Layout:
     changes = diff.edit_changes
-    segments = [change.segment for change in changes]
     edited, edited_spans = diff.splice(changes)
-    old = _regions(diff.original, segments, [(c.start, c.end) for c in changes], tokens)
-    new = _regions(edited, segments, edited_spans, tokens)
+    old = Side(diff.original, [(c.start, c.end) for c in changes], _locate(diff.original, tokens))
+    new = Side(edited, edited_spans, _locate(edited, tokens))
+    segments = [change.segment for change in changes]
+    return merge(old, new, segments, has_token_types="token_type_ids" in tokens("a"))
+
+
+def merge(
+    original: Side, edited: Side, segments: list[int], *, has_token_types: bool = False
+) -> Layout:
+    """`segments` has the segment of each edit."""
+    old, new = _regions(original, segments), _regions(edited, segments)
     for region in sorted({*old, *new}):
         if region[1] != _SPECIAL and region[2] % 2 == 0:
             _give_differences_to_edits(region, segments, old, new)
 
-    slots = list(_slots(old, new, spare_gate=len(changes)))
+    slots = list(_slots(old, new, spare_gate=len(segments)))
     read = {slot.gate for slot in slots}
     cut = {r[2] // 2 for side in (old, new) for r in side if r[2] % 2 and side[r]} - read
-    has_token_types = "token_type_ids" in tokens("a")
-    return Layout(slots, len(changes) + 1, tuple(sorted(cut)), has_token_types)
+    return Layout(slots, len(segments) + 1, tuple(sorted(cut)), has_token_types)
 
 
-def _regions(
-    text: Segments, segments: list[int], spans: list[Span], tokens: Tokens
-) -> dict[_Region, list[_Token]]:
+def _locate(text: Segments, tokens: Tokens) -> list[Located]:
     whole = tokens(*text, return_offsets_mapping=True)
     lengths = Counter(whole.sequence_ids())
     room = Counter(tokens(*text, cut=True).sequence_ids())
     keeps_end = tokens.tokenizer.truncation_side == "left"
-    bounds = [(s, edge) for s, span in zip(segments, spans, strict=True) for edge in span]
     types = whole.get("token_type_ids") or [0] * len(whole["input_ids"])
-
-    regions: dict[_Region, list[_Token]] = defaultdict(list)
+    located = []
     counts: Counter[int | None] = Counter()
     for token, token_type, segment, (start, end) in zip(
         whole["input_ids"], types, whole.sequence_ids(), whole["offset_mapping"], strict=True
     ):
-        index = counts[segment]
+        rank = lengths[segment] - 1 - counts[segment] if keeps_end else counts[segment]
         counts[segment] += 1
+        located.append(Located(token, token_type, segment, start, end, rank < room[segment]))
+    return located
+
+
+def _regions(side: Side, segments: list[int]) -> dict[_Region, list[_Token]]:
+    bounds = [(s, edge) for s, span in zip(segments, side.spans, strict=True) for edge in span]
+    regions: dict[_Region, list[_Token]] = defaultdict(list)
+    specials = 0
+    for token, token_type, segment, start, end, read in side.tokens:
         if segment is None:
-            regions[index, _SPECIAL, 0].append(_Token(token, token_type, True, 0))
+            regions[specials, _SPECIAL, 0].append(_Token(token, token_type, True, 0))
+            specials += 1
             continue
         # Some tokenizers count the space before a word as part of it, and some do not.
-        characters = text[segment][start:end]
+        characters = side.text[segment][start:end]
         if characters.strip():
             start = end - len(characters.lstrip())
         elif start == end:
             start = max(0, start - 1)
         place = bisect_right(bounds, (segment, start))
         origin = bounds[place - 1][1] if place and bounds[place - 1][0] == segment else 0
-        read = (lengths[segment] - 1 - index if keeps_end else index) < room[segment]
-        regions[counts[None], segment, place].append(_Token(token, token_type, read, end - origin))
+        regions[specials, segment, place].append(_Token(token, token_type, read, end - origin))
     return regions
 
 

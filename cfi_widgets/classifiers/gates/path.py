@@ -3,25 +3,22 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
-from typing import Any, Protocol
+from typing import Protocol
 
 import torch
 from torch import Tensor
 
-from cfi_widgets.classifiers.gates.forward import gated_logits
-from cfi_widgets.classifiers.gates.layout import lay_out
+from cfi_widgets.caching import cached_property
+from cfi_widgets.classifiers.gates.layout import Layout
 from cfi_widgets.classifiers.protocol import Point
 from cfi_widgets.models.batching import Batcher
 from cfi_widgets.models.tensors import finite
-from cfi_widgets.models.tokens import Tokens
 from cfi_widgets.text.diff import Change, Diff
 
 
 class GatedNetwork(Protocol):
     """What gates need of a model."""
 
-    tokens: Tokens
     lock: "threading.RLock"
     is_encoder_decoder: bool
 
@@ -34,15 +31,16 @@ class GatedNetwork(Protocol):
     @property
     def rounding(self) -> float: ...
 
-    def private_model(self, *, eager_attention: bool = False) -> Any: ...
+    def lay_out(self, diff: Diff) -> Layout: ...
 
-    def class_log_odds(self, logits: Tensor) -> Tensor: ...
+    def gated_log_odds(self, layouts: Sequence[Layout], gates: Tensor) -> Tensor:
+        """Every class's log-odds, for each layout and row of gates."""
 
 
 class TokenPath:
     def __init__(self, network: GatedNetwork, diff: Diff, target: int) -> None:
         self.network = network
-        self.layout = lay_out(diff, network.tokens)
+        self.layout = network.lay_out(diff)
         self.target = target
         self.gates = self.layout.gates
         self.tokens = len(self.layout.slots)
@@ -107,7 +105,5 @@ def _points(places: list[tuple[TokenPath, float]]) -> list[Point]:
 
 
 def _log_odds(paths: list[TokenPath], gates: Tensor) -> Tensor:
-    network = paths[0].network
-    make_model = partial(network.private_model, eager_attention=True)
-    logits = gated_logits(make_model, [path.layout for path in paths], gates)
-    return network.class_log_odds(logits)[range(len(paths)), [path.target for path in paths]]
+    log_odds = paths[0].network.gated_log_odds([path.layout for path in paths], gates)
+    return log_odds[range(len(paths)), [path.target for path in paths]]

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from cfi_widgets.caching import cached_property
 from cfi_widgets.classifiers.gates.layout import NO_GATE, Layout
 
 # A presence of 0 has no logarithm, so an absent token keeps this much.

@@ -1,13 +1,13 @@
 """A transformers sequence classifier."""
 
 from collections.abc import Hashable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
 
 from cfi_widgets.arrays import Floats
+from cfi_widgets.caching import cached_property
 from cfi_widgets.classifiers.gates.layout import lay_out
 from cfi_widgets.classifiers.gates.path import Gates
 from cfi_widgets.classifiers.head import Head

@@ -1,7 +1,9 @@
 """The user's transformers model, run on private copies. Passes, gates and attention share it."""
 
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,14 +11,17 @@ import torch
 from torch import Tensor
 
 from cfi_widgets.arrays import Floats
+from cfi_widgets.classifiers.gates.forward import gated_logits
+from cfi_widgets.classifiers.gates.layout import Layout, lay_out
 from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.transformer.first_token import (
     compute_first_token_only,
     may_read_first_token_only,
 )
 from cfi_widgets.models.private_copy import private_copy
-from cfi_widgets.models.tensors import finite, padded
+from cfi_widgets.models.tensors import finite, padded, softmax_log_odds
 from cfi_widgets.models.tokens import Encoding, Tokens
+from cfi_widgets.text.diff import Diff
 
 
 class Network:
@@ -69,6 +74,13 @@ class Network:
             logits = self.private_model()(**inputs, return_dict=True).logits
             return finite(self.class_log_odds(logits), "logits")
 
+    def lay_out(self, diff: Diff) -> Layout:
+        return lay_out(diff, self.tokens)
+
+    def gated_log_odds(self, layouts: Sequence[Layout], gates: Tensor) -> Tensor:
+        make_model = partial(self.private_model, eager_attention=True)
+        return self.class_log_odds(gated_logits(make_model, layouts, gates))
+
     def class_log_odds(self, logits: Tensor) -> Tensor:
         """log(p / (1 − p)) for each of the head's classes, with no probability to saturate."""
         logits = logits.float()
@@ -76,11 +88,7 @@ class Network:
             return torch.cat([logits, -logits], dim=1)
         if logits.shape[1] == 1:
             return torch.cat([-logits, logits], dim=1)
-        # Only the top class can hold nearly all the mass, so only it needs its own sum.
-        is_top = torch.zeros_like(logits, dtype=torch.bool).scatter(1, logits.argmax(1, True), True)
-        of_top = logits - logits.masked_fill(is_top, -torch.inf).logsumexp(1, keepdim=True)
-        log_p = logits.log_softmax(1).masked_fill(is_top, -1.0)
-        return torch.where(is_top, of_top, log_p - torch.log1p(-log_p.exp()))
+        return softmax_log_odds(logits)
 
     def _skip_tokens_if_equal(self) -> None:
         probe = self.tokens.encode([("a b c d",)])
