@@ -1,11 +1,18 @@
 // Writes the committed bundles, or with --check fails if one differs from its source.
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { build, transform } from "esbuild";
 
-const BUNDLES = {
-  "src/index.ts": "../cfi_widgets/widgets/static/widget.js",
-  "src/page/index.ts": "../cfi_widgets/views/static/page.js",
+// src/<name>/widget.ts and src/<name>/page.ts each become <name>.js in these folders.
+const TARGETS = {
+  "widget.ts": "../cfi_widgets/widgets/static",
+  "page.ts": "../cfi_widgets/views/static",
 };
+
+const bundles = readdirSync("src").flatMap((name) =>
+  Object.entries(TARGETS)
+    .map(([entry, folder]) => [`src/${name}/${entry}`, `${folder}/${name}.js`])
+    .filter(([source]) => existsSync(source)),
+);
 
 const cssAsText = {
   name: "css-as-text",
@@ -19,7 +26,7 @@ const cssAsText = {
 
 const BANNER = "/* Built from js/ by `make bundle`. Includes Preact (MIT, (c) Jason Miller). */";
 
-for (const [source, bundle] of Object.entries(BUNDLES)) {
+for (const [source, bundle] of bundles) {
   const { outputFiles } = await build({
     entryPoints: [source],
     bundle: true,
@@ -33,7 +40,7 @@ for (const [source, bundle] of Object.entries(BUNDLES)) {
   const { text } = outputFiles[0];
   if (!process.argv.includes("--check")) {
     writeFileSync(bundle, text);
-  } else if (readFileSync(bundle, "utf8") !== text) {
+  } else if (!existsSync(bundle) || readFileSync(bundle, "utf8") !== text) {
     console.error(`${bundle} differs from its source. Run \`make bundle\`.`);
     process.exit(1);
   }

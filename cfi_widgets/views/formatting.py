@@ -1,19 +1,25 @@
-"""Words and numbers that the static view and the widget share."""
+"""Numbers and words as every view writes them.
 
-from cfi_widgets.results.explanation import Explanation
+The browser has a copy in `js/src/format.ts`, and one table of cases tests both.
+"""
 
-_SHOWN_CLASSES = 3
-
-
-def top_classes(explanation: Explanation, side: str) -> list[tuple[str, float]]:
-    ranked = sorted(explanation.probabilities[side].items(), key=lambda item: -item[1])
-    return ranked[:_SHOWN_CLASSES]
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 
-def signed(score: float, digits: int = 3) -> str:
-    return f"{score:+.{digits}f}".replace("-", "−")
+def fixed(value: float, digits: int = 3) -> str:
+    # Python would round a tie to the even digit, and a browser does not.
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{Decimal(float(value)):z.{digits}f}".replace("-", "−")
+
+
+def signed(value: float, digits: int = 3) -> str:
+    return ("−" if value < 0 else "+") + fixed(abs(value), digits)
 
 
 def visible(text: str) -> str:
     """One side of an edit, with a mark where it is empty or only space."""
     return text if text.strip() else "".join("↵" if c == "\n" else "␣" for c in text) or "∅"
+
+
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"

@@ -1,4 +1,4 @@
-"""A read-only widget and its data as one HTML file. `js/src/page/` stands in for the kernel."""
+"""A read-only view and its data as one HTML file. `js/src/offline.ts` stands in for the kernel."""
 
 import base64
 import gzip
@@ -6,15 +6,9 @@ import hashlib
 import json
 from html import escape
 from pathlib import Path
-from typing import Any
 
-from cfi_widgets.results.corpus import Corpus
-from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.results.global_cfi import Grouping
-from cfi_widgets.views.corpus.archive import archive_of
-from cfi_widgets.widgets.view import read_only_view
+from cfi_widgets.views.serialising import as_json
 
-_SCRIPT = Path(__file__).parent / "static" / "page.js"
 _PAGE = """<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -36,22 +30,15 @@ body {{ max-width: 1100px; margin: 16px auto; padding: 0 8px; background: #fff }
 """
 
 
-def explanation_page(explanation: Explanation, method: str) -> str:
-    title = f"{explanation.source} → {explanation.predicted}"
-    content = {"view": read_only_view(explanation), "method": method}
-    return _page(title, explanation.to_html(), content)
+def page(bundle: str, title: str, static: str, content: object) -> str:
+    """`js/src/<bundle>/page.ts` draws `content`.
 
-
-def corpus_page(corpus: Corpus, grouping: Grouping) -> str:
-    return _page("g-CFI", corpus.to_html(), {"archive": archive_of(corpus, grouping)})
-
-
-def _page(title: str, static: str, content: dict[str, Any]) -> str:
-    """`static` stays where scripts do not run, as in a mail preview."""
-    script = _SCRIPT.read_text(encoding="utf-8")
+    The HTML of `static` stays where scripts do not run, as in a mail preview.
+    """
+    script = (Path(__file__).parent / "static" / f"{bundle}.js").read_text(encoding="utf-8")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     # In base 64, no text of the user's can end the element that holds it.
-    data = json.dumps(content, separators=(",", ":"), allow_nan=False).encode()
+    data = json.dumps(as_json(content), separators=(",", ":"), allow_nan=False).encode()
     return _PAGE.format(
         policy=f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'",
         title=escape(title),

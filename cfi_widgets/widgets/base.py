@@ -1,17 +1,29 @@
-"""What both widgets share: the bundle, the editor's traits, and a reply to every request."""
+"""What all widgets share: a bundle, the editor's traits, and a reply to every request."""
 
 import threading
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import anywidget
 import traitlets
 
+from cfi_widgets.views.serialising import as_json
+from cfi_widgets.widgets.messages import Message, Reply
+
 _THEMES = ("auto", "light", "dark")
 
 
+class Showable(Protocol):
+    def to_html(self) -> str: ...
+
+
+def bundle(name: str) -> str:
+    """The module that is built from `js/src/<name>/widget.ts`."""
+    return (Path(__file__).parent / "static" / f"{name}.js").read_text(encoding="utf-8")
+
+
 class RequestWidget(anywidget.AnyWidget):
-    _esm = (Path(__file__).parent / "static" / "widget.js").read_text(encoding="utf-8")
+    """A new kind sets `_esm = bundle(...)`, and gives `_shown`, `_perform` and `_result`."""
 
     theme = traitlets.Enum(_THEMES, default_value="auto").tag(sync=True)
     _view = traitlets.Dict().tag(sync=True)
@@ -21,35 +33,35 @@ class RequestWidget(anywidget.AnyWidget):
 
     def __init__(self, theme: str) -> None:
         self._lock = threading.RLock()
-        super().__init__(theme=check_theme(theme), **self._shown())
+        super().__init__(theme=check_theme(theme), **as_json(self._shown()))
         self.on_msg(self._answer)
 
-    def _shown(self) -> dict[str, Any]:
-        """What the browser should show now."""
+    def _shown(self) -> dict[str, object]:
+        """What the browser should show now: a payload for each trait."""
         raise NotImplementedError
 
-    def _perform(self, request: dict[str, Any]) -> object:
+    def _perform(self, message: Message) -> str | None:
         """Carry out a request. What it returns goes into the reply."""
         raise NotImplementedError
 
-    def _result(self) -> Any:
+    def _result(self) -> Showable:
         raise NotImplementedError
 
     def _publish(self) -> None:
         with self.hold_sync():
-            for name, value in self._shown().items():
+            for name, value in as_json(self._shown()).items():
                 setattr(self, name, value)
 
-    def _answer(self, _widget: object, request: dict[str, Any], _buffers: object) -> None:
+    def _answer(self, _widget: object, message: object, _buffers: object) -> None:
         # Some hosts drop what other threads send, and ipywidgets hides a handler's exception.
         # So all work happens here, and every request gets a reply.
-        if not isinstance(request, dict) or "op" not in request:
+        if not isinstance(message, dict) or "op" not in message:
             return
-        reply = {"id": request.get("id")}
+        reply: Reply = {"id": message.get("id")}
         try:
             with self._lock:
                 try:
-                    reply["content"] = self._perform(request)
+                    reply["content"] = self._perform(message)
                 finally:
                     self._publish()
         except (ValueError, MemoryError) as error:
@@ -60,13 +72,13 @@ class RequestWidget(anywidget.AnyWidget):
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
         """Add static HTML, which shows where there is no kernel or no widget support."""
-        bundle = super()._repr_mimebundle_(**kwargs)
-        if bundle is not None:
+        formats = super()._repr_mimebundle_(**kwargs)
+        if formats is not None:
             result = self._result()
-            bundle[0].update({"text/html": result.to_html(), "text/plain": repr(result)})
-        return bundle
+            formats[0].update({"text/html": result.to_html(), "text/plain": repr(result)})
+        return formats
 
-    # ipywidgets 7 defines this, and IPython would prefer it to the bundle above.
+    # ipywidgets 7 defines this, and IPython would prefer it to the method above.
     _ipython_display_ = None
 
 

@@ -12,6 +12,18 @@ from cfi_widgets.text.visibility import Tokenize
 
 Curve = list[tuple[float, bool]]
 
+ORDER_METHODS = ("tigtec",)
+"""Those that score a search's own order of edits, and so cannot wait until after it."""
+
+
+def was_searched(explanation: Explanation) -> bool:
+    return "search" in explanation.details
+
+
+def search_converged(explanation: Explanation) -> bool:
+    """False for a search's best attempt."""
+    return bool(explanation.details["search"]["converged"])
+
 
 @dataclass(frozen=True)
 class Callbacks:

@@ -1,22 +1,34 @@
 """The widget for a corpus: its traits and its messages."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import traitlets
 
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.views.corpus.navigator import CorpusQuery
-from cfi_widgets.widgets.base import RequestWidget
+from cfi_widgets.views.corpus.entries import LineValues, opened_text
+from cfi_widgets.views.corpus.navigator import CorpusNavigator
+from cfi_widgets.widgets.base import RequestWidget, bundle
 from cfi_widgets.widgets.callbacks import Callbacks
-from cfi_widgets.widgets.operations import perform
-from cfi_widgets.widgets.session import Session
-from cfi_widgets.widgets.view import editor_traits
+from cfi_widgets.widgets.corpus_requests import (
+    ChangeQuery,
+    CorpusRequest,
+    FlowFigure,
+    Keep,
+    LinesTable,
+    Open,
+    Revert,
+)
+from cfi_widgets.widgets.editor.operations import NOTHING_OPEN, perform
+from cfi_widgets.widgets.editor.requests import EditorRequest
+from cfi_widgets.widgets.editor.session import Session
+from cfi_widgets.widgets.editor.traits import editor_traits
+from cfi_widgets.widgets.messages import Message, parse
 
 
 class Selection(NamedTuple):
-    pair: dict[str, Any] | None
+    pair: LineValues | None
     """The chosen line of the g-CFI table."""
     rows: list[Hashable]
     """The rows of the texts behind it."""
@@ -27,6 +39,7 @@ class Selection(NamedTuple):
 class CorpusWidget(RequestWidget):
     """Shows g-CFI. From `Explainer.show` its texts can be edited; built directly, they cannot."""
 
+    _esm = bundle("corpus")
     _corpus = traitlets.Dict().tag(sync=True)
     _opened = traitlets.Dict().tag(sync=True)
 
@@ -42,7 +55,7 @@ class CorpusWidget(RequestWidget):
                 f"Expected a Corpus, not {type(corpus).__name__}. Pass what explain_corpus() or "
                 "load() returned."
             )
-        self._browser = CorpusQuery(corpus)
+        self._navigator = CorpusNavigator(corpus)
         self._connect = _connect
         self._index: int | None = None
         self._sessions: dict[int, Session] = {}
@@ -52,60 +65,59 @@ class CorpusWidget(RequestWidget):
     @property
     def corpus(self) -> Corpus:
         """The corpus with the edits that were kept."""
-        return self._browser.corpus
+        return self._navigator.corpus
 
     @property
     def selection(self) -> Selection:
         with self._lock:
-            rows = [self.corpus[index].row for index in self._browser.selected_texts()]
-            shown = None if self._index is None else self._sessions[self._index].latest
-            return Selection(self._browser.selected_line(), list(dict.fromkeys(rows)), shown)
+            rows = [self.corpus[index].row for index in self._navigator.selected_texts()]
+            shown = self._session.latest if self._session else None
+            return Selection(self._navigator.selected_line(), list(dict.fromkeys(rows)), shown)
 
     def close(self) -> None:
         """Close every view, and let go of the model and the drafts. `corpus` remains."""
-        if hasattr(self, "_browser"):
-            self._browser, self._connect = CorpusQuery(self.corpus), None
+        if hasattr(self, "_navigator"):
+            self._navigator, self._connect = CorpusNavigator(self.corpus), None
             self._index, self._sessions = None, {}
         super().close()
 
     def _result(self) -> Corpus:
         return self.corpus
 
-    def _shown(self) -> dict[str, Any]:
+    def _shown(self) -> dict[str, object]:
         index = self._index
-        opened = {}
-        if index is not None:
-            row = self.corpus[index].row
-            is_edited = row in self.corpus.unedited
-            opened = {
-                "index": index,
-                "row": str(row),
-                "draft": self._is_draft(index),
-                "edited": is_edited,
-            }
-        editor = editor_traits(None if index is None else self._sessions[index])
-        return {"_corpus": self._browser.view, "_opened": opened, **editor}
+        opened = (
+            {} if index is None else opened_text(self.corpus, index, draft=self._is_draft(index))
+        )
+        return {"_corpus": self._navigator.view, "_opened": opened, **editor_traits(self._session)}
 
-    def _perform(self, request: dict[str, Any]) -> object:
-        match request["op"]:
-            case "query":
-                self._browser.change(request["changes"])
-            case "csv":
-                return self._browser.csv()
-            case "flow":
-                return self._browser.flow()
-            case "open":
-                self._open(request["index"])
-            case _ if self._index is None:
-                if request["op"] != "advance":
-                    raise ValueError("No text is open. Choose one first.")
-            case "keep":
-                self._keep(self._index)
-            case "revert":
-                self._revert(self._index)
+    def _perform(self, message: Message) -> str | None:
+        request: CorpusRequest | EditorRequest = parse(message, CorpusRequest | EditorRequest)
+        match request:
+            case ChangeQuery(changes):
+                self._navigator.change(changes)
+            case LinesTable():
+                return self._navigator.csv()
+            case FlowFigure():
+                return self._navigator.flow()
+            case Open(index):
+                self._open(index)
+            case Keep():
+                self._keep(self._open_index())
+            case Revert():
+                self._revert(self._open_index())
             case _:
-                return perform(self._sessions[self._index], request)
+                return perform(self._session, request)
         return None
+
+    @property
+    def _session(self) -> Session | None:
+        return None if self._index is None else self._sessions[self._index]
+
+    def _open_index(self) -> int:
+        if self._index is None:
+            raise ValueError(NOTHING_OPEN)
+        return self._index
 
     def _is_draft(self, index: int) -> bool:
         return not self._sessions[index].state.explanation.explains_the_same(self.corpus[index])
@@ -130,9 +142,9 @@ class CorpusWidget(RequestWidget):
             session.add_method(method)
         session.score_now()
         if self._is_draft(index):
-            self._browser.show(self.corpus.with_explanation(index, session.latest))
+            self._navigator.show(self.corpus.with_explanation(index, session.latest))
 
     def _revert(self, index: int) -> None:
         first = self.corpus.unedited.get(self.corpus[index].row, self.corpus[index])
-        self._browser.show(self.corpus.with_explanation(index, first))
+        self._navigator.show(self.corpus.with_explanation(index, first))
         self._sessions[index] = Session(first, self._sessions[index].callbacks)

@@ -1,19 +1,22 @@
 """The widget for one explanation: its traits and its messages."""
 
 from collections.abc import Callable
-from typing import Any
 
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.text.segments import Text
-from cfi_widgets.widgets.base import RequestWidget
+from cfi_widgets.widgets.base import RequestWidget, bundle
 from cfi_widgets.widgets.callbacks import Callbacks
-from cfi_widgets.widgets.operations import perform
-from cfi_widgets.widgets.session import Session
-from cfi_widgets.widgets.view import editor_traits
+from cfi_widgets.widgets.editor.operations import perform
+from cfi_widgets.widgets.editor.requests import EditorRequest
+from cfi_widgets.widgets.editor.session import Session
+from cfi_widgets.widgets.editor.traits import editor_traits
+from cfi_widgets.widgets.messages import Message, parse
 
 
 class ExplanationWidget(RequestWidget):
     """Shows an explanation. From `Explainer.show` it can be edited; built directly, it cannot."""
+
+    _esm = bundle("editor")
 
     def __init__(
         self, explanation: Explanation, *, theme: str = "auto", _callbacks: Callbacks | None = None
@@ -65,11 +68,11 @@ class ExplanationWidget(RequestWidget):
     def _result(self) -> Explanation:
         return self.explanation
 
-    def _shown(self) -> dict[str, Any]:
+    def _shown(self) -> dict[str, object]:
         return editor_traits(self._session)
 
-    def _perform(self, request: dict[str, Any]) -> object:
-        return perform(self._session, request)
+    def _perform(self, message: Message) -> str | None:
+        return perform(self._session, parse(message, EditorRequest))
 
     def _publish(self) -> None:
         super()._publish()

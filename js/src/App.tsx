@@ -1,12 +1,10 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { Client } from "./client";
-import { Corpus } from "./corpus/Corpus";
-import { Editor } from "./editor/Editor";
 
 export function App({ client }: { client: Client }) {
   const [, redraw] = useState({});
   useLayoutEffect(() => client.attach(() => redraw({})), [client]);
-  const corpus = client.model.get("_corpus");
+  const { Root } = client.kind;
   return (
     <>
       {!client.connected && (
@@ -15,7 +13,7 @@ export function App({ client }: { client: Client }) {
           again to go on.
         </div>
       )}
-      {corpus ? <Corpus client={client} view={corpus} /> : <Editor client={client} />}
+      <Root client={client} />
     </>
   );
 }

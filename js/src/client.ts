@@ -1,4 +1,4 @@
-import type { Model, Reply, Request } from "./protocol";
+import type { Model, Reply, Request, ViewKind } from "./protocol";
 
 interface Pending {
   id: string;
@@ -10,10 +10,6 @@ interface Pending {
 export const WAITING = "Waiting for the kernel… If it was restarted, run the cell again.";
 
 const PATIENCE_MS = 1500;
-/** Of these, only the latest matters. */
-const REPLACEABLE = new Set<Request["op"]>(["suggest", "target", "cancel", "query"]);
-const FILES = ["csv", "flow", "diff", "ranking"] as const;
-const KEEP_SCORES = new Set<Request["op"]>(["advance", "suggest", "lock", "query", ...FILES]);
 
 const unanswered = (id: string): Reply => ({ id, error: "The kernel is gone." });
 
@@ -33,19 +29,23 @@ export class Client {
   private readonly prefix = Math.random().toString(36).slice(2);
   private readonly views = new Set<() => void>();
 
-  constructor(readonly model: Model) {
+  constructor(
+    readonly model: Model,
+    readonly kind: ViewKind,
+  ) {
     model.on("msg:custom", (reply: Reply) => this.receive(reply));
     // Jupyter's widget manager sends this when the kernel restarts.
     model.on("comm_live_update", () => this.disconnect());
-    for (const trait of ["theme", "_view", "_activity", "_display", "_corpus", "_opened"]) {
+    for (const trait of ["theme", "_activity", ...kind.traits]) {
       model.on(`change:${trait}`, () => this.refresh());
     }
   }
 
   /** Whether one of the user's edits has yet to be answered. */
   get editing(): boolean {
+    const harmless = ["advance", ...this.kind.keepScores];
     return [this.inFlight, ...this.queue].some(
-      (pending) => pending && !KEEP_SCORES.has(pending.request.op),
+      (pending) => pending && !harmless.includes(pending.request.op),
     );
   }
 
@@ -73,12 +73,10 @@ export class Client {
   ask(request: Request): Promise<Reply> {
     if (!this.connected) return Promise.resolve(unanswered(""));
     const old = this.queue.find((pending) => pending.request.op === request.op);
-    if (old && REPLACEABLE.has(request.op)) {
+    if (old && this.kind.replaceable.includes(request.op)) {
       this.queue.splice(this.queue.indexOf(old), 1);
       old.settle({ id: old.id, error: "Overtaken by a later request." });
-      if (old.request.op === "query" && request.op === "query") {
-        request.changes = { ...old.request.changes, ...request.changes };
-      }
+      request = this.kind.merge?.(old.request, request) ?? request;
     }
     this.error = "";
     return new Promise((settle) => {

@@ -1,7 +1,10 @@
+// views/formatting.py has `fixed`, `signed`, `visible` and `shortened` too. One table of cases tests
+// both.
+
 export function fixed(value: number, digits = 3): string {
   return value
     .toFixed(digits)
-    .replace(/^-(0\.0+)$/, "$1")
+    .replace(/^-(0(\.0+)?)$/, "$1")
     .replace("-", "−");
 }
 
@@ -21,5 +24,12 @@ export function classes(flags: Record<string, unknown>): string {
 
 /** One side of an edit, with a mark where it is empty or only space. */
 export function visible(text: string): string {
-  return text.trim() ? text : text.replace(/[^\n]/g, "␣").replaceAll("\n", "↵") || "∅";
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: Python counts these as space.
+  const hasInk = /[^\p{White_Space}\u001c-\u001f]/u.test(text);
+  return hasInk ? text : text.replace(/[^\n]/g, "␣").replaceAll("\n", "↵") || "∅";
+}
+
+export function shortened(text: string, longest: number): string {
+  const characters = [...text];
+  return characters.length > longest ? `${characters.slice(0, longest - 1).join("")}…` : text;
 }

@@ -1,7 +1,6 @@
 import { render } from "preact";
 import { App } from "./App";
 import type { Client } from "./client";
-import corpusStyles from "./corpus/styles.css";
 import type { Model } from "./protocol";
 import styles from "./styles.css";
 import { isOnDark, watchTheme } from "./theme";
@@ -26,7 +25,7 @@ export function mount(client: Client, model: Model, el: HTMLElement): () => void
 
   render(
     <>
-      <style>{styles + corpusStyles}</style>
+      <style>{styles + client.kind.styles.join("")}</style>
       <App client={client} />
     </>,
     root,

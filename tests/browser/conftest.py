@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 import pytest
 from playwright.sync_api import expect
 
@@ -54,3 +56,19 @@ def notebook(shared_notebook):
 def card(notebook):
     pair = '"The plot was dull and slow.", "The story was clever and fine."'
     return notebook.show(f"w = explainer.show({pair})\nw")
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    @contextmanager
+    def open_page(result, scripts=True, **options):
+        path, asked, errors = tmp_path / "page.html", [], []
+        result.export(path, **options)
+        with browser.new_page(offline=True, java_script_enabled=scripts) as page:
+            page.on("request", lambda sent: asked.append(sent.url))
+            page.on("pageerror", errors.append)
+            page.goto(path.as_uri())
+            yield page
+        assert (asked, errors) == ([path.as_uri()], [])
+
+    return open_page

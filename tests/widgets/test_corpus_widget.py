@@ -81,7 +81,7 @@ def test_keeping_the_first_text_again_is_no_edit(lexicon):
     assert "no counterfactual" in request(widget, "keep")
     request(widget, "rewrite", texts=["a slow film"])
     request(widget, "keep")
-    assert widget._corpus["editedRows"] == [[0, "a"]]
+    assert widget._corpus["editedRows"] == [(0, "a")]
     request(widget, "reset")
     request(widget, "keep")
     assert widget.corpus == corpus
@@ -101,3 +101,14 @@ def test_without_a_model_nothing_can_be_edited(bert):
     assert "no model" in request(widget, "rewrite", texts=["good"])
     with pytest.raises(ValueError, match="predicts otherwise"):
         bert.show(corpus)
+
+
+def test_a_bad_request_is_refused_and_changes_nothing():
+    widget = CorpusWidget(samples.corpus())
+    shown = widget._corpus
+    assert "$.measure" in request(widget, "query", changes={"measure": "median"})
+    assert "unknown field `colour`" in request(widget, "query", changes={"colour": "red"})
+    assert "No text is open" in request(widget, "keep")
+    assert "No text is open" in request(widget, "undo")
+    assert request(widget, "advance") is None
+    assert widget._corpus == shown

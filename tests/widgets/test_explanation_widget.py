@@ -99,6 +99,8 @@ def test_errors_are_replies_and_change_nothing(widget):
     assert "['negative', 'positive']" in request(widget, "target", target="x")
     assert "nothing to insert" in on_word(widget, "was", "insert", text="", after=True)
     assert "Unknown request" in request(widget, "dance")
+    assert "Expected `array`, got `str` - at `$.texts`" in request(widget, "rewrite", texts="good")
+    assert "missing required field `revision`" in request(widget, "replace", piece=0, text="a")
     assert widget._view == view
 
 

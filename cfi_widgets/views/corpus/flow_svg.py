@@ -1,12 +1,11 @@
 """The paper's figure: one class's words on each side, joined by bands as wide as their g-CFI."""
 
-from typing import NamedTuple
-
 import pandas as pd
 
 from cfi_widgets.results.ranking import METHOD_TITLES
-from cfi_widgets.views.corpus.static_html import TOP_PAIRS
-from cfi_widgets.views.formatting import signed, visible
+from cfi_widgets.views.corpus.flow_layout import band_widths, stacked
+from cfi_widgets.views.corpus.payload import TOP_PAIRS
+from cfi_widgets.views.formatting import shortened, signed, visible
 from cfi_widgets.views.svg import (
     AGAINST,
     MUTED,
@@ -19,15 +18,7 @@ from cfi_widgets.views.svg import (
 )
 
 _MARGIN, _TOP, _SPAN, _SIZE = 16, 40, 220, 12
-_WIDEST_BAND, _LINE_HEIGHT, _GAP, _LONGEST_NAME = 30, 13, 3, 40
-
-
-class _Side(NamedTuple):
-    words: list[tuple[str, float, float]]
-    """Each word, with its middle and its thickness."""
-    centres: dict[int, float]
-    """Where each band meets its word."""
-    bottom: float
+_LONGEST_NAME = 40
 
 
 def flow_svg(lines: pd.DataFrame, method: str, measure: str = "sum", *, directed: bool) -> str:
@@ -43,15 +34,15 @@ def flow_svg(lines: pd.DataFrame, method: str, measure: str = "sum", *, directed
         for side in "ab"
     ]
     largest = float(top[measure].abs().max())
-    widths = [max(1.0, _WIDEST_BAND * abs(value) / (largest or 1)) for value in top[measure]]
-    sides = [_stacked(column, widths) for column in names]
+    widths = band_widths(top[measure].tolist())
+    sides = [stacked(column, widths, _TOP) for column in names]
     shown = [*names[0], *names[1], *headings]
     room = _MARGIN + 8 + max(120, *(width_of(_short(name), _SIZE, bold=True) for name in shown))
     left, right, half = room, room + _SPAN, room + _SPAN / 2
 
     parts = []
     for i, (a, b, total, count) in enumerate(zip(*names, top["sum"], top["count"], strict=True)):
-        start, end = (side.centres[i] for side in sides)
+        start, end = (side["centres"][i] for side in sides)
         note = f"{a} {'→' if directed else '↔'} {b}: sum {signed(total)}, count {count}"
         band = element(
             "path",
@@ -70,7 +61,8 @@ def flow_svg(lines: pd.DataFrame, method: str, measure: str = "sum", *, directed
         parts.append(
             text(_short(heading), x, _TOP - 14, 13, text_anchor=anchor, font_weight="bold")
         )
-        for name, middle, height in side.words:
+        for word in side["words"]:
+            name, middle, height = word["name"], word["middle"], word["thickness"]
             y = middle - height / 2
             parts.append(element("rect", x=edge, y=y, width=3, height=height, fill=MUTED))
             parts.append(text(_short(name), x, middle + 4, _SIZE, text_anchor=anchor))
@@ -78,25 +70,10 @@ def flow_svg(lines: pd.DataFrame, method: str, measure: str = "sum", *, directed
     title = f"Top {len(top)} pairs by {measure} of {METHOD_TITLES.get(method, method)}"
     caption = f"{title}. Widest band: {largest:,.{0 if measure == 'count' else 2}f}."
     caption += " Dashed: negative." * bool((top["sum"] < 0).any())
-    y = max(side.bottom for side in sides) + 20
+    y = max(side["bottom"] for side in sides) + 20
     parts.append(text(caption, half, y, 11, fill=MUTED, text_anchor="middle"))
     return document(title, right + room, y + _MARGIN, parts)
 
 
-def _stacked(names: list[str], widths: list[float]) -> _Side:
-    words, centres, bottom = [], {}, float(_TOP)
-    for name in dict.fromkeys(names):
-        bands = [i for i, other in enumerate(names) if other == name]
-        thickness = sum(widths[i] for i in bands)
-        middle = bottom + max(thickness, _LINE_HEIGHT) / 2
-        edge = middle - thickness / 2
-        for i in bands:
-            centres[i] = edge + widths[i] / 2
-            edge += widths[i]
-        words.append((name, middle, thickness))
-        bottom += max(thickness, _LINE_HEIGHT) + _GAP
-    return _Side(words, centres, bottom)
-
-
 def _short(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+    return shortened(name, _LONGEST_NAME)

@@ -1,54 +1,41 @@
 """Filter, sort and page a corpus's g-CFI in the kernel, so that the browser gets one page."""
 
-import math
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
+from msgspec import structs
+from numpy.typing import NDArray
 
+from cfi_widgets.arrays import Ints
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.global_cfi import Aggregate, Grouping, aggregate, key_columns
 from cfi_widgets.results.ranking import METHOD_TITLES
+from cfi_widgets.views.corpus.entries import (
+    LONGEST_PHRASE,
+    LineValues,
+    excerpt,
+    line_values,
+    short,
+    shown_lines,
+)
 from cfi_widgets.views.corpus.flow_svg import flow_svg
-from cfi_widgets.views.corpus.static_html import TOP_PAIRS, summary_of
+from cfi_widgets.views.corpus.payload import TOP_PAIRS, CorpusView, Overview, Query, ScoredExcerpt
+from cfi_widgets.views.corpus.summary import agreements_of, summary_of
 from cfi_widgets.views.csv import to_csv
 
 _LINES = 15
 _TEXTS = 8
-_CONTEXT = 45
-_LONGEST_PHRASE = 120
 # A column with more values than this is an id or a measure, and no use as a filter.
 _FILTER_VALUES = 100
 
 
-@dataclass(frozen=True)
-class Query:
-    """`js/src/corpus/protocol.ts` has the same fields."""
+class CorpusNavigator:
+    """A reader's place in a corpus: the query, and the lines and texts that answer it."""
 
-    method: str
-    by: str = "pair"
-    symmetric: bool = True
-    lemmatize: bool = False
-    flipped_only: bool = True
-    measure: str = "sum"
-    min_count: int = 1
-    labels: list[str] | None = None
-    metadata: dict[str, str] | None = None
-    search: str = ""
-    sort: str = "sum"
-    descending: bool = True
-    page: int = 0
-    selected: int | None = None
-    text_page: int = 0
-
-    @property
-    def grouping(self) -> Grouping:
-        return Grouping(self.method, self.by, self.symmetric, self.lemmatize, self.flipped_only)
-
-
-class CorpusQuery:
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
         self._query = Query(corpus.settings["methods"][0])
@@ -60,27 +47,26 @@ class CorpusQuery:
         self._forget("_overview", "_aggregate", "view")
         self._select_again(line)
 
-    def change(self, changes: dict[str, Any]) -> None:
+    def change(self, changes: Mapping[str, object]) -> None:
+        """Set some of the query's fields."""
         line, old = self.selected_line(), self._query
-        resets: dict[str, Any] = (
-            {} if set(changes) <= {"page", "selected", "text_page"} else {"page": 0}
-        )
-        new = replace(old, **{"text_page": 0, **resets, **changes})
-        self.corpus.choose_method(new.grouping.method)
+        resets = {} if set(changes) <= {"page", "selected", "text_page"} else {"page": 0}
+        new = msgspec.convert({**structs.asdict(old), "text_page": 0, **resets, **changes}, Query)
+        self.corpus.choose_method(new.method)
         if new.by != old.by or new.measure != old.measure:
-            new = replace(new, sort=new.measure, descending=True)
+            new = structs.replace(new, sort=new.measure, descending=True)
         if (new.symmetric, new.flipped_only) != (old.symmetric, old.flipped_only):
-            new = replace(new, labels=None)
+            new = structs.replace(new, labels=None)
         self._query = new
         self._forget("view")
-        if (new.grouping, new.metadata) != (old.grouping, old.metadata):
+        if (_grouping(new), new.metadata) != (_grouping(old), old.metadata):
             self._forget("_aggregate")
             self._select_again(line)
 
-    def selected_line(self) -> dict[str, Any] | None:
+    def selected_line(self) -> LineValues | None:
         if self._query.selected is None:
             return None
-        return _records(self._aggregate.frame.loc[[self._query.selected]])[0]
+        return line_values(self._aggregate.frame.loc[[self._query.selected]])[0]
 
     def selected_texts(self) -> list[int]:
         edits = self._aggregate.edits[self._members()]
@@ -96,10 +82,10 @@ class CorpusQuery:
 
     @property
     def _is_directed(self) -> bool:
-        return self._query.grouping.is_directed(self.corpus.settings.get("target"))
+        return _grouping(self._query).is_directed(self.corpus.settings.get("target"))
 
     @cached_property
-    def view(self) -> dict[str, Any]:
+    def view(self) -> CorpusView:
         query, lines = self._query, self._filtered()
         members = self._members()
         page, text_page = (
@@ -110,7 +96,7 @@ class CorpusQuery:
         selected = [] if query.selected is None else [query.selected]
         return {
             **self._overview,
-            "query": {**asdict(query), "page": page, "text_page": text_page},
+            "query": structs.replace(query, page=page, text_page=text_page),
             "directed": self._is_directed,
             "labelPairs": self._label_pairs,
             "total": len(lines),
@@ -124,23 +110,15 @@ class CorpusQuery:
         }
 
     @cached_property
-    def _overview(self) -> dict[str, Any]:
-        first, *others = methods = self.corpus.settings["methods"]
-        agreements = [
-            {"method": other, "rows": self.corpus.agreement(first, other).to_numpy().tolist()}
-            for other in others
-        ]
-        for agreement in agreements:
-            agreement["rows"] = [
-                [None if math.isnan(v) else v for v in r] for r in agreement["rows"]
-            ]
+    def _overview(self) -> Overview:
+        methods = self.corpus.settings["methods"]
         values = {name: sorted(set(column)) for name, column in self._metadata.items()}
         return {
             "summary": summary_of(self.corpus),
-            "methods": [[method, METHOD_TITLES.get(method, method)] for method in methods],
-            "agreements": agreements,
+            "methods": [(method, METHOD_TITLES.get(method, method)) for method in methods],
+            "agreements": agreements_of(self.corpus),
             "editedRows": [
-                [index, _short(str(explanation.row))]
+                (index, short(str(explanation.row)))
                 for index, explanation in enumerate(self.corpus if self.corpus.unedited else ())
                 if explanation.row in self.corpus.unedited
             ],
@@ -148,13 +126,13 @@ class CorpusQuery:
         }
 
     @cached_property
-    def _metadata(self) -> dict[str, Any]:
+    def _metadata(self) -> dict[str, NDArray[np.object_]]:
         """The columns that can filter, as the text that the browser shows for each explanation."""
         columns = {}
         for name, values in self.corpus.metadata_columns.items():
             if 1 < len(set(values)) <= _FILTER_VALUES:
                 shown = {
-                    v: "(missing)" if v is None else str(v)[:_LONGEST_PHRASE] for v in set(values)
+                    v: "(missing)" if v is None else str(v)[:LONGEST_PHRASE] for v in set(values)
                 }
                 columns[name] = np.array([shown[values[i]] for i in self.corpus.positions], object)
         return columns
@@ -166,7 +144,7 @@ class CorpusQuery:
         for name, value in (self._query.metadata or {}).items():
             among &= self._metadata[name] == value
         target = self.corpus.settings.get("target")
-        return aggregate(self.corpus.edit_table, self._query.grouping, target, among)
+        return aggregate(self.corpus.edit_table, _grouping(self._query), target, among)
 
     @cached_property
     def _label_pairs(self) -> list[list[str]]:
@@ -177,13 +155,15 @@ class CorpusQuery:
         for name in names:
             vars(self).pop(name, None)
 
-    def _select_again(self, line: dict[str, Any] | None) -> None:
+    def _select_again(self, line: LineValues | None) -> None:
         """Groups are numbered anew by each aggregation, so the chosen one is found by its words."""
         frame = self._aggregate.frame
         keys = key_columns(frame)
         for key in keys:
             frame = frame[frame[key] == (line or {}).get(key)]
-        self._query = replace(self._query, selected=int(frame.index[0]) if len(frame) else None)
+        self._query = structs.replace(
+            self._query, selected=int(frame.index[0]) if len(frame) else None
+        )
 
     def _filtered(self) -> pd.DataFrame:
         frame, query = self._aggregate.frame, self._query
@@ -201,53 +181,19 @@ class CorpusQuery:
         column = query.sort if query.sort in lines else query.measure
         return lines.sort_values(column, ascending=not query.descending, kind="stable")
 
-    def _members(self) -> Any:
+    def _members(self) -> Ints:
         """The contributions to the chosen line, the largest first."""
         members = np.flatnonzero(self._aggregate.groups == self._query.selected)
         return members[np.argsort(-self._aggregate.shares[members], kind="stable")]
 
-    def _text(self, member: int) -> dict[str, Any]:
+    def _text(self, member: int) -> ScoredExcerpt:
         shown = excerpt(self.corpus, self._aggregate.edits[member])
         return {**shown, "score": float(self._aggregate.shares[member])}
 
 
-def excerpt(corpus: Corpus, number: int) -> dict[str, Any]:
-    """An edit with a little of its text. `number` counts through the corpus's edits."""
-    index = int(corpus.edit_table.owner[number])
-    explanation = corpus[index]
-    edit = explanation.edits[number - corpus.edit_table.starts[index]]
-    text = explanation.diff.original[edit.segment]
-    before, after = text[: edit.start], text[edit.end :]
-    return {
-        "index": index,
-        "row": _short(str(explanation.row)),
-        "edited": explanation.row in corpus.unedited,
-        "parts": [
-            "…" * (len(before) > _CONTEXT) + before[-_CONTEXT:],
-            _short(edit.original),
-            _short(edit.replacement),
-            after[:_CONTEXT] + "…" * (len(after) > _CONTEXT),
-        ],
-    }
+def _grouping(query: Query) -> Grouping:
+    return Grouping(query.method, query.by, query.symmetric, query.lemmatize, query.flipped_only)
 
 
 def _page(wanted: int, total: int, size: int) -> int:
     return max(0, min(wanted, (total - 1) // size))
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= _LONGEST_PHRASE else text[:_LONGEST_PHRASE] + "…"
-
-
-def _records(lines: pd.DataFrame) -> list[dict[str, Any]]:
-    columns = {str(name): lines[name].tolist() for name in lines}
-    return [
-        dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)
-    ]
-
-
-def shown_lines(lines: pd.DataFrame) -> list[dict[str, Any]]:
-    return [
-        {"id": group, **{k: _short(v) if isinstance(v, str) else v for k, v in record.items()}}
-        for group, record in zip(lines.index.tolist(), _records(lines), strict=True)
-    ]

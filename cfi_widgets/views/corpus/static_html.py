@@ -1,32 +1,13 @@
-"""A corpus as a fragment of HTML, and the summary that its widget shares."""
-
-import re
-from typing import Any
+"""A corpus as a fragment of HTML."""
 
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.ranking import METHOD_TITLES
+from cfi_widgets.views.corpus.payload import TOP_PAIRS
+from cfi_widgets.views.corpus.summary import summary_of
 from cfi_widgets.views.formatting import signed, visible
 from cfi_widgets.views.html import card, table, text
 
-TOP_PAIRS = 35
-_REASONS = 5
-
-
-def summary_of(corpus: Corpus) -> dict[str, Any]:
-    failures = [outcome for outcome in corpus.outcomes if isinstance(outcome, str)]
-    # Reasons that differ only in a number are one reason.
-    kinds: dict[str, list[str]] = {}
-    for reason in failures:
-        kinds.setdefault(re.sub(r"[\d,]+", "", reason), []).append(reason)
-    commonest = sorted(kinds.values(), key=len, reverse=True)[:_REASONS]
-    return {
-        "explained": len(corpus),
-        "flipped": int(corpus.edit_table.flipped.sum()),
-        "failed": len(failures),
-        "cut": sum(explanation.cut for explanation in corpus),
-        "edited": len(corpus.unedited),
-        "reasons": [[reasons[0], len(reasons)] for reasons in commonest],
-    }
+_COLUMNS = ["label_a", "word_a", "label_b", "word_b", "sum", "mean", "count"]
 
 
 def corpus_html(corpus: Corpus) -> str:
@@ -43,7 +24,7 @@ def corpus_html(corpus: Corpus) -> str:
             signed(m),
             str(n),
         ]
-        for label_a, a, label_b, b, s, m, n in top.itertuples(index=False)
+        for label_a, a, label_b, b, s, m, n in top[_COLUMNS].itertuples(index=False)
     ]
     header = ["Label", "Word", "Label", "Word", "Sum", "Mean", "Count"]
     return card(

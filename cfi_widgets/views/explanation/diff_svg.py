@@ -10,7 +10,7 @@ import regex
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.ranking import METHOD_TITLES
 from cfi_widgets.text.pieces import cut_into_pieces
-from cfi_widgets.views.formatting import signed, visible
+from cfi_widgets.views.formatting import fixed, signed, visible
 from cfi_widgets.views.svg import AGAINST, INK, MUTED, TOWARD, document, element, text, width_of
 
 _WIDTH, _MARGIN, _LEADING = 720, 16, 1.9
@@ -39,7 +39,7 @@ def diff_svg(explanation: Explanation, method: str) -> str:
     title = f"{e.source} → {e.predicted}"
     verdict = (
         f"  {'Flipped' if e.flipped else 'Not flipped'} · "
-        f"p({e.target}) {e.p_original:.3f} → {e.p_counterfactual:.3f}"
+        f"p({e.target}) {fixed(e.p_original)} → {fixed(e.p_counterfactual)}"
     )
     scale = " on the logit" if e.settings["output"] == "logit" and method != "tigtec" else ""
     legend = (

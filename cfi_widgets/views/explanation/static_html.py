@@ -5,7 +5,8 @@ from html import escape
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.ranking import METHOD_TITLES, best_first, ranks
 from cfi_widgets.text.pieces import cut_into_pieces
-from cfi_widgets.views.formatting import signed, top_classes, visible
+from cfi_widgets.views.explanation.editor_view import top_classes
+from cfi_widgets.views.formatting import fixed, signed, visible
 from cfi_widgets.views.html import card, table, text
 
 _TOWARD, _AGAINST = "47,111,222", "224,120,32"
@@ -16,12 +17,12 @@ def explanation_html(explanation: Explanation) -> str:
     verdict = "Flipped" if e.flipped else "Not flipped"
     predictions = [
         f"{side.capitalize()}: "
-        + ", ".join(f"{text(label)} {p:.3f}" for label, p in top_classes(e, side))
+        + ", ".join(f"{text(label)} {fixed(p)}" for label, p in top_classes(e, side))
         for side in ("original", "counterfactual")
     ]
     parts = [
         f"<b>{text(e.source)} → {text(e.predicted)}</b> · {verdict} · p({text(e.target)}) "
-        f"{e.p_original:.3f} → {e.p_counterfactual:.3f}",
+        f"{fixed(e.p_original)} → {fixed(e.p_counterfactual)}",
         " · ".join(predictions),
         *(f"⚠ {text(warning)}" for warning in e.warnings),
         _diff(e),

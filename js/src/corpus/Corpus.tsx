@@ -3,16 +3,17 @@ import { type Client, WAITING } from "../client";
 import { Button } from "../controls";
 import { Downloads } from "../Downloads";
 import { Editor } from "../editor/Editor";
+import type { Query } from "../generated/views/corpus/payload";
 import { Filters } from "./Filters";
 import { Flow } from "./Flow";
 import { Lines } from "./Lines";
-import type { CorpusView, Query } from "./protocol";
 import { Summary } from "./Summary";
 import { Texts } from "./Texts";
 
-export function Corpus({ client, view }: { client: Client; view: CorpusView }) {
+export function Corpus({ client }: { client: Client }) {
+  const view = client.model.get("_corpus");
   const [hovered, setHovered] = useState<number | null>(null);
-  const opened = client.model.get("_opened") ?? {};
+  const opened = client.model.get("_opened");
   const editor = client.model.get("_view");
   const isOpen = opened.index !== undefined && editor.revision !== undefined;
   const card = useRef<HTMLDivElement>(null);

@@ -1,6 +1,7 @@
 import { useEffect, useRef } from "preact/hooks";
 import { Button, Choice } from "../controls";
-import type { Measure, PartProps } from "./protocol";
+import type { Measure } from "../generated/views/corpus/payload";
+import type { PartProps } from "./protocol";
 
 const SWITCHES = [
   ["symmetric", "Symmetric"],

@@ -1,8 +1,8 @@
 import { Bar, SortHeader } from "../controls";
 import { signed, visible } from "../format";
+import type { CorpusView, Measure } from "../generated/views/corpus/payload";
 import { type LinkedProps, linking, nameOf, soleLabels } from "./linking";
 import { Pager } from "./Pager";
-import type { CorpusView, Measure } from "./protocol";
 
 type TextColumn = "label_a" | "label_b" | "word_a" | "word_b" | "label" | "word";
 

@@ -1,5 +1,5 @@
 import { count, fixed } from "../format";
-import type { CorpusView } from "./protocol";
+import type { CorpusView } from "../generated/views/corpus/payload";
 
 export function Summary({ view }: { view: CorpusView }) {
   const { reasons, explained, flipped, failed, cut, edited } = view.summary;
@@ -16,7 +16,7 @@ export function Summary({ view }: { view: CorpusView }) {
             .join(" · ")}
         </span>
       </div>
-      {view.agreements.map(({ method, rows: [pooled, averaged] }) => (
+      {view.agreements.map(({ method, pooled, averaged }) => (
         <div key={method} class="muted">
           {view.methods[0]?.[1]} and {titles.get(method)}: Spearman {shown(pooled[0])}, Kendall{" "}
           {shown(pooled[1])} over {count(pooled[2], "edit")}; {shown(averaged[0])} and{" "}

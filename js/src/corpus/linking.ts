@@ -1,5 +1,6 @@
 import { classes, visible } from "../format";
-import type { CorpusView, Line, PartProps } from "./protocol";
+import type { CorpusView, Line } from "../generated/views/corpus/payload";
+import type { PartProps } from "./protocol";
 
 export interface LinkedProps extends PartProps {
   hovered: number | null;

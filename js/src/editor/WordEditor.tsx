@@ -1,8 +1,8 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Button, onEscape } from "../controls";
 import { fixed } from "../format";
-import type { PieceRequest } from "../protocol";
 import { Name } from "./Name";
+import type { PieceAction } from "./protocol";
 import { useScene } from "./scene";
 
 interface Props {
@@ -19,7 +19,7 @@ export function WordEditor({ piece: number, revision, onClose }: Props) {
   const piece = isCurrent ? pieces[number] : opened;
   const [text, setText] = useState(opened?.edited.trim() ?? "");
   const input = useRef<HTMLInputElement>(null);
-  const send = (request: PieceRequest) => client.send({ ...request, piece: number, revision });
+  const send = (request: PieceAction) => client.send({ ...request, piece: number, revision });
 
   useLayoutEffect(() => {
     input.current?.focus();
@@ -29,7 +29,7 @@ export function WordEditor({ piece: number, revision, onClose }: Props) {
   if (!piece) return null;
 
   const close = () => onClose(number);
-  const apply = async (request: PieceRequest) => {
+  const apply = async (request: PieceAction) => {
     if (!client.editing && (await send(request))) close();
   };
   const word = piece.original.trim();

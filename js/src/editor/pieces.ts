@@ -1,9 +1,9 @@
 import { visible } from "../format";
-import type { EditView, View } from "../protocol";
+import type { EditorView, EditView, PieceKind } from "../generated/views/explanation/payload";
 
 export interface Piece {
   number: number;
-  kind: "space" | "word" | "edit";
+  kind: PieceKind;
   original: string;
   edited: string;
   edit?: EditView;
@@ -12,7 +12,7 @@ export interface Piece {
 export type EditPiece = Piece & { edit: EditView };
 
 /** The pieces of each segment, each joined with its scores. */
-export function piecesOf(view: View): Piece[][] {
+export function piecesOf(view: EditorView): Piece[][] {
   const edits = new Map(view.edits.map((edit) => [edit.piece, edit]));
   let count = 0;
   return view.segments.map((segment) =>
@@ -35,6 +35,6 @@ export function scoreOf(piece: Piece, method: string): number | undefined {
   return piece.edit?.scores[method]?.[0];
 }
 
-export function largestScore(view: View, method: string): number {
+export function largestScore(view: EditorView, method: string): number {
   return Math.max(0, ...view.edits.map((edit) => Math.abs(edit.scores[method]?.[0] ?? 0))) || 1;
 }

@@ -1,13 +1,14 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Client } from "../client";
-import type { Display, PieceRequest, View } from "../protocol";
+import type { EditorView } from "../generated/views/explanation/payload";
 import type { Piece } from "./pieces";
+import type { Display, PieceAction } from "./protocol";
 
 /** What the linked parts of one view share. */
 export interface Scene {
   client: Client;
-  view: View;
+  view: EditorView;
   segments: Piece[][];
   pieces: Piece[];
   display: Display;
@@ -22,7 +23,7 @@ export interface Scene {
   linking(
     pieces: number[],
   ): Record<`on${"MouseEnter" | "MouseLeave" | `Focus${"In" | "Out"}`}`, () => void>;
-  sendFor(piece: number, request: PieceRequest): Promise<boolean>;
+  sendFor(piece: number, request: PieceAction): Promise<boolean>;
 }
 
 export const SceneContext = createContext<Scene | null>(null);

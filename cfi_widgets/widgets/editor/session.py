@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from cfi_widgets.jobs.driver import Run, finish
 from cfi_widgets.jobs.requests import Job
@@ -12,8 +11,15 @@ from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.pieces import Piece
 from cfi_widgets.text.segments import as_counterfactual, as_text
 from cfi_widgets.text.visibility import mark_seen
-from cfi_widgets.widgets.callbacks import Callbacks, Curve
-from cfi_widgets.widgets.undo import State, UndoHistory
+from cfi_widgets.views.explanation.payload import Suggestions
+from cfi_widgets.widgets.callbacks import (
+    ORDER_METHODS,
+    Callbacks,
+    Curve,
+    search_converged,
+    was_searched,
+)
+from cfi_widgets.widgets.editor.undo import State, UndoHistory
 
 _SLICE_SECONDS = 0.1
 _CURVE_POINTS = 20
@@ -29,8 +35,8 @@ class Session:
         self.latest = explanation
         """The last explanation that was shown fully scored."""
         self.locked: list[str] = list(explanation.settings.get("locked", ()))
-        self.found: list[State] = [self.state] if "search" in explanation.details else []
-        self.suggestions: dict[str, Any] | None = None
+        self.found: list[State] = [self.state] if was_searched(explanation) else []
+        self.suggestions: Suggestions | None = None
         self.failure = ""
         self.task: Run[None] | None = None
         """A search or a sparsify, which the user can cancel."""
@@ -104,21 +110,23 @@ class Session:
     def suggest(self, index: int, piece: Piece) -> None:
         def job() -> Job[None]:
             words = yield from self.live.suggest(state.diff, piece, state.explanation.target)
-            self.suggestions = {"piece": index, "words": words}
+            self.suggestions = Suggestions(piece=index, words=words, error=None)
 
         state = self.state
-        self.suggestions, self._suggesting = {"piece": index}, Run(job())
+        self.suggestions = Suggestions(piece=index, words=None, error=None)
+        self._suggesting = Run(job())
 
     def find(self) -> None:
         def job() -> Job[None]:
             target = None if shown.target == shown.source else shown.target
             earlier = [s for s in self.found if s.explanation.target == shown.target]
-            methods = [m for m in (*self.state.methods, "tigtec") if m in self.live.methods]
+            methods = [m for m in (*self.state.methods, *ORDER_METHODS) if m in self.live.methods]
             results = [state.explanation for state in earlier]
-            # The search's order is needed for TIGTEC-CFI alone. The other scores can follow.
             original = shown.diff.original
-            result = yield from self.live.find(self.locked, original, target, ["tigtec"], results)
-            if any(e.flipped for e in results) and not result.details["search"]["converged"]:
+            result = yield from self.live.find(
+                self.locked, original, target, ORDER_METHODS, results
+            )
+            if any(e.flipped for e in results) and not search_converged(result):
                 raise ValueError("No further counterfactual was found. Unlock words to widen it.")
             self.go_to(State(result.diff, result, tuple(dict.fromkeys(methods))))
             self.found = [*earlier, self.state]
@@ -150,7 +158,8 @@ class Session:
                 run.advance(_SLICE_SECONDS)
                 self._suggesting = None if run.done else run
             except Exception as error:
-                self.suggestions = {**(self.suggestions or {}), "error": str(error)}
+                if self.suggestions:
+                    self.suggestions = {**self.suggestions, "error": str(error)}
         elif run := self.task:
             self.task = None
             run.advance(_SLICE_SECONDS)

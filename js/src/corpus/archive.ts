@@ -1,26 +1,17 @@
-// Filters, sorts and pages what sharing/archive.py wrote, as widgets/browsing.py does in a kernel.
+// Filters, sorts and pages what views/corpus/archive.py wrote, as navigator.py does in a kernel.
 
-import type { CorpusView, Excerpt, Line, Opened, Query } from "../corpus/protocol";
-import type { View } from "../protocol";
+import {
+  type Archive,
+  type ArchivedTable,
+  type CorpusView,
+  type Line,
+  type Query,
+  type ScoredExcerpt,
+  TOP_PAIRS,
+} from "../generated/views/corpus/payload";
 
 const GROUPING = ["method", "by", "symmetric", "lemmatize", "flipped_only"] as const;
 const KEYS = ["label_a", "label_b", "word_a", "word_b", "label", "word"] as const;
-const TOP_PAIRS = 35;
-
-interface Table {
-  grouping: Pick<Query, (typeof GROUPING)[number]>;
-  directed: boolean;
-  /** Members are the edits in this file that add to the line, the largest first. */
-  lines: (Line & { members: [edit: number, share: number][] })[];
-}
-
-export interface Archive {
-  view: CorpusView;
-  note: string;
-  tables: Table[];
-  excerpts: Record<number, Omit<Excerpt, "score">>;
-  texts: Record<number, { view: View; opened: Opened }>;
-}
 
 function changed(old: Query, changes: Partial<Query>): Query {
   const keepsPage = Object.keys(changes).every((key) => /page|selected/.test(key));
@@ -57,7 +48,7 @@ export function browse(archive: Archive, shown: CorpusView, changes: Partial<Que
   const query = changed(shown.query, changes);
   const table = archive.tables.find(({ grouping }) =>
     GROUPING.every((key) => grouping[key] === query[key]),
-  ) as Table;
+  ) as ArchivedTable;
   // Each table numbers its lines in its own way, so the chosen one is found again by its words.
   const isRegrouped = GROUPING.some((key) => query[key] !== shown.query[key]);
   const selected = table.lines.find((line) =>
@@ -81,7 +72,7 @@ export function browse(archive: Archive, shown: CorpusView, changes: Partial<Que
     selected: selected ?? null,
     textTotal: members.length,
     texts: pageOf(members, query.text_page, shown.textPageSize).map(
-      ([edit, score]) => ({ ...archive.excerpts[edit], score }) as Excerpt,
+      ([edit, score]) => ({ ...archive.excerpts[edit], score }) as ScoredExcerpt,
     ),
   };
 }

@@ -4,71 +4,14 @@ import json
 import re
 import subprocess
 import sys
-from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from cfi_widgets.views.corpus import archive
-from cfi_widgets.views.explanation.diff_svg import diff_svg
 from tests import tiny
 from tests.corpus import samples
-
-MARKUP = '<script>alert("&amp;")</script>]]>'
-
-
-def elements(svg, name):
-    return list(ElementTree.fromstring(svg).iter(f"{{http://www.w3.org/2000/svg}}{name}"))
-
-
-def exported(result, path, **options):
-    result.export(path, **options)
-    return path.read_text(encoding="utf-8")
-
-
-def body_of(svg):
-    return [text for text in elements(svg, "text") if text.get("font-size") == "16"]
-
-
-def test_the_diff_has_each_word_and_shades_each_edit_by_its_score(tmp_path):
-    pair = f"bad {MARKUP} warm", f"good {MARKUP} slow"
-    result = tiny.lexicon_explainer().explain(*pair, output="logit", target="positive")
-    svg = exported(result, tmp_path / "diff.SVG")
-    assert "".join(text.text for text in body_of(svg)) == f"bad good  {MARKUP} warm slow "
-    assert [text.text for text in body_of(svg) if text.get("text-decoration")] == ["bad", "warm"]
-    assert {"+5.00", "−2.00"} <= {text.text for text in elements(svg, "text")}
-    shades = [
-        (box.get("fill"), float(box.get("fill-opacity"))) for box in elements(svg, "rect")[1:]
-    ]
-    assert shades == [("#2f6fde", 0.58), ("#e07820", round(0.1 + 0.48 * 2 / 5, 2))]
-    assert elements(svg, "script") == []
-
-
-WORDS = st.sampled_from(
-    ["plot", "a", ",", "W" * 70, "电影" * 30, "الفيلم", "😀", "é", "\n", "\t", "\x07", "<&>"]
-)
-
-
-@settings(max_examples=40, derandomize=True, deadline=None)
-@given(st.lists(WORDS, max_size=40), st.lists(WORDS, max_size=10))
-def test_any_text_is_whole_and_inside_the_picture(shared, inserted):
-    original = " ".join([*shared, "bad"])
-    result = tiny.lexicon_explainer().explain(original, " ".join([original, "good", *inserted]))
-    texts = body_of(diff_svg(result, "shapley"))
-    shown = "".join(text.text for text in texts).replace("\ufffd", "\x07")
-    assert "".join(shown.split()) == "".join(result.counterfactual.split())
-    for text in texts:
-        x, width = float(text.get("x")), float(text.get("textLength"))
-        left = x - width if text.get("direction") == "rtl" else x
-        assert 0 <= left <= left + width <= 720
-
-
-def test_right_to_left_text_starts_at_the_right():
-    result = tiny.lexicon_explainer().explain("كان الفيلم مملا جدا", "كان الفيلم رائعا جدا")
-    places = [float(text.get("x")) for text in body_of(diff_svg(result, "shapley"))]
-    assert places == sorted(places, reverse=True)
+from tests.views.exported_files import elements, exported
 
 
 def test_the_flow_plot_is_to_scale(tmp_path):
@@ -105,7 +48,7 @@ def test_a_page_holds_the_texts_behind_the_top_lines_and_no_others(tmp_path, mon
     edited = [*(f"fine{' fine' * i} x{i}" for i in range(5)), "great end", "great cast"]
     corpus = tiny.lexicon_explainer().explain_corpus(originals, edited, progress=False)
     packed = re.search(r'text/plain">([^<]*)', exported(corpus, tmp_path / "page.html"))[1]
-    held = json.loads(gzip.decompress(base64.b64decode(packed)))["archive"]
+    held = json.loads(gzip.decompress(base64.b64decode(packed)))
     assert "2 of the 7 texts" in held["note"]
     assert "the 2 largest lines" in held["note"]
     assert len(held["texts"]) == 2
@@ -114,9 +57,7 @@ def test_a_page_holds_the_texts_behind_the_top_lines_and_no_others(tmp_path, mon
 
 
 @pytest.mark.parametrize("suffix", ["html", "csv"])
-def test_results_with_nothing_in_them_export(tmp_path, suffix):
-    unchanged = tiny.lexicon_explainer().explain("good", "good")
-    assert exported(unchanged, tmp_path / f"one.{suffix}")
+def test_an_empty_corpus_exports(tmp_path, suffix):
     assert exported(samples.corpus()[:0], tmp_path / f"none.{suffix}")
 
 
@@ -138,11 +79,11 @@ def test_a_refused_export_leaves_the_old_file(tmp_path, rows, name, options, cau
     assert (tmp_path / name).read_text() == "old"
 
 
-def test_a_saved_result_exports_without_torch(tmp_path):
+def test_a_saved_result_exports_without_torch_or_widgets(tmp_path):
     samples.corpus().save(tmp_path / "corpus.jsonl")
     script = (
         "import sys, cfi_widgets; corpus = cfi_widgets.load('corpus.jsonl')\n"
         "for name in ('a.html', 'a.svg'): corpus.export(name); corpus[0].export(name)\n"
-        "assert 'torch' not in sys.modules"
+        "assert not {'torch', 'ipywidgets', 'cfi_widgets.widgets'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

@@ -1,0 +1,129 @@
+"""An explanation as the payload that the editor draws. A widget adds the live part."""
+
+import math
+from typing import NamedTuple
+
+from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.results.ranking import METHOD_TITLES, ranks
+from cfi_widgets.text.diff import Change, Diff
+from cfi_widgets.text.pieces import cut_into_pieces
+from cfi_widgets.views.explanation.payload import (
+    AgreementView,
+    EditorView,
+    MethodView,
+    RankedScore,
+    RawPiece,
+)
+
+_SHOWN_CLASSES = 3
+
+
+class Draft(NamedTuple):
+    """How an explanation that is being edited differs from a finished one."""
+
+    diff: Diff
+    """With the edits that are switched off."""
+    methods: tuple[str, ...]
+    """With those that have yet to be computed."""
+    scored: Explanation
+    """The one whose scores are shown."""
+
+
+def top_classes(explanation: Explanation, side: str) -> list[tuple[str, float]]:
+    ranked = sorted(explanation.probabilities[side].items(), key=lambda item: -item[1])
+    return ranked[:_SHOWN_CLASSES]
+
+
+def revision_of(diff: Diff) -> str:
+    """Names the pieces of a diff. Switching an edit off moves none, so it keeps the name."""
+    return str(hash(tuple((c.segment, c.start, c.end, c.text, c.seen) for c in diff.changes)))
+
+
+def editor_view(shown: Explanation, draft: Draft | None = None) -> EditorView:
+    diff, methods, scored = draft or Draft(shown.diff, tuple(shown.scores), shown)
+    segments, edit_pieces = _segments(diff)
+    indices = [i for i, change in enumerate(diff.changes) if change.is_edit]
+    pieces = [edit_pieces[i] for i in indices]
+    unread = {indices[i] for i in shown.unread}
+    scores = _scores(scored, diff, edit_pieces)
+    return {
+        "revision": revision_of(diff),
+        "source": shown.source,
+        "predicted": shown.predicted,
+        "target": shown.target,
+        "flipped": shown.flipped,
+        "pOriginal": shown.p_original,
+        "pCounterfactual": shown.p_counterfactual,
+        "classes": [top_classes(shown, side) for side in ("original", "counterfactual")],
+        "texts": list(diff.counterfactual),
+        "segments": segments,
+        "edits": [
+            {
+                "piece": piece,
+                "on": diff.changes[i].on,
+                "unread": i in unread,
+                "scores": scores.get(piece, {}),
+            }
+            for i, piece in edit_pieces.items()
+        ],
+        "methods": [_method(method, scored) for method in methods],
+        "output": shown.settings["output"],
+        "stale": any(method not in shown.scores for method in methods),
+        "agreement": _agreement(scored, methods),
+        "steps": [
+            {"probability": s.probability, "cost": s.cost, "pieces": [pieces[i] for i in s.edits]}
+            for s in shown.steps
+        ],
+        "curves": {},
+        "guarantee": shown.details.get("sparsify", {}).get("guarantee"),
+        "warnings": list(shown.warnings),
+        "live": None,
+    }
+
+
+def _segments(diff: Diff) -> tuple[list[list[RawPiece]], dict[int, int]]:
+    """The pieces of each segment, and the number of the piece that shows each change."""
+    segments: list[list[RawPiece]] = [[] for _ in diff.original]
+    edit_pieces = {}
+    for number, piece in enumerate(cut_into_pieces(diff)):
+        kind, old, new = piece.kind, piece.old, piece.new
+        segments[piece.segment].append((kind, old) if old == new else (kind, old, new))
+        if piece.kind == "edit":
+            edit_pieces[piece.index] = number
+    return segments, edit_pieces
+
+
+def _scores(
+    scored: Explanation, diff: Diff, edit_pieces: dict[int, int]
+) -> dict[int, dict[str, RankedScore]]:
+    positions: dict[Change, list[int]] = {}
+    for position, change in enumerate(scored.diff.edit_changes):
+        positions.setdefault(change, []).append(position)
+    ranked = {method: ranks(scores) for method, scores in scored.scores.items()}
+    result = {}
+    for index, piece in edit_pieces.items():
+        if matches := positions.get(diff.changes[index]):
+            at = matches.pop(0)
+            result[piece] = {m: RankedScore(scored.scores[m][at], ranked[m][at]) for m in ranked}
+    return result
+
+
+def _method(method: str, scored: Explanation) -> MethodView:
+    details = scored.details.get(method, {})
+    return {
+        "name": method,
+        "title": METHOD_TITLES.get(method, method),
+        "sum": sum(scored.scores[method]) if method in scored.scores else None,
+        "residual": scored.residual.get(method, 0.0),
+        "replayed": details.get("order") == "replayed",
+    }
+
+
+def _agreement(scored: Explanation, methods: tuple[str, ...]) -> list[AgreementView]:
+    names = [method for method in methods if method in scored.scores]
+    rows: list[AgreementView] = []
+    for other in names[1:]:
+        spearman, kendall = scored.agreement(names[0], other)
+        values = None if math.isnan(spearman) else (spearman, kendall)
+        rows.append({"methods": (names[0], other), "values": values})
+    return rows

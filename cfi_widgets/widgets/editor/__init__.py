@@ -1,0 +1,1 @@
+"""The live editor of one explanation, which any widget can hold."""

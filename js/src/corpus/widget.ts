@@ -1,0 +1,4 @@
+import { widgetOf } from "../live";
+import { corpus } from "./kind";
+
+export default widgetOf(corpus);

@@ -1,0 +1,22 @@
+import type { ViewKind } from "../protocol";
+import { Editor } from "./Editor";
+import styles from "./styles.css";
+
+export const editor: ViewKind = {
+  Root: Editor,
+  styles: [styles],
+  traits: ["_view", "_display"],
+  keepScores: ["suggest", "lock", "diff", "ranking"],
+  replaceable: ["suggest", "target", "cancel"],
+};
+
+/** For a view that draws an `<Editor>` inside itself. */
+export function withEditor(kind: ViewKind): ViewKind {
+  return {
+    ...kind,
+    styles: [...editor.styles, ...kind.styles],
+    traits: [...editor.traits, ...kind.traits],
+    keepScores: [...editor.keepScores, ...kind.keepScores],
+    replaceable: [...editor.replaceable, ...kind.replaceable],
+  };
+}

@@ -1,0 +1,4 @@
+import { widgetOf } from "../live";
+import { editor } from "./kind";
+
+export default widgetOf(editor);

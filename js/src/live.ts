@@ -1,0 +1,17 @@
+import type { AnyWidget } from "@anywidget/types";
+import { Client } from "./client";
+import { mount } from "./mount";
+import type { Traits, ViewKind } from "./protocol";
+
+/** The module that anywidget loads for one kind of view. */
+export function widgetOf(kind: ViewKind): AnyWidget<Pick<Traits, keyof Traits>> {
+  return () => {
+    let client: Client;
+    return {
+      initialize({ model }) {
+        client = new Client(model, kind);
+      },
+      render: ({ model, el }) => mount(client, model, el),
+    };
+  };
+}
