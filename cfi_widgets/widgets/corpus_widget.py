@@ -9,6 +9,7 @@ from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.views.corpus.entries import LineValues, opened_text
 from cfi_widgets.views.corpus.navigator import CorpusNavigator
+from cfi_widgets.views.corpus.payload import Opened
 from cfi_widgets.widgets.base import RequestWidget, bundle
 from cfi_widgets.widgets.callbacks import Callbacks
 from cfi_widgets.widgets.corpus_requests import (
@@ -85,11 +86,14 @@ class CorpusWidget(RequestWidget):
         return self.corpus
 
     def _shown(self) -> dict[str, object]:
-        index = self._index
-        opened = (
-            {} if index is None else opened_text(self.corpus, index, draft=self._is_draft(index))
-        )
-        return {"_corpus": self._navigator.view, "_opened": opened, **editor_traits(self._session)}
+        opened: Opened | None = None
+        if self._index is not None:
+            opened = opened_text(self.corpus, self._index, draft=self._is_draft(self._index))
+        return {
+            "_corpus": self._navigator.view,
+            "_opened": opened or {},
+            **editor_traits(self._session),
+        }
 
     def _perform(self, message: Message) -> str | None:
         request: CorpusRequest | EditorRequest = parse(message, CorpusRequest | EditorRequest)

@@ -76,8 +76,7 @@ def _depths(table: Aggregate) -> Floats:
     """How far a reader must go to reach each edit: its line's rank times its own in that line."""
     lines = table.frame["sum"].abs().rank(method="first", ascending=False)
     within = pd.Series(table.groups).groupby(table.groups).cumcount() + 1
-    depths: Floats = lines.reindex(table.groups).to_numpy() * within.to_numpy()
-    return depths
+    return np.asarray(lines.reindex(table.groups).to_numpy() * within.to_numpy(), np.float64)
 
 
 def _lines(table: Aggregate, is_held: NDArray[np.bool_]) -> list[ArchivedLine]:
