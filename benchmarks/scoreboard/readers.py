@@ -1,0 +1,44 @@
+"""The models that grade a counterfactual. None of them takes part in finding one."""
+
+from functools import cache
+
+import torch
+from transformers import (
+    AutoModelForCausalLM,
+    AutoModelForSeq2SeqLM,
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+)
+
+FLAN = "google/flan-t5-base"
+BART = "facebook/bart-large-mnli"
+GPT2 = "openai-community/gpt2"
+
+
+@cache
+def _loaded(kind, name):
+    return kind.from_pretrained(name).eval(), AutoTokenizer.from_pretrained(name)
+
+
+@torch.no_grad()
+def answer(question: str, words: tuple[str, ...], text: tuple[str]) -> str:
+    """The word that FLAN-T5 finds likeliest, when asked the question after the text."""
+    model, tokenizer = _loaded(AutoModelForSeq2SeqLM, FLAN)
+    inputs = tokenizer(f"{text[0]}\n{question}", return_tensors="pt")
+    start = torch.tensor([[model.config.decoder_start_token_id]])
+    logits = model(**inputs, decoder_input_ids=start).logits[0, 0]
+    return max(words, key=lambda word: logits[tokenizer(word)["input_ids"][0]])
+
+
+@torch.no_grad()
+def inference(pair: tuple[str, str]) -> str:
+    model, tokenizer = _loaded(AutoModelForSequenceClassification, BART)
+    logits = model(**tokenizer(*pair, return_tensors="pt")).logits[0]
+    return model.config.id2label[int(logits.argmax())]
+
+
+@torch.no_grad()
+def perplexity(text: str) -> float:
+    model, tokenizer = _loaded(AutoModelForCausalLM, GPT2)
+    ids = tokenizer(tokenizer.bos_token + text, return_tensors="pt", truncation=True)["input_ids"]
+    return float(model(ids, labels=ids).loss.exp())
