@@ -92,7 +92,9 @@ def snli(part: slice) -> Task:
         "contradiction": "entailment",
         "neutral": "contradiction",
     }
-    return Task("snli", NLI_MODEL, readers.inference, [Case(tuple(p)) for p in pairs][part], targets)
+    return Task(
+        "snli", NLI_MODEL, readers.inference, [Case(tuple(p)) for p in pairs][part], targets
+    )
 
 
 _REPORTED, _TUNING = slice(150), slice(150, None)

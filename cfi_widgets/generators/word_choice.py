@@ -7,7 +7,7 @@ import regex
 from cfi_widgets.text.words import Span, is_spaced_word, split_words, word_spans
 
 # HTML tags and entities, special tokens and addresses are not prose.
-_MARKUP = regex.compile(
+MARKUP = regex.compile(
     r"</?[A-Za-z|][^<>\n]{0,200}>|&#?\w{1,10};|\[[A-Z]{3,5}\]|\b(?:https?://|www\.)\S+"
 )
 _SENTENCE_START = regex.compile(r"(?:^|[.!?>\n])\W*$")
@@ -31,7 +31,7 @@ def replaceable_spans(text: str, locked: Iterable[str]) -> list[Span]:
     spans = word_spans(text)
     words = [text[start:end].casefold() for start, end in spans]
     barred: set[int] = set()
-    for match in _MARKUP.finditer(text):
+    for match in MARKUP.finditer(text):
         barred.update(range(*match.span()))
     for phrase in locked:
         wanted = split_words(phrase.casefold())
@@ -45,6 +45,10 @@ def is_grammar_word(word: str) -> bool:
     return word.casefold().replace("’", "'") in _GRAMMAR_WORDS
 
 
+def starts_sentence(left: str) -> bool:
+    return _SENTENCE_START.search(left[-_NEAR:]) is not None
+
+
 def fitting_words(proposals: Iterable[str], left: str, old: str, right: str) -> Iterator[str]:
     """The proposals that can stand in place of `old`, each once and in its capitalisation."""
     before = "".join(split_words(left[-_NEAR:])[-1:]).casefold()
@@ -54,17 +58,17 @@ def fitting_words(proposals: Iterable[str], left: str, old: str, right: str) -> 
         taken |= {before, after}
     for word in proposals:
         folded = word.casefold()
-        if folded in taken or not _is_same_kind(old, word):
+        if folded in taken or not is_same_kind(old, word):
             continue
         taken.add(folded)
         if _article_clashes(before, folded, old.casefold()):
             continue
-        if folded in ("a", "an") and after[:1].isalpha() and _article_for(after) != folded:
+        if folded in ("a", "an") and after[:1].isalpha() and article_for(after) != folded:
             continue
-        yield _in_case_of(old, word, left)
+        yield in_case_of(old, word, left)
 
 
-def _is_same_kind(old: str, new: str) -> bool:
+def is_same_kind(old: str, new: str) -> bool:
     if len(new) == 1 and new.isascii() and new.isalpha() and new.lower() not in _ONE_LETTER_WORDS:
         return False
     if is_grammar_word(new) and not is_grammar_word(old):
@@ -74,7 +78,7 @@ def _is_same_kind(old: str, new: str) -> bool:
     return is_spaced_word(old) == is_spaced_word(new) and old[0].isdigit() == new[0].isdigit()
 
 
-def _article_for(word: str) -> str:
+def article_for(word: str) -> str:
     silent_h = word.startswith(("hour", "honest", "honor", "honour", "heir"))
     sounds_like_y = word.startswith(("uniq", "unit", "univ", "unif", "use", "usu", "eu", "one"))
     return "an" if silent_h or (word[0] in "aeiou" and not sounds_like_y) else "a"
@@ -82,14 +86,14 @@ def _article_for(word: str) -> str:
 
 def _article_clashes(before: str, new: str, old: str) -> bool:
     """Only where "a" or "an" agreed with the old word, since other languages have them too."""
-    return before == _article_for(old) and before != _article_for(new)
+    return before == article_for(old) and before != article_for(new)
 
 
-def _in_case_of(old: str, new: str, left: str) -> str:
+def in_case_of(old: str, new: str, left: str) -> str:
     if old.isupper() and len(old) > 1:
         return new.upper()
     # "I" is a capital wherever it stands, which says nothing about the word that replaces it.
     is_pronoun = old[0] == "I" and old[1:2] in ("", "'", "’")
-    if old[0].isupper() and (not is_pronoun or _SENTENCE_START.search(left[-_NEAR:])):
+    if old[0].isupper() and (not is_pronoun or starts_sentence(left)):
         return new[0].upper() + new[1:]
     return "I" if new.lower() == "i" and left != left.lower() else new.lower()

@@ -3,18 +3,21 @@
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from transformers import AutoModelForMaskedLM
 
+from cfi_widgets.arrays import Floats
 from cfi_widgets.models.batching import Batcher
 from cfi_widgets.models.pretrained import find_tokenizer, is_name, load_model
 from cfi_widgets.models.private_copy import private_copy
 from cfi_widgets.models.tensors import padded
 from cfi_widgets.models.tokens import Tokens, length_limit
-from cfi_widgets.text.words import is_spaced_word, split_words
+from cfi_widgets.models.vocabulary import Vocabulary, is_one_word
+from cfi_widgets.text.words import is_spaced_word
 
 _MEND = "Pass a model trained to fill masks, such as 'distilbert/distilbert-base-uncased'."
 # Words further from the gap hardly change what fits it, and a pass grows with their number.
@@ -27,7 +30,7 @@ _MARKS = 50
 class Gap(NamedTuple):
     left: str
     right: str
-    topk: int
+    topk: int = 0
 
 
 class MaskedModel:
@@ -71,6 +74,20 @@ class MaskedModel:
         lengths = [len(row) for row in rows]
         return self._batcher.run(run, lengths, self.model.device)
 
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.tokens, self.model.get_input_embeddings().weight)
+
+    def weigh(self, gaps: Sequence[Gap]) -> list[Floats]:
+        """For each gap, the log-probability of every word of the `vocabulary`."""
+        rows = [self._ids(gap) for gap in gaps]
+
+        def run(batch: list[int]) -> list[Floats]:
+            logits = self._logits([rows[i] for i in batch])
+            return [self.vocabulary.log_probabilities(row) for row in logits]
+
+        return self._batcher.run(run, [len(row) for row in rows], self.model.device)
+
     def _ids(self, gap: Gap) -> list[int]:
         # A mask that the user typed must not be taken for the gap.
         left, right = (side.replace(self._mask, " ") for side in (gap.left, gap.right))
@@ -93,7 +110,7 @@ class MaskedModel:
         """The word that a token spells by itself, if it does."""
         if token not in self._words:
             word = "" if token in self._special else self.tokens.tokenizer.decode([token]).strip()
-            whole = split_words(word) == [word] and word[0].isalnum()
+            whole = is_one_word(word)
             if whole and is_spaced_word(word):
                 # A piece such as "ing" is another token when it stands alone.
                 whole = self.tokens.bare_ids([f"a {word}"])[0][-1] == token

@@ -1,0 +1,1 @@
+"""Turns everything in a text that argues for its present label."""

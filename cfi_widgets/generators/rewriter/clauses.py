@@ -1,0 +1,84 @@
+"""Cut a text into clauses, each short enough to make one claim."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import ceil
+
+import regex
+
+from cfi_widgets.generators.word_choice import MARKUP, starts_sentence
+from cfi_widgets.text.segments import Segments
+from cfi_widgets.text.words import word_spans
+
+_BREAK = regex.compile(r"[!?;()\[\]\n<…—–。，、！？；،؛؟]|[.,:]|--|\s-|-\s")
+_LINKS = frozenset(["and", "but", "yet", "although", "though", "while", "because", "whereas"])
+_LONGEST = 18
+_QUOTES = ('"', "“", "'", "‘")
+
+
+@dataclass(frozen=True)
+class Word:
+    segment: int
+    start: int
+    end: int
+    text: str
+    is_name: bool = False
+
+    @property
+    def folded(self) -> str:
+        return self.text.casefold().replace("’", "'")
+
+
+@dataclass(frozen=True)
+class Clause:
+    words: tuple[Word, ...]
+    link: Word | None = None
+    """The conjunction before it."""
+
+    @property
+    def segment(self) -> int:
+        return self.words[0].segment
+
+
+def split_clauses(text: Segments) -> list[Clause]:
+    return [clause for index, part in enumerate(text) for clause in _clauses(index, part)]
+
+
+def _clauses(segment: int, text: str) -> Iterator[Clause]:
+    prose = MARKUP.sub(lambda markup: "<" * len(markup[0]), text)
+    runs: list[tuple[Word | None, list[Word]]] = [(None, [])]
+    position = 0
+    for start, end in word_spans(prose):
+        if not prose[start].isalnum():
+            continue
+        word, between = Word(segment, start, end, text[start:end]), prose[position:start]
+        is_decimal = between in ".,:" and word.text.isdigit() and prose[position - 1].isdigit()
+        position = end
+        if word.folded in _LINKS:
+            runs.append((word, []))
+        elif _BREAK.search(between) and not is_decimal:
+            runs.append((None, [word]))
+        else:
+            runs[-1][1].append(word)
+    for link, run in runs:
+        words = _with_names(run, text)
+        parts = ceil(len(words) / _LONGEST)
+        for i in range(parts):
+            part = words[i * len(words) // parts : (i + 1) * len(words) // parts]
+            yield Clause(tuple(part), None if i else link)
+
+
+def _with_names(words: list[Word], text: str) -> list[Word]:
+    """A capital inside a sentence marks a name or a title, unless every word has one."""
+    capitals = [word.text[0].isupper() and not word.text.isupper() for word in words]
+    named = []
+    for i, word in enumerate(words):
+        left = text[max(0, word.start - 40) : word.start]
+        if not starts_sentence(left) or left.endswith(_QUOTES):
+            is_name = capitals[i]
+        else:
+            is_name = capitals[i] and any(capitals[i + 1 : i + 2])
+        is_heading = all(capitals) and starts_sentence(text[: words[0].start])
+        is_name = is_name and (not is_heading or text[: words[0].start].endswith(_QUOTES))
+        named.append(Word(word.segment, word.start, word.end, word.text, is_name))
+    return named

@@ -1,0 +1,99 @@
+"""The generator that users configure."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from cfi_widgets.arguments import check_count, check_number
+from cfi_widgets.arrays import sigmoid
+from cfi_widgets.generators.language_models import DEFAULT_ENCODER, LanguageModels
+from cfi_widgets.generators.protocol import Brief, Found, Generator
+from cfi_widgets.generators.rewriter.draft import Draft
+from cfi_widgets.generators.rewriter.moves import Moves
+from cfi_widgets.generators.rewriter.reading import STAGE, OutOfPassesError, Reader
+from cfi_widgets.generators.rewriter.revision import Revision
+from cfi_widgets.generators.rewriter.wording import Wording
+from cfi_widgets.jobs.requests import Job
+from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.text.words import split_words
+
+_DEFAULT_PASSES = 10_000
+
+
+class Rewriter(Generator):
+    """Finds counterfactuals by turning everything in a text that argues for its present label.
+
+    It replaces, deletes and inserts words and short phrases, and leaves the rest as typed. Use it
+    for a text whose meaning changes, and `TIGTEC` for the smallest flip.
+
+    Args:
+        masked_model: Proposes words. A name, a folder, a model, a (model, tokenizer) pair or a
+            fill-mask pipeline. A name loads on first use, on the classifier's device.
+        encoder: Measures similarity for TIGTEC-CFI, and is loaded only for that. A name, an
+            object with `encode`, or a function from a list of texts to vectors.
+        confidence: Once the clear arguments are turned, it goes on to weaker ones until the
+            target has this probability. A flip that stays below it still counts.
+        topk: How many words the classifier reads for each gap.
+
+    Example:
+        >>> explainer = Explainer(generator=Rewriter())
+        >>> explainer.explain("Dull, badly acted and far too long.").counterfactual
+    """
+
+    title = "Rewriter"
+
+    def __init__(
+        self,
+        *,
+        masked_model: Any = "FacebookAI/roberta-base",
+        encoder: Any = DEFAULT_ENCODER,
+        confidence: float = 0.95,
+        topk: int = 20,
+    ) -> None:
+        self._confidence = check_number("confidence", confidence, below=1)
+        self._topk = check_count("topk", topk)
+        self.models = LanguageModels(masked_model, encoder)
+
+    def describe(self) -> Mapping[str, object]:
+        return {**self.models.names(), "confidence": self._confidence, "topk": self._topk}
+
+    def find(self, brief: Brief) -> Job[Found]:
+        classifier = brief.passes.classifier
+        draft = Draft(brief.original, brief.replaceable())
+        (original,) = yield from brief.passes.log_odds([brief.original], STAGE)
+        reader = Reader(brief, original, brief.max_passes or _DEFAULT_PASSES)
+        avoid = _used_words(brief.earlier)
+        wording = Wording(self.models.masked_model(classifier.device), draft, reader, avoid)
+        moves = Moves(draft, wording, avoid, self._topk)
+        cause = "among all the words it may change. Unlock words, raise topk"
+        try:
+            yield from Revision(brief, draft, reader, wording, moves).run(self._confidence)
+        except OutOfPassesError:
+            cause = f"within its budget of {reader.budget:,} passes. Raise max_passes"
+        diff = draft.diff()
+        (row,) = yield from reader.log_odds([diff.counterfactual], keep=0)
+        accepted = classifier.head.holds(row, brief.target)
+        warning = (
+            f"This is the search's best attempt, at {float(sigmoid(row[brief.target])):.2g}: it "
+            f"found no text that is {brief.label} {cause}, or write the counterfactual yourself."
+        )
+        return Found(
+            diff,
+            accepted,
+            reader.spent,
+            order=[diff.changes.index(change) for change in draft.changes],
+            warnings=() if accepted else (warning,),
+        )
+
+
+def _used_words(earlier: Sequence[Explanation]) -> set[str]:
+    """The words that earlier results brought in. "" bars deletions, if one had nothing else."""
+    used: set[str] = set()
+    for explanation in earlier:
+        new = {
+            word
+            for edit in explanation.edits
+            for word in split_words(edit.replacement.casefold())
+            if word not in ("a", "an", *split_words(edit.original.casefold()))
+        }
+        used |= new or {""}
+    return used

@@ -1,0 +1,147 @@
+"""The ways to turn one word of a clause: swap it, reword its phrase, negate it, or drop it."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+from cfi_widgets.generators.rewriter.clauses import Clause
+from cfi_widgets.generators.rewriter.draft import Draft
+from cfi_widgets.generators.rewriter.negation import (
+    NEGATIONS,
+    Rewording,
+    affirmations,
+    dependents,
+    is_negation,
+    takes_not,
+)
+from cfi_widgets.generators.rewriter.wording import Wording
+from cfi_widgets.generators.word_choice import is_grammar_word
+from cfi_widgets.jobs.requests import Job
+from cfi_widgets.models.masked_model import Gap
+from cfi_widgets.text.diff import Change
+
+_FINALISTS = 4
+# Merits of the moves that have no new word to earn one, on the scale of `wording`.
+_AFFIRMING = 7.0
+_NEGATING = 3.0
+_DELETING = 2.0
+_EACH_WORD_LOST = 1.5
+_DEGREES = frozenset(["too", "so", "very", "far", "way", "much", "quite", "rather", "most", "well"])
+
+
+@dataclass(frozen=True)
+class Move:
+    changes: tuple[Change, ...]
+    merit: float
+    """How well it reads and how much it says, before the classifier has seen it in its clause."""
+    must_turn: bool = False
+    """Whether it is worth nothing unless the clause's lean moves."""
+
+
+class Moves:
+    def __init__(self, draft: Draft, wording: Wording, avoid: Collection[str], topk: int) -> None:
+        self._draft = draft
+        self._wording = wording
+        self._avoid = avoid
+        self._topk = topk
+
+    def plain(self, clause: Clause, index: int) -> Job[list[Move]]:
+        """Take out a negation, or put one word for another."""
+        if not is_negation(clause.words[index].folded):
+            return (yield from self._fill(clause, index, index + 1, index))
+        ways = affirmations(clause.words, index)
+        moves = [move for way in ways for move in self._move(clause, way, _AFFIRMING, True)]
+        if clause.words[index].folded == "no" and not moves and clause.words[index + 1 :]:
+            moves = yield from self._fill(clause, index, index + 1, index)
+        return moves
+
+    def bold(self, clause: Clause, index: int) -> Job[list[Move]]:
+        """Moves that change the clause's length, for where no plain one reads well."""
+        if is_negation(clause.words[index].folded):
+            return []
+        moves = yield from self._negate(clause, index)
+        for first, stop in self._phrases(clause, index):
+            moves += yield from self._fill(clause, first, stop, index)
+        if _is_modifier(clause.words[index].folded) and clause.words[index + 1 :]:
+            moves += self._move(clause, [(index, index + 1, "")], _DELETING, True)
+        return moves
+
+    def _fill(self, clause: Clause, first: int, stop: int, key: int) -> Job[list[Move]]:
+        old = clause.words[key]
+        lost = stop - first - 1
+        choices = yield from self._wording.choices(
+            clause.segment,
+            self._gap(clause, first, stop),
+            old.text if old.is_name else old.folded,
+            is_phrase=lost > 0,
+            topk=self._topk,
+        )
+        more = list(dependents(clause.words, stop)) if old.folded == "no" else []
+        moves = [
+            move
+            for choice in choices
+            for move in self._move(
+                clause, [(first, stop, choice.word), *more], choice.merit - _EACH_WORD_LOST * lost
+            )
+        ]
+        return moves[:_FINALISTS]
+
+    def _negate(self, clause: Clause, index: int) -> Job[list[Move]]:
+        folded = [word.folded for word in clause.words]
+        if any(is_negation(word) for word in folded):
+            return []
+        verbs = [i + 1 for i in range(index) if takes_not(folded[i])]
+        first = verbs[-1] if verbs else index
+        while not verbs and first and _is_modifier(folded[first - 1]):
+            first -= 1
+        # "highly recommend" becomes "cannot recommend".
+        stop = first + (first < index and folded[first].endswith("ly"))
+        (weights,) = yield from self._wording.weigh([self._gap(clause, first, stop)])
+        fits = {new: self._wording.fit(weights, start) for start, new in NEGATIONS.items()}
+        new = "not" if verbs else max(fits, key=fits.__getitem__)
+        return self._move(clause, [(first, stop, new)], _NEGATING + fits[new], True)
+
+    def _phrases(self, clause: Clause, index: int) -> Iterator[tuple[int, int]]:
+        """The word with what hangs on it: its hyphens, the words of degree before, "of" after."""
+        words, text = clause.words, self._draft.original[clause.segment]
+        first, stop = index, index + 1
+        while first and text[words[first - 1].end : words[first].start] == "-":
+            first -= 1
+        while stop < len(words) and text[words[stop - 1].end : words[stop].start] == "-":
+            stop += 1
+        spans = [(first, stop)]
+        while first and (_is_modifier(word := words[first - 1].folded) or is_negation(word)):
+            first -= 1
+        spans.append((first, stop))
+        after = [word.folded for word in words[stop : stop + 3]]
+        if after[:1] == ["of"] and after[1:]:
+            spans.append((spans[0][0], stop + 2 + (len(after) > 2 and is_grammar_word(after[1]))))
+        elif after and not is_grammar_word(after[0]):
+            spans.append((spans[0][0], stop + 1))
+        for first, stop in dict.fromkeys(spans):
+            free = all(self._draft.is_free(word) and not word.is_name for word in words[first:stop])
+            if stop - first > 1 and free:
+                yield first, stop
+
+    def _gap(self, clause: Clause, first: int, stop: int) -> Gap:
+        start = clause.words[first].start
+        if first == stop:
+            gap = self._draft.gap(clause.segment, start, start)
+            return Gap(gap.left, f" {gap.right}")
+        return self._draft.gap(clause.segment, start, clause.words[stop - 1].end)
+
+    def _move(
+        self, clause: Clause, way: Iterable[Rewording], merit: float, must_turn: bool = False
+    ) -> list[Move]:
+        """The move if its first rewording can be made, with those of the others that can."""
+        changes: list[Change] = []
+        for first, stop, new in way:
+            change = None if new in self._avoid else self._draft.replace(clause, first, stop, new)
+            if change and (not changes or changes[-1].end <= change.start):
+                changes.append(change)
+            elif not changes:
+                return []
+        return [Move(tuple(changes), merit, must_turn)]
+
+
+def _is_modifier(word: str) -> bool:
+    return word in _DEGREES or (word.endswith("ly") and len(word) > 4)
