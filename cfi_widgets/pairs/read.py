@@ -1,34 +1,32 @@
-"""`read_pairs`: from a file of any supported kind to a table of pairs."""
+"""`read_pairs`: from a file of any supported kind, or two, to a table of pairs."""
 
 import os
-import re
 import warnings
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from cfi_widgets.pairs.decoding import decode
-from cfi_widgets.pairs.delimited import read_delimited
-from cfi_widgets.pairs.layouts import Name, Wanted, recognise
-from cfi_widgets.pairs.pairing import Pair, UnpairedError, pairs_of
-from cfi_widgets.pairs.sniffing import layout_of
-from cfi_widgets.pairs.structured import read_json, read_parquet, read_xlsx
-from cfi_widgets.pairs.table import IsHeader, Table, check_size, is_blank
-from cfi_widgets.text.segments import as_text
+from cfi_widgets.pairs.formats import Options, read_table
+from cfi_widgets.pairs.frame import frame_of
+from cfi_widgets.pairs.layouts import Name, SideBySide, Wanted, one_side, text_columns
+from cfi_widgets.pairs.pairing import Pair, pairs_in_rows
+from cfi_widgets.pairs.parallel import parallel_pairs, side_of
+from cfi_widgets.pairs.refusals import UnpairedError, refusal
+from cfi_widgets.pairs.sniffing import layout_of, twins_in
+from cfi_widgets.pairs.stacked import stacked_pairs
+from cfi_widgets.pairs.table import Table
 
-_UNREADABLE = {
-    b"\xd0\xcf\x11\xe0": "it is an old or encrypted Excel file. Save it as xlsx or CSV.",
-    b"\x1f\x8b": "it is compressed. Unpack it first.",
-}
-# "007" and long ids are no numbers.
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:e-?\d+)?", re.ASCII)
 _LINES_NAMED = 3
+_PATH_LENGTH = 120
 
 
 def read_pairs(
     path: str | os.PathLike[str],
+    counterfactuals_path: str | os.PathLike[str] | None = None,
     *,
     original: Name | None = None,
     counterfactual: Name | None = None,
@@ -38,83 +36,94 @@ def read_pairs(
     sep: str | None = None,
     encoding: str | None = None,
 ) -> pd.DataFrame:
-    """Read CSV, TSV, JSON, JSON Lines, Parquet or xlsx into `original` and `counterfactual`.
+    """Read texts and their counterfactuals from a file, or from two whose rows correspond.
 
-    Usual layouts are recognised. For others, name the `original` and `counterfactual` columns, or
-    the `text` and `pair_id` columns where two rows make a pair; a tuple names two segments. Other
-    columns are kept. Rows that are left out are counted by reason in `attrs["dropped"]`.
+    Usual layouts are recognised, so most files need only their path. Wherever a text's column is
+    named, a tuple of two names gives two segments, such as a premise and a hypothesis.
+
+    Args:
+        path: A CSV, TSV, JSON, JSON Lines, Parquet or xlsx file. It may be compressed.
+        counterfactuals_path: A file of the counterfactuals, if `path` holds only the originals.
+            The two may also be plain text, with one text a line.
+        original: The column of the originals.
+        counterfactual: The column of the counterfactuals.
+        text: The column of both, where each has a row of its own.
+        pair_id: The column that the rows of a pair share, or that holds the original's id.
+        sheet: The sheet of a workbook.
+        sep: The character between cells.
+        encoding: The encoding of a text file, if the guess is wrong.
+
+    Returns:
+        A row for each pair: `original`, `counterfactual` and the file's other columns. Rows that
+        are left out are counted by reason in `attrs["dropped"]`, and in one warning.
+
+    Example:
+        >>> pairs = read_pairs("reviews.csv", original="review", counterfactual="rewrite")
+        >>> corpus = explainer.explain_corpus(pairs["original"], pairs["counterfactual"])
     """
-    if sep is not None and (not isinstance(sep, str) or len(sep) != 1):
-        raise ValueError(f"sep is {sep!r}. Pass one character, or leave it out.")
-    wanted = Wanted(original, counterfactual, text, pair_id)
-    try:
-        table, note = _read(
-            Path(path).expanduser(), sheet, sep, encoding, lambda h: bool(recognise(h, wanted))
-        )
-        pairs = _pairs(table, wanted)
-    except ValueError as error:
-        raise ValueError(f"Cannot read pairs from {path}: {error}") from None
+    if sep is not None and (not isinstance(sep, str) or len(sep) != 1 or sep in '"\r\n'):
+        raise ValueError(f"sep is {sep!r}. Pass the one character between cells, or leave it out.")
+    wanted, options = Wanted(original, counterfactual, text, pair_id), Options(sheet, sep, encoding)
+    paths = [Path(p).expanduser() for p in (path, counterfactuals_path) if p is not None]
+    if counterfactuals_path is None:
+        with _reading(*paths):
+            tables = [read_table(paths[0], options, partial(text_columns, wanted=wanted))]
+            pairs = _pairs(tables[0], wanted)
+    else:
+        tables, pairs = _two_files(paths, options, wanted)
 
-    frame = pd.DataFrame(
-        {
-            "original": [as_text(pair.original) for pair in pairs],
-            "counterfactual": [as_text(pair.counterfactual) for pair in pairs],
-            **{n: _typed([p.others[n] for p in pairs]) for n in (pairs[0].others if pairs else ())},
-        }
-    )
-    frame.attrs["dropped"] = {reason: len(lines) for reason, lines in table.dropped.items()}
-    note = " ".join(filter(None, [note, *table.notes]))
-    if note or table.dropped or not pairs:
-        report = f"Read {len(pairs):,} pairs from {path}. {_account(table)}{note}"
-        warnings.warn(report.strip(), stacklevel=2)
+    frame = frame_of(pairs, has_types=all(table.has_types for table in tables))
+    counts = (Counter({why: len(lines) for why, lines in t.dropped.items()}) for t in tables)
+    frame.attrs["dropped"] = dict(sum(counts, Counter()))
+    accounts = [
+        f"In {file}: {account}" if tables[1:] else account
+        for file, table in zip(paths, tables, strict=True)
+        if (account := _account(table))
+    ]
+    if accounts or not pairs:
+        report = f"Read {len(pairs):,} pairs from {' and '.join(map(str, paths))}."
+        warnings.warn(" ".join([report, *accounts]), stacklevel=2)
     return frame
 
 
-def _read(
-    path: Path, sheet: str | None, sep: str | None, encoding: str | None, is_header: IsHeader
-) -> tuple[Table, str]:
-    """The file's content says what it is, since names such as .csv often lie."""
-    if path.is_dir():
-        raise ValueError("it is a folder. Name a file in it.")
-    check_size(path.stat().st_size)
-    with path.open("rb") as file:
-        start = file.read(4)
-    if start == b"PAR1":
-        return read_parquet(path), ""
-    if start == b"PK\x03\x04":
-        return read_xlsx(path, sheet, is_header), ""
-    for magic, message in _UNREADABLE.items():
-        if start.startswith(magic):
-            raise ValueError(message)
-    content, note = decode(path.read_bytes(), encoding)
-    if not content.strip():
-        raise ValueError("it is empty.")
-    if re.match(r'\s*(?:\{\s*["}]|\[\s*[{\[\]])', content) or ".json" in path.suffix.lower():
-        return read_json(
-            content.rstrip(), is_header, by_line=path.suffix.lower() in (".jsonl", ".ndjson")
-        ), note
-    return read_delimited(content, sep, is_header), note
+@contextmanager
+def _reading(*paths: Path) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        names = (n if len(n) <= _PATH_LENGTH else f"…{n[-_PATH_LENGTH:]}" for n in map(str, paths))
+        raise ValueError(f"Cannot read pairs from {' and '.join(names)}: {error}") from None
 
 
 def _pairs(table: Table, wanted: Wanted) -> list[Pair]:
-    if layout := layout_of(table, wanted):
-        with suppress(UnpairedError):
-            return list(pairs_of(table, layout))
-    named = {argument: name for argument, name in vars(wanted).items() if name}
-    raise ValueError(
-        f"{f'with {named} ' if named else ''}it is not clear which columns hold the texts. Its "
-        f"columns are {[name[:60] for name in table.columns]}. Name them with original= and "
-        "counterfactual=, or with text= and pair_id= if two rows make a pair. If those are "
-        "texts and not names, add a header line."
-    )
+    layout, cause = layout_of(table, wanted), ""
+    if isinstance(layout, SideBySide):
+        return list(pairs_in_rows(table, layout))
+    if layout:
+        try:
+            return list(stacked_pairs(table, layout))
+        except UnpairedError as error:
+            cause = str(error)
+    if not any(vars(wanted).values()) and (layout := twins_in(table)):
+        return list(pairs_in_rows(table, layout))
+    raise refusal(table.columns, wanted, cause)
 
 
-def _typed(cells: list[Any]) -> list[Any]:
-    """A column of numbers becomes numbers. Any other stays as it was written."""
-    values = [None if is_blank(cell) else cell for cell in cells]
-    if not all(v is None or (isinstance(v, str) and _NUMBER.fullmatch(v)) for v in values):
-        return values
-    return [v and (int(v) if v.lstrip("-").isdigit() else float(v)) for v in values]
+def _two_files(
+    paths: list[Path], options: Options, wanted: Wanted
+) -> tuple[list[Table], list[Pair]]:
+    names = wanted.original or wanted.text, wanted.counterfactual or wanted.text
+    tables, sides = [], []
+    for i, name in enumerate(names):
+        with _reading(paths[i]):
+            columns = partial(one_side, name=name, edited=i == 1)
+            may_be_lines = not name and not options.sep
+            tables.append(read_table(paths[i], options, columns, may_be_lines=may_be_lines))
+    for i, name in enumerate(names):
+        with _reading(paths[i]):
+            sides.append(side_of(tables[i], tables[1 - i], name, edited=i == 1))
+    with _reading(*paths):
+        return tables, parallel_pairs(sides[0], sides[1], wanted.pair_id)
 
 
 def _account(table: Table) -> str:
@@ -123,4 +132,5 @@ def _account(table: Table) -> str:
         f"{', …' if lines[_LINES_NAMED:] else ''})"
         for reason, lines in table.dropped.items()
     ]
-    return f"Rows left out: {'; '.join(reasons)}. " if reasons else ""
+    left_out = [f"Rows left out: {'; '.join(reasons)}."] if reasons else []
+    return " ".join(left_out + table.notes[:5])

@@ -1,14 +1,16 @@
 """Check a layout that a header suggests against the values under it."""
 
 import re
+from collections.abc import Iterable
+from itertools import islice
 from statistics import fmean
 
 from rapidfuzz import fuzz
 
-from cfi_widgets.pairs.layouts import VAGUE, SideBySide, Stacked, Wanted, key_of, recognise
+from cfi_widgets.pairs.layouts import VAGUE, SideBySide, Stacked, Wanted, key_of, recognise, twins
 from cfi_widgets.pairs.table import Table, is_blank
 
-_NOT_TEXT = re.compile(r"true|false|yes|no|[\d\W]*(?:\dT\d[\d\W]*Z?)?", re.IGNORECASE)
+_NOT_TEXT = re.compile(r"true|false|yes|no|[\d\W]*(?:\d[Te][-+]?\d[\d\W]*Z?)?", re.IGNORECASE)
 _SAMPLE = 200
 # Two unrelated English texts score about 45.
 _LEAST_LIKENESS = 55
@@ -39,9 +41,31 @@ def layout_of(table: Table, wanted: Wanted) -> SideBySide | Stacked | None:
     return layout
 
 
-def are_versions(pairs: list[tuple[str, str]]) -> bool:
+def twins_in(table: Table) -> SideBySide | None:
+    """The only twin columns that hold texts. Single words count if the table has nothing longer."""
+    prose = prose_columns(table)
+    found = [
+        layout
+        for layout in twins(table.columns)
+        if not all(map(_NOT_TEXT.fullmatch, _values(table, layout.original[0])))
+        and (not prose or layout.original[0] in prose or layout.counterfactual[0] in prose)
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def prose_columns(table: Table) -> list[int]:
+    """Those whose cells mostly have several words."""
+    columns = ((i, _values(table, i)) for i in range(len(table.columns)))
+    return [
+        i
+        for i, values in columns
+        if values and fmean(" " in v and not _NOT_TEXT.fullmatch(v) for v in values) >= 0.5
+    ]
+
+
+def are_versions(pairs: Iterable[tuple[str, str]]) -> bool:
     """Whether the texts look like edits of each other, and not just two by one author."""
-    likeness = [fuzz.ratio(a[:2000], b[:2000]) for a, b in pairs[:_SAMPLE]]
+    likeness = [fuzz.ratio(a[:2000], b[:2000]) for a, b in islice(pairs, _SAMPLE)]
     return not likeness or fmean(likeness) >= _LEAST_LIKENESS
 
 

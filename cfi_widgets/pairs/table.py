@@ -1,76 +1,46 @@
 """Rows as a file gives them, and the account of those that are left out."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
-
-MAX_BYTES = 500_000_000
-_TITLE_ROWS = 30
 
 Row = tuple[int, list[Any]]
 """Its line in the file, or its number where there are no lines, and its cells."""
-IsHeader = Callable[[Sequence[str]], bool]
 
 
 @dataclass
 class Table:
     columns: list[str]
     rows: list[Row] = field(default_factory=list)
+    has_types: bool = False
+    """Whether the format tells the number 1 from the text "1"."""
+    blank_lines: list[int] = field(default_factory=list)
     dropped: dict[str, list[int]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def drop(self, line: int, reason: str) -> None:
         self.dropped.setdefault(reason, []).append(line)
 
+    def other_columns(self, used: Iterable[int]) -> dict[str, int]:
+        """A distinct name for each column that is not used, and is named or filled."""
+        names: dict[str, int] = {}
+        for i in sorted(set(range(len(self.columns))).difference(used)):
+            if self.columns[i] or not all(is_blank(cells[i]) for _, cells in self.rows):
+                name = self.columns[i] or free_name(f"column_{i + 1}", self.columns)
+                names[free_name(name, [*names, "original", "counterfactual"])] = i
+        return names
 
-def check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise ValueError(
-            f"it holds {size / 1e6:,.0f} MB, and the limit is {MAX_BYTES // 10**6} MB. Split it, "
-            "or load the two columns yourself."
-        )
+
+def free_name(name: str, taken: list[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
 
 
 def is_blank(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip()) or cell != cell
 
 
-def names_of(cells: Iterable[Any]) -> list[str]:
-    return ["" if is_blank(cell) else str(cell).strip() for cell in cells]
-
-
-def find_header(rows: Iterable[Row], is_header: IsHeader) -> tuple[bool, Row]:
-    """Whether a known header is among the first rows, and that row or else the fullest one."""
-    first = list(islice(_filled(rows), _TITLE_ROWS))
-    for row in first:
-        if is_header(names_of(row[1])):
-            return True, row
-    return False, max(first, key=lambda row: sum(map(bool, names_of(row[1]))), default=(0, []))
-
-
-def table_under(header: Row, rows: Iterable[Row], *, padded: bool = False) -> Table:
-    """`padded` is for sheets, where a short row merely ends in empty cells."""
-    names = names_of(header[1])
-    width = max((i + 1 for i, name in enumerate(names) if name), default=0)
-    table = Table(names[:width])
-    above = []
-    for line, cells in _filled(rows):
-        if line <= header[0]:
-            above += [line] * (
-                line < header[0] and all(names_of(cells[:width])) and len(cells) >= width
-            )
-        elif (len(cells) < width and not padded) or not all(map(is_blank, cells[width:])):
-            table.drop(line, "ragged")
-        elif str(cells[0]).strip() == names[0] and names_of(cells[:width]) == table.columns:
-            table.drop(line, "repeated header")
-        else:
-            table.rows.append((line, cells[:width] + [None] * (width - len(cells))))
-    # One full line may be a title. Several may be data, with a row taken for the header.
-    if len(above) > 1:
-        table.dropped["above the header"] = above
-    return table
-
-
-def _filled(rows: Iterable[Row]) -> Iterator[Row]:
-    return (row for row in rows if not row[1] or not all(map(is_blank, row[1])))
+def id_of(cell: Any) -> str:
+    """A column of ids with a gap in it is often saved as floats."""
+    return "" if is_blank(cell) else str(cell).strip().removesuffix(".0")

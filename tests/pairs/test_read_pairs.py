@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks.data import folder
 from cfi_widgets import read_pairs
+from tests.pairs.reading import texts
 
 pytestmark = pytest.mark.filterwarnings("error")
 ROWS = [
@@ -21,21 +22,6 @@ def as_csv(header=("original", "counterfactual", "stars"), rows=ROWS, **dialect)
     text = io.StringIO()
     csv.writer(text, **{"lineterminator": "\n", **dialect}).writerows([header, *rows])
     return text.getvalue()
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        (tmp_path / "pairs.csv").write_bytes(
-            content.encode() if isinstance(content, str) else content
-        )
-        return read_pairs(tmp_path / "pairs.csv", **options)
-
-    return read
-
-
-def texts(frame):
-    return frame[["original", "counterfactual"]].values.tolist()
 
 
 @pytest.mark.parametrize(
@@ -76,7 +62,7 @@ def test_xlsx_with_a_title_and_other_sheets(tmp_path):
 @pytest.mark.parametrize(
     ("encoding", "rows"),
     [
-        ("cp1252", ROWS),
+        ("cp1252", [*ROWS, ["Ce film était très ennuyeux.", "Ce film était très réussi.", 4]]),
         (
             "cp1251",
             [["Фильм был очень скучным и длинным", "Фильм был очень хорошим и добрым", 1]] * 9,
@@ -257,3 +243,11 @@ def test_public_files(name):
     assert len(frame) == COUNTS[name]
     assert all(isinstance(text, tuple) == ("nli" in name) for text in frame["counterfactual"])
     assert not any("[[" in str(pair) for pair in texts(frame))
+
+
+@pytest.mark.usefixtures("data")
+def test_one_line_break_alters_no_real_pair(read):
+    rows = pd.read_csv(folder() / "pairs" / "human_imdb_train.tsv", sep="\t")
+    rows.loc[10, "Text"] = rows.loc[10, "Text"].replace(" ", "\n", 1)
+    expected = rows.groupby("batch_id", sort=False)["Text"].agg(list).tolist()
+    assert texts(read(rows.to_csv(sep="\t", index=False))) == expected
