@@ -5,11 +5,15 @@ from typing import Any
 
 from cfi_widgets.classifiers.deployment import Deployment
 from cfi_widgets.classifiers.function import load_function
+from cfi_widgets.classifiers.prompted.load import load_prompted
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.classifiers.transformer.load import load_transformer
+from cfi_widgets.classifiers.zero_shot import load_zero_shot
 
 # Each gives None for a model that is not of its kind. The first to take a model gets it.
 _KINDS: tuple[Callable[[Any, Any, Deployment], Classifier | None], ...] = (
+    load_prompted,
+    load_zero_shot,
     load_transformer,
     load_function,
 )
@@ -21,6 +25,6 @@ def load_classifier(model: Any, tokenizer: Any, deployment: Deployment) -> Class
             return classifier
     raise TypeError(
         f"The model is of type {type(model).__name__}. Pass a hub name, a folder, a "
-        "transformers model or pipeline, an estimator with predict_proba, or a function "
-        "from a list of texts to an array of class probabilities."
+        "transformers model or pipeline, a Prompted, an estimator with predict_proba, or a "
+        "function from a list of texts to an array of class probabilities."
     )

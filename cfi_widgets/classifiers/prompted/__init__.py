@@ -1,0 +1,1 @@
+"""A language model that classifies by answering a prompt."""

@@ -1,0 +1,101 @@
+"""What the user says of a prompted classifier."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from cfi_widgets.arguments import check_count
+from cfi_widgets.classifiers.prompted.answers import checked_answers
+from cfi_widgets.classifiers.prompted.prompt import Prompt
+
+_CONCURRENCY = 8
+# The most that OpenAI's protocol allows.
+_TOP_LOGPROBS = 20
+
+
+class Prompted:
+    """A language model and a prompt, as a classifier for `Explainer`.
+
+    A label's probability is that of its answers, summed, over that of all the labels' answers.
+
+    Args:
+        model: A hub name, a folder, a loaded causal or encoder-decoder model, a text-generation
+            pipeline, or an `openai` client.
+        prompt: A string, which is used as it is, or chat messages, of which a last one by the
+            assistant starts the answer. `{text}` marks where the text goes, and `{text_pair}` the
+            second of a pair. Other braces need no escaping.
+        labels: A list of answers, each of which also counts with a capital and with a leading
+            space. Or a dict from each label to its answers, which are taken exactly.
+        tokenizer: That of a loaded model, if it cannot be found by the model's name.
+        name: The server's name for the model. For a local one, what results call it.
+        chat_template_kwargs: Variables of the chat template, such as `enable_thinking`.
+        concurrency: The most requests to a server at a time. 8 if left out.
+        top_logprobs: How many of the likeliest tokens a server is asked for. 20 if left out.
+        extra_body: More fields for each request to a server.
+
+    Example:
+        >>> judge = Prompted(
+        ...     "google/flan-t5-small",
+        ...     "Review: {text}\\nIs this review positive or negative?",
+        ...     ["negative", "positive"],
+        ... )
+        >>> Explainer(judge).explain("The plot was dull.", "The story was clever.")
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        prompt: str | Sequence[Mapping[str, str]],
+        labels: Iterable[object] | Mapping[Any, str | Sequence[str]],
+        *,
+        tokenizer: Any = None,
+        name: str | None = None,
+        chat_template_kwargs: Mapping[str, object] | None = None,
+        concurrency: int | None = None,
+        top_logprobs: int | None = None,
+        extra_body: Mapping[str, object] | None = None,
+    ) -> None:
+        self.model = model
+        self.prompt = Prompt.checked(prompt)
+        self.labels, self.answers = checked_answers(labels)
+        self.tokenizer = tokenizer
+        self.name = name
+        self.chat_template_kwargs = dict(chat_template_kwargs or {})
+        self.concurrency = _count("concurrency", concurrency, _CONCURRENCY)
+        self.top_logprobs = _count("top_logprobs", top_logprobs, _TOP_LOGPROBS)
+        self.extra_body = dict(extra_body or {})
+        if self.is_served and not (name and isinstance(name, str)):
+            raise ValueError("A client serves many models. Pass name=..., as the server calls it.")
+        if not self.is_served and (concurrency or top_logprobs or extra_body):
+            raise ValueError(
+                "concurrency, top_logprobs and extra_body are for an openai client. Leave them "
+                "out for a local model."
+            )
+        if chat_template_kwargs and isinstance(prompt, str):
+            raise ValueError(
+                "A string prompt goes through no chat template. Pass messages, or leave "
+                "chat_template_kwargs out."
+            )
+
+    @property
+    def is_served(self) -> bool:
+        return hasattr(getattr(self.model, "chat", None), "completions")
+
+    def title(self, model_name: str) -> str:
+        """What results call it. One model with two prompts is two classifiers."""
+        asked = (self.prompt.source, self.answers, self.chat_template_kwargs, self.top_logprobs)
+        digest = hashlib.sha256(ascii(asked).encode()).hexdigest()
+        return f"{self.name or model_name} (prompt {digest[:6]})"
+
+    def __repr__(self) -> str:
+        source = self.model if isinstance(self.model, str) else type(self.model).__name__
+        return f"<Prompted {self.name or source}, for {', '.join(self.labels)}>"
+
+    def __getstate__(self) -> object:
+        if self.is_served:
+            raise TypeError("an openai client holds a key, so it stays in this process")
+        return vars(self)
+
+
+def _count(name: str, value: int | None, default: int) -> int:
+    return default if value is None else check_count(name, value)

@@ -1,0 +1,86 @@
+"""Make a classifier of a `Prompted`."""
+
+import os
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
+
+from cfi_widgets.classifiers.deployment import Deployment
+from cfi_widgets.classifiers.head import Head
+from cfi_widgets.classifiers.prompted.definition import Prompted
+from cfi_widgets.classifiers.prompted.local.classifier import LocalClassifier
+from cfi_widgets.classifiers.prompted.served.classifier import ServedClassifier
+from cfi_widgets.classifiers.protocol import Classifier
+from cfi_widgets.models.batching import choose_device
+from cfi_widgets.models.pretrained import find_tokenizer, is_name, load_model, loading
+
+_MEND = "Pass a model that generates text, such as 'HuggingFaceTB/SmolLM2-360M-Instruct'."
+_OTHER_HEADS = ("ForMaskedLM", "Classification", "ForQuestionAnswering")
+
+
+def load_prompted(prompted: Any, tokenizer: Any, deployment: Deployment) -> Classifier | None:
+    if not isinstance(prompted, Prompted):
+        return None
+    head = _head(prompted, deployment)
+    tokenizer = prompted.tokenizer if tokenizer is None else tokenizer
+    if prompted.is_served:
+        if tokenizer is not None or deployment.max_length is not None:
+            raise ValueError(
+                "tokenizer and max_length are for local models. A server receives whole texts, so "
+                "leave both out."
+            )
+        device = None if deployment.device is None else str(choose_device(deployment.device))
+        return ServedClassifier(prompted, head, device)
+    model = prompted.model
+    if is_name(model):
+        model = _by_name(model, deployment.device)
+    elif hasattr(model, "task") and hasattr(model, "tokenizer"):
+        model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
+    model = getattr(model, "_orig_mod", model)  # What torch.compile wrapped.
+    if not hasattr(model, "can_generate") or not model.can_generate():
+        raise TypeError(f"{type(model).__name__} cannot answer a prompt. {_MEND}")
+    if deployment.device is not None and choose_device(deployment.device) != model.device:
+        raise ValueError(
+            f"The prompted model stays on {model.device}, where you loaded it. Leave device out."
+        )
+    tokenizer = find_tokenizer(tokenizer, model, "Pass it too: Prompted(..., tokenizer=...).")
+    if not tokenizer.is_fast:
+        raise ValueError(
+            f"{type(tokenizer).__name__} does not tell which tokens are the text's and which the "
+            "prompt's. Pass a fast tokenizer."
+        )
+    with torch.inference_mode(False):  # Its tensors take part in gradients.
+        return LocalClassifier(prompted, model, tokenizer, head, deployment.max_length)
+
+
+def _head(prompted: Prompted, deployment: Deployment) -> Head:
+    if deployment.multi_label:
+        raise ValueError(
+            "A prompt has one answer, so its labels exclude each other. Leave multi_label out, and "
+            "ask a question for each label."
+        )
+    labels = deployment.label_names(prompted.labels)
+    if len(labels) != len(prompted.labels) or (
+        labels != prompted.labels and set(labels) == set(prompted.labels)
+    ):
+        raise ValueError(
+            f"labels={list(labels)} would rename the prompt's labels {list(prompted.labels)}, one "
+            "by one. Pass a new name for each, in that order, or leave it out."
+        )
+    return Head(labels, False, float(deployment.threshold))
+
+
+def _by_name(name: Any, device: Any) -> Any:
+    with loading("language model", name):
+        config = AutoConfig.from_pretrained(os.path.expanduser(name))
+    # transformers would load BERT as a causal model, without a word.
+    if any(kind.endswith(_OTHER_HEADS) for kind in config.architectures or ()):
+        raise ValueError(f"{str(name)!r} is a {config.architectures[0]}. {_MEND}")
+    auto_class = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
+    model, missing = load_model(auto_class, "language model", name, device)
+    if missing:
+        raise ValueError(f"{str(name)!r} lacks weights, such as {missing[0]}. {_MEND}")
+    # Most checkpoints are in bfloat16, which is coarse, and slow on most processors.
+    with torch.inference_mode(False):
+        return model.float() if model.device.type == "cpu" else model

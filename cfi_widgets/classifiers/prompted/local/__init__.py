@@ -1,0 +1,1 @@
+"""A prompted transformers model in this process."""

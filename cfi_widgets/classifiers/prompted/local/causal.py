@@ -1,0 +1,141 @@
+"""A causal model reads each text once: after the kept prompt, and before all the answers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from cfi_widgets.classifiers.gates.layout import NO_GATE, Layout
+from cfi_widgets.classifiers.gates.stream import Stream, log_presence, sum_before
+from cfi_widgets.classifiers.prompted.local.answer_tree import AnswerTree
+from cfi_widgets.classifiers.prompted.local.gating import blend_embeddings, move_positions
+from cfi_widgets.classifiers.prompted.local.language_model import LanguageModel
+from cfi_widgets.classifiers.prompted.local.masks import attention_masks, longest_sure
+from cfi_widgets.classifiers.prompted.local.prefix import Prefix
+from cfi_widgets.models.batching import is_out_of_memory
+from cfi_widgets.models.private_copy import private_copy
+from cfi_widgets.models.tensors import padded
+from cfi_widgets.models.tokens import position_limit
+
+# The others take no mask of ours.
+_MASKABLE = ("sdpa", "eager")
+
+
+class CausalModel(LanguageModel):
+    def __init__(self, model: Any, tree: AnswerTree, before_text: list[int], sample: list[int]):
+        """`sample` is a dozen tokens, on which the shared pass must equal the plain one."""
+        super().__init__(model, tree)
+        self._config = model.config.get_text_config()
+        self._longest_shared = longest_sure(self._config) - tree.depth
+        self._positions = position_limit(model)
+        self._prefix = Prefix(model, sample[:4])
+        self.has_gates = self._can_share([sample, sample[:7]])
+        self._prefix = Prefix(model, before_text)
+
+    def cost(self, ids: list[int]) -> int:
+        if not self._shares(ids):
+            return (len(ids) + self.tree.depth) * len(self.tree.branches)
+        kept = self._prefix.shared_by(ids)
+        # A kept token is only attended to, which takes a small part of a token's memory.
+        return len(ids) - kept + kept // 8 + len(self.tree.nodes)
+
+    def refresh(self) -> None:
+        if self.has_gates:
+            self._prefix.refresh()
+
+    def logits(self, rows: Sequence[list[int]]) -> Tensor:
+        return self._shared(rows) if all(map(self._shares, rows)) else self._plain(rows)
+
+    def gated_logits(self, layouts: Sequence[Layout], gates: Tensor) -> Tensor:
+        start = min(self._prefix.shared_by(_before_gates(layout)) for layout in layouts)
+        stream = Stream.of([replace(a, slots=a.slots[start:]) for a in layouts], gates)
+        model = private_copy(self.model, eager_attention=True)
+        ids, positions = self._with_answers(stream.old, stream.presence, start)
+        nodes = (0, len(self.tree.nodes) - 1)
+        blend_embeddings(model, pad(stream.new, nodes), pad(stream.blend, nodes))
+        if stream.moves:
+            move_positions(model, positions)
+        bias = log_presence(stream.presence)
+        return self._read(model, ids, positions, bias, start, stream.last_present)
+
+    def _shares(self, ids: list[int]) -> bool:
+        return self.has_gates and len(ids) <= self._longest_shared
+
+    def _shared(self, rows: Sequence[list[int]]) -> Tensor:
+        start, device = min(map(self._prefix.shared_by, rows)), self.model.device
+        # Filled up on the left, every row ends in the same column.
+        own = padded([row[start:][::-1] for row in rows], -1, device).flip(1)
+        presence = (own >= 0).float()
+        ids, positions = self._with_answers(own.clamp(min=0), presence, start)
+        is_maskable = self._config._attn_implementation in _MASKABLE
+        model = private_copy(self.model, eager_attention=not is_maskable)
+        return self._read(model, ids, positions, presence.log(), start, lambda states: states)
+
+    def _with_answers(self, ids: Tensor, presence: Tensor, start: int) -> tuple[Tensor, Tensor]:
+        """The ids and positions, with a column for each node. Siblings share a position."""
+        nodes = self.tree.nodes[1:]
+        tokens = ids.new_tensor([node[-1] for node in nodes]).expand(len(ids), -1)
+        after = presence.sum(1, keepdim=True) + presence.new_tensor([len(n) - 1 for n in nodes])
+        return torch.cat([ids, tokens], 1), start + torch.cat([sum_before(presence), after], 1)
+
+    def _read(
+        self,
+        model: Any,
+        ids: Tensor,
+        positions: Tensor,
+        bias: Tensor,
+        start: int,
+        pool: Callable[[Tensor], Tensor],
+    ) -> Tensor:
+        """`bias` is added to the attention that each of the text's columns gets."""
+        width = bias.shape[1]
+
+        def at_nodes(_head: object, args: Any) -> tuple[Tensor]:
+            return (torch.cat([pool(args[0][:, :width])[:, -1:], args[0][:, width:]], dim=1),)
+
+        model.get_output_embeddings().register_forward_pre_hook(at_nodes)
+        whole = positions.detach().round().long()
+        logits: Tensor = model(
+            input_ids=ids,
+            position_ids=whole.clamp(max=self._positions - 1) if self._positions else whole,
+            attention_mask=attention_masks(
+                self._config, bias, positions, start, self.tree.ancestry[1:, 1:], model.dtype
+            ),
+            **self._prefix.inputs(start),
+        ).logits
+        return logits
+
+    def _plain(self, rows: Sequence[list[int]]) -> Tensor:
+        """The whole prompt once for each branch, which suits any architecture."""
+        model, tree = private_copy(self.model), self.tree
+        whole = [[*row, *branch] for row in rows for branch in tree.branches]
+        ids = padded(whole, 0, model.device)
+        lines = [[i * len(tree.branches) + b for b in tree.branch_of] for i in range(len(rows))]
+        # Counted from the end, since an adapter may put tokens of its own before the prompt.
+        steps = [[len(row) - 1 + len(node) - ids.shape[1] for node in tree.nodes] for row in rows]
+        places = ids.new_tensor(lines), ids.new_tensor(steps)
+        model.get_output_embeddings().register_forward_pre_hook(lambda _, args: (args[0][places],))
+        mask = padded([[1] * len(row) for row in whole], 0, model.device)
+        logits: Tensor = model(input_ids=ids, attention_mask=mask, use_cache=False).logits
+        return logits
+
+    def _can_share(self, rows: list[list[int]]) -> bool:
+        with torch.no_grad():
+            plain = self.tree.log_mass(self._plain(rows))
+            try:
+                self._prefix.refresh()
+                shared = self.tree.log_mass(self._shared(rows))
+            except Exception as error:
+                # A model with no attention, or with masks of its own, fails in its own way.
+                if is_out_of_memory(error):
+                    raise
+                return False
+        return bool((shared - plain).abs().max() < max(3e-4, 64 * self.precision))
+
+
+def _before_gates(layout: Layout) -> list[int]:
+    return [slot.old or 0 for slot in takewhile(lambda slot: slot.gate == NO_GATE, layout.slots)]

@@ -1,0 +1,1 @@
+"""A prompted model behind a server that speaks the OpenAI protocol."""

@@ -1,0 +1,182 @@
+"""A zero-shot pipeline: an entailment model reads the text beside a sentence for each label."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cfi_widgets.arguments import check_count
+from cfi_widgets.arrays import Floats
+from cfi_widgets.classifiers.deployment import Deployment
+from cfi_widgets.classifiers.head import Head
+from cfi_widgets.classifiers.protocol import Classifier, Cut, GatedPath, Gradients, Point
+from cfi_widgets.classifiers.transformer.classifier import TransformerClassifier
+from cfi_widgets.classifiers.transformer.load import load_transformer
+from cfi_widgets.models.tensors import softmax_log_odds
+from cfi_widgets.models.tokens import Tokens
+from cfi_widgets.text.diff import Diff
+from cfi_widgets.text.segments import Segments
+
+_DEFAULT_TEMPLATE = "This example is {}."
+_NO_ENTAILMENT = (
+    "No class of the model is named entailment, so its last is taken for that, as the pipeline "
+    "does. Use a model that was trained on entailment (NLI), or name its classes in label2id."
+)
+
+
+def load_zero_shot(pipeline: Any, tokenizer: Any, deployment: Deployment) -> Classifier | None:
+    if not hasattr(pipeline, "entailment_id"):
+        return None
+    settings = pipeline._preprocess_params | pipeline._postprocess_params
+    labels = deployment.label_names(settings.get("candidate_labels", ()))
+    if not labels:
+        raise ValueError("A zero-shot pipeline has no classes of its own. Pass labels=[...].")
+    template = settings.get("hypothesis_template", _DEFAULT_TEMPLATE)
+    if template.format("") == template:
+        raise ValueError(f"The hypothesis template {template!r} has no {{}} for the label. Add it.")
+    multi_label = deployment.multi_label
+    if multi_label is None:
+        multi_label = bool(settings.get("multi_label"))
+    # The pipeline scores a lone label against its own contradiction.
+    head = Head(labels, multi_label or len(labels) == 1, float(deployment.threshold))
+    # The log-odds of a multi-label head are the model's own logits.
+    raw = replace(deployment, labels=None, multi_label=True, threshold=0.5)
+    model = pipeline.model
+    tokenizer = pipeline.tokenizer if tokenizer is None else tokenizer
+    plain = load_transformer(model, tokenizer, raw)
+    assert plain is not None
+    tokens = _PremiseTokens(tokenizer, plain.max_length)
+    hypotheses = [template.format(label) for label in labels]
+    if tokens.max_length:
+        longest = max(map(len, tokens.bare_ids(hypotheses))) + tokenizer.num_special_tokens_to_add(
+            True
+        )
+        check_count("max_length", tokens.max_length, least=longest + 1)
+    entailment = TransformerClassifier(model, tokens, plain.head, plain.name, plain.warnings)
+    return ZeroShotClassifier(entailment, head, template, pipeline.entailment_id)
+
+
+class _PremiseTokens(Tokens):
+    """Cuts the text alone, and never the hypothesis."""
+
+    def __call__(self, *texts: Any, cut: bool = False, **options: Any) -> Any:
+        if cut and self.max_length:
+            options.update(truncation="only_first", max_length=self.max_length)
+        return super().__call__(*texts, **options)
+
+
+class ZeroShotClassifier(Classifier):
+    def __init__(self, model: Classifier, head: Head, template: str, entailment: int) -> None:
+        self.name = f"{model.name} (zero-shot: {template})"
+        self.max_length = model.max_length
+        self.tokenize = model.tokenize
+        self.warnings = (*model.warnings, *[_NO_ENTAILMENT] * (entailment == -1))
+        self.gradients = model.gradients and _Gradients(self, model.gradients)
+        self.hypotheses = [template.format(label) for label in head.labels]
+        last = len(model.head.labels) - 1
+        self.entailment = last if entailment == -1 else entailment
+        self.contradiction = last if entailment == 0 else 0
+        self._model = model
+        self._head = head
+
+    @property
+    def head(self) -> Head:
+        return self._head
+
+    @property
+    def device(self) -> str | None:
+        return self._model.device
+
+    @property
+    def rounding(self) -> float:
+        return 2 * self._model.rounding
+
+    def log_odds(self, texts: Sequence[Segments]) -> list[Floats]:
+        pairs = [_beside(text, hypothesis) for text in texts for hypothesis in self.hypotheses]
+        logits = np.reshape(self._model.log_odds(pairs), (len(texts), len(self.hypotheses), -1))
+        entailed = logits[..., self.entailment]
+        if not self.head.multi_label:
+            return list(softmax_log_odds(torch.from_numpy(entailed)).numpy())
+        margins = entailed - logits[..., self.contradiction]
+        return list(np.hstack([margins, -margins]))
+
+    def count_cut(self, texts: Sequence[Segments]) -> int:
+        count_cut = self._model.count_cut
+        return sum(count_cut([_beside(text, h) for h in self.hypotheses]) > 0 for text in texts)
+
+    def cut(self, diff: Diff) -> Cut | None:
+        cuts = [self._model.cut(_diff_beside(diff, hypothesis)) for hypothesis in self.hypotheses]
+        if not any(cuts):
+            return None
+        unread = set.intersection(*(set(cut.unread if cut else ()) for cut in cuts))
+        return Cut(max(cut.tokens for cut in cuts if cut), tuple(sorted(unread)))
+
+
+@dataclass(frozen=True)
+class _Path:
+    """The paths of several of the model's logits, and the target's log-odds made of them."""
+
+    parts: list[GatedPath]
+    combine: Callable[[Tensor], Tensor]
+
+    @property
+    def gates(self) -> int:
+        return self.parts[0].gates
+
+    @property
+    def tokens(self) -> int:
+        return sum(part.tokens for part in self.parts)
+
+    def log_odds(self, gates: Tensor) -> Tensor:
+        return self.combine(torch.stack([part.log_odds(gates) for part in self.parts], dim=1))
+
+    def differentiable(self) -> AbstractContextManager[None]:
+        return self.parts[0].differentiable()
+
+    def point(self, parts: list[Point]) -> Point:
+        """By the chain rule."""
+        with self.differentiable():
+            logits = torch.tensor([[logit for logit, _ in parts]], dtype=torch.float64)
+            value = self.combine(logits.requires_grad_())[0]
+            (weights,) = torch.autograd.grad(value, logits)
+        return value.item(), weights[0].numpy() @ np.array([gradient for _, gradient in parts])
+
+
+@dataclass(frozen=True)
+class _Gradients:
+    classifier: ZeroShotClassifier
+    of_logits: Gradients
+
+    @property
+    def precision(self) -> float:
+        return self.of_logits.precision
+
+    def path(self, diff: Diff, target: int) -> _Path:
+        own, path = self.classifier, self.of_logits.path
+        diffs = [_diff_beside(diff, hypothesis) for hypothesis in own.hypotheses]
+        if not own.head.multi_label:
+            parts = [path(pair, own.entailment) for pair in diffs]
+            return _Path(parts, lambda logits: softmax_log_odds(logits)[:, target])
+        is_loss, label = divmod(target, len(diffs))
+        parts = [path(diffs[label], column) for column in (own.entailment, own.contradiction)]
+        return _Path(parts[::-1] if is_loss else parts, lambda logits: logits[:, 0] - logits[:, 1])
+
+    def points(self, places: Sequence[tuple[_Path, float]]) -> list[Point]:
+        asked = [(part, step) for path, step in places for part in path.parts]
+        found = iter(self.of_logits.points(asked))
+        return [path.point(list(islice(found, len(path.parts)))) for path, _ in places]
+
+
+def _beside(text: Segments, hypothesis: str) -> Segments:
+    if len(text) > 1:
+        raise ValueError("A zero-shot pipeline reads one text, not a pair. Pass a string.")
+    return (*text, hypothesis)
+
+
+def _diff_beside(diff: Diff, hypothesis: str) -> Diff:
+    return Diff(_beside(diff.original, hypothesis), diff.changes)
