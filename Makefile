@@ -27,6 +27,8 @@ lint: $(VENV) $(NODE)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python js/generate_types.py --check
 	cd js && npm run --silent check
 
 format: $(VENV) $(NODE)
@@ -34,7 +36,8 @@ format: $(VENV) $(NODE)
 	$(BIN)/ruff check --fix .
 	cd js && npm run --silent format
 
-bundle: $(NODE)
+bundle: $(VENV) $(NODE)
+	$(BIN)/python js/generate_types.py
 	cd js && npm run --silent build
 
 # The tests use $CHROMIUM, or one on the PATH, or else Playwright's own.

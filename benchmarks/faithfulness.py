@@ -30,7 +30,7 @@ class CountedPasses(PassCache):
 def measure(explainer, diff) -> dict | None:
     passes = CountedPasses(explainer._classifier)
     passes.asked = set()
-    scorer = explainer._scorer(Options(), passes)
+    scorer = explainer._setup.scorer(Options(), passes)
     unscored = finish(scorer.predict(diff, None))
     if not unscored.flipped:
         return None

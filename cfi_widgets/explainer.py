@@ -1,10 +1,9 @@
 """The facade that wires a classifier, a generator, the methods and the widgets together."""
 
+import functools
 import os
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from functools import partial
 from typing import Any, overload
 from weakref import WeakKeyDictionary
 
@@ -14,29 +13,34 @@ from cfi_widgets.arguments import check_count
 from cfi_widgets.classifiers.deployment import Deployment
 from cfi_widgets.classifiers.loading import load_classifier
 from cfi_widgets.classifiers.pass_cache import PassCache
+from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.generators.function import FunctionGenerator, Propose
 from cfi_widgets.generators.protocol import Generator
 from cfi_widgets.generators.tigtec.generator import TIGTEC
 from cfi_widgets.jobs.driver import finish
+from cfi_widgets.jobs.requests import Job
 from cfi_widgets.methods.case import StepTrail
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.runs.corpus_run import run_corpus
-from cfi_widgets.runs.default_methods import choose_methods, usable_methods
+from cfi_widgets.runs.corpus_run import CorpusRun, Explaining
+from cfi_widgets.runs.default_methods import choose_methods
 from cfi_widgets.runs.executors import check_executor
 from cfi_widgets.runs.finder import Finder, explain_pair
-from cfi_widgets.runs.inputs import line_up
+from cfi_widgets.runs.inputs import Inputs, line_up
 from cfi_widgets.runs.judge import match_labels, warn_of_nameless_labels
 from cfi_widgets.runs.options import Options
-from cfi_widgets.runs.rows import RowExplainer
 from cfi_widgets.runs.scorer import Scorer
+from cfi_widgets.runs.setup import Loaded, Setup
 from cfi_widgets.text.align import align
+from cfi_widgets.text.diff import Edit
 from cfi_widgets.text.segments import Text, as_counterfactual, as_segments, as_text_list
 from cfi_widgets.text.steps import edits_by_step
+from cfi_widgets.text.units import diff_of_edits
 from cfi_widgets.widgets.base import check_theme
 from cfi_widgets.widgets.callbacks import Callbacks
 from cfi_widgets.widgets.corpus_widget import CorpusWidget
 from cfi_widgets.widgets.explanation_widget import ExplanationWidget
+from cfi_widgets.wiring import callbacks_for
 
 
 class Explainer:
@@ -61,16 +65,17 @@ class Explainer:
         threshold: float = 0.5,
         judge: "Explainer | None" = None,
     ) -> None:
-        self._generator = _as_generator(generator)
+        chosen = _as_generator(generator)
         if not isinstance(judge, Explainer | None):
             raise TypeError(f"judge is {judge!r}. Pass another Explainer: judge=Explainer(model).")
         deployment = Deployment(labels, device, max_length, multi_label, threshold)
-        self._load = partial(load_classifier, model, tokenizer, deployment)
-        self._classifier = self._load()
-        self._judge = judge
+        loaded = Loaded.by(functools.partial(load_classifier, model, tokenizer, deployment))
+        self._setup: Setup = Setup(loaded, chosen, judge._setup.model if judge else None)
+        self._classifier: Classifier = loaded.classifier
         if judge:
             match_labels(self._classifier, judge._classifier)
             warn_of_nameless_labels(self._classifier)
+        self._stopped: tuple[Inputs, Corpus] | None = None
         # While an explanation lives, sparsify and the widget reuse the passes that made it.
         self._passes: WeakKeyDictionary[Explanation, PassCache] = WeakKeyDictionary()
         for warning in self._classifier.warnings:
@@ -80,6 +85,11 @@ class Explainer:
     def max_length(self) -> int | None:
         """How many tokens the model reads, or None if it has no known limit."""
         return self._classifier.max_length
+
+    @property
+    def partial(self) -> Corpus | None:
+        """The rows that the last stopped `explain_corpus` had finished, until a rerun ends it."""
+        return self._stopped[1] if self._stopped else None
 
     def predict(self, texts: Text | Iterable[Text]) -> pd.DataFrame:
         """Class probabilities, a row for each text. A bare tuple of two is one pair."""
@@ -114,25 +124,42 @@ class Explainer:
         locked: Iterable[str] = (),
         max_passes: int | None = None,
         seed: int = 0,
+        unit: str = "word",
+        edits: Iterable[Edit] | None = None,
     ) -> Explanation:
-        """Score each edit from `original` to `counterfactual`, which is searched for if absent.
+        """Score each edit that leads from a text to its counterfactual.
 
-        `target` is a label or an index. `methods` are from "ig", "tigtec", "shapley", "lime" and
-        "shap". `output` is the target's "probability" or its "logit". `ig_steps` sets a fixed grid
-        for IG-CFI. The search leaves `locked` words alone. `max_passes` is the budget of the
-        search and of each method, and `seed` fixes the methods that sample.
+        Args:
+            original: A string, or a tuple of two for a model that reads a pair.
+            counterfactual: The edited text. Left out, the generator finds one.
+            target: The label, or its index, that scores point to. By default, the likeliest
+                other label for the counterfactual.
+            methods: From "ig", "tigtec", "shapley", "lime" and "shap".
+            output: Whether the scores share the target's "probability" or its "logit".
+            ig_steps: A fixed grid for IG-CFI, in place of adaptive steps.
+            locked: Words or phrases that the generator must leave alone.
+            max_passes: The budget of the search, and of each method.
+            seed: Fixes the methods that sample.
+            unit: What counts as one edit: a "word", a "phrase" or a "sentence".
+            edits: Another explanation's edits of the same original, in place of aligning.
+
+        Returns:
+            An `Explanation`, with `scores[method]` for each of its `edits`.
+
+        Example:
+            explainer.explain("The plot was dull.", "The story was clever.").to_frame()
         """
         segments = as_segments(original, "The original")
-        scorer = self._scorer(Options.checked(output, ig_steps, locked, max_passes, seed))
-        names = choose_methods(
-            methods,
-            self._classifier,
-            has_steps=counterfactual is None and self._generator.has_steps,
-        )
         edited = None if counterfactual is None else as_counterfactual(counterfactual, segments)
-        return self._deliver(
-            finish(scorer.billed(explain_pair(scorer, segments, edited, target, names))), scorer
-        )
+        options = Options.checked(output, ig_steps, locked, max_passes, seed, unit)
+        scorer = self._setup.scorer(options)
+        names = self._methods(methods, searches=edited is None and edits is None)
+        if edits is None:
+            return self._finish(explain_pair(scorer, segments, edited, target, names), scorer)
+        diff = diff_of_edits(segments, edits, self._classifier.tokenize)
+        if edited not in (None, diff.counterfactual):
+            raise ValueError("These edits do not lead to this counterfactual. Pass one of the two.")
+        return self._finish(scorer.explain(diff, target, names), scorer)
 
     def explain_steps(
         self,
@@ -153,13 +180,12 @@ class Explainer:
             )
         original = as_segments(listed[0], "Text 0")
         steps = [as_counterfactual(t, original, f"Text {i}") for i, t in enumerate(listed[1:], 1)]
-        scorer = self._scorer(Options.checked(output, ig_steps, (), max_passes, seed))
+        scorer = self._setup.scorer(Options.checked(output, ig_steps, (), max_passes, seed))
         names = choose_methods(methods, self._classifier, has_steps=True)
         tokenize = self._classifier.tokenize
         diff, notes = align(original, steps[-1], tokenize)
         trail = StepTrail(tuple(steps), edits_by_step(diff, steps, tokenize), "given")
-        unscored = finish(scorer.predict(diff, target, notes))
-        return self._deliver(finish(scorer.score(unscored, names, trail)), scorer)
+        return self._finish(scorer.explain(diff, target, names, notes, trail), scorer)
 
     def alternatives(
         self,
@@ -176,11 +202,11 @@ class Explainer:
     ) -> list[Explanation]:
         """Up to `n` counterfactuals of one text, no two of which share a replacement word."""
         original, n = as_segments(text, "The text"), check_count("n", n)
-        scorer = self._scorer(Options.checked(output, ig_steps, locked, max_passes, seed))
-        names = choose_methods(methods, self._classifier, has_steps=self._generator.has_steps)
+        scorer = self._setup.scorer(Options.checked(output, ig_steps, locked, max_passes, seed))
+        names = self._methods(methods, searches=True)
         found: list[Explanation] = []
         while len(found) < n:
-            result = finish(Finder(scorer).find(original, target, names, found))
+            result = finish(scorer.billed(Finder(scorer).find(original, target, names, found)))
             reached = result.details["search"]["converged"]
             if reached or not found:
                 found.append(self._deliver(result, scorer))
@@ -188,8 +214,8 @@ class Explainer:
                 break
         if len(found) < n and found[0].details["search"]["converged"]:
             warnings.warn(
-                f"Only {len(found)} of the {n} counterfactuals were found. Raise max_passes or "
-                "topk for more.",
+                f"Only {len(found)} of the {n} counterfactuals were found. Raise max_passes, or "
+                "widen the generator's search, for more.",
                 stacklevel=2,
             )
         return found
@@ -202,8 +228,8 @@ class Explainer:
         """
         scorer = self._scorer_of(explanation)
         names = choose_methods(list(explanation.scores), self._classifier, has_steps=False)
-        unscored = finish(scorer.sparsify(explanation))
-        return self._deliver(finish(scorer.score(unscored, names)), scorer)
+        unscored = finish(scorer.billed(scorer.sparsify(explanation)))
+        return self._finish(scorer.score(unscored, names), scorer)
 
     def explain_corpus(
         self,
@@ -221,6 +247,7 @@ class Explainer:
         locked: Iterable[str] = (),
         max_passes: int | None = None,
         seed: int = 0,
+        unit: str = "word",
     ) -> Corpus:
         """Explain many texts, with the options of `explain`. `target` may be one for each row.
 
@@ -228,21 +255,27 @@ class Explainer:
         is appended to `checkpoint`, from which the same call resumes. `executor` is a
         `concurrent.futures` executor or a Dask client.
         """
-        options = Options.checked(output, ig_steps, locked, max_passes, seed)
-        names = choose_methods(
-            methods,
-            self._classifier,
-            has_steps=counterfactuals is None and self._generator.has_steps,
-        )
+        options = Options.checked(output, ig_steps, locked, max_passes, seed, unit)
+        names = self._methods(methods, searches=counterfactuals is None)
         check_executor(executor)
-        return run_corpus(
-            RowExplainer(self._classifier, self._generator, options, names),
-            self._load,
-            line_up(originals, counterfactuals, target, metadata),
-            checkpoint=checkpoint,
-            executor=executor,
-            progress=progress,
-        )
+        inputs = line_up(originals, counterfactuals, target, metadata)
+        run = CorpusRun(self._setup, Explaining(options, names, inputs.searches), inputs)
+        try:
+            corpus = run.run(checkpoint=checkpoint, executor=executor, progress=progress)
+        except BaseException as error:
+            if finished := run.so_far():
+                self._stopped = inputs, finished
+                note = (
+                    f"The run stopped after {len(finished.rows):,} of {len(inputs.rows):,} rows. "
+                    "They are in explainer.partial"
+                    + (", and the same call resumes from the checkpoint." if checkpoint else ".")
+                )
+                error.add_note(note)
+                warnings.warn(note, stacklevel=2)  # Older IPythons show no notes.
+            raise
+        if self._stopped and self._stopped[0].tasks == inputs.tasks:
+            self._stopped = None
+        return corpus
 
     @overload
     def show(self, text_or_result: Corpus, *, theme: str = ...) -> CorpusWidget: ...
@@ -268,13 +301,15 @@ class Explainer:
         result = text_or_result
         if not isinstance(result, Explanation | Corpus):
             result = self.explain(result, counterfactual, **options)
-            scorer = self._scorer(Options.of(result.settings), self._passes[result])
-            return ExplanationWidget(result, theme=theme, _callbacks=self._callbacks(scorer))
+            scorer = self._setup.scorer(Options.of(result.settings), self._passes[result])
+            return ExplanationWidget(
+                result, theme=theme, _callbacks=callbacks_for(self._setup, scorer)
+            )
         if counterfactual is not None or options:
             raise TypeError("A result has its texts and options already. Pass it alone.")
 
         def connect(explanation: Explanation) -> Callbacks:
-            return self._callbacks(self._scorer_of(explanation))
+            return callbacks_for(self._setup, self._scorer_of(explanation))
 
         if isinstance(result, Explanation):
             return ExplanationWidget(result, theme=theme, _callbacks=connect(result))
@@ -282,30 +317,16 @@ class Explainer:
             self._scorer_of(result[0])  # Another model's corpus is refused now, not at a click.
         return CorpusWidget(result, theme=theme, _connect=connect)
 
-    def _callbacks(self, scorer: Scorer) -> Callbacks:
-        def find(locked: Sequence[str], *arguments: Any) -> Any:
-            options = replace(scorer.options, locked=tuple(locked))
-            return Finder(self._scorer(options, scorer.passes)).find(*arguments)
-
-        return Callbacks(
-            classes=self._classifier.head.classes,
-            methods=usable_methods(self._classifier),
-            tokenize=self._classifier.tokenize,
-            predict=scorer.predict,
-            score=scorer.score,
-            sparsify=scorer.sparsify,
-            curve=scorer.curve,
-            suggest=Finder(scorer).suggest,
-            find=find,
-        )
-
     def __repr__(self) -> str:
         device = self._classifier.device
         return f"<Explainer of {self._classifier.name}{f' on {device}' if device else ''}>"
 
-    def _scorer(self, options: Options, passes: PassCache | None = None) -> Scorer:
-        judge = PassCache(self._judge._classifier) if self._judge else None
-        return Scorer(passes or PassCache(self._classifier), self._generator, options, judge)
+    def _methods(self, methods: Sequence[str] | None, *, searches: bool) -> tuple[str, ...]:
+        has_steps = searches and self._setup.generator.has_steps
+        return choose_methods(methods, self._classifier, has_steps=has_steps)
+
+    def _finish(self, job: Job[Explanation], scorer: Scorer) -> Explanation:
+        return self._deliver(finish(scorer.billed(job)), scorer, depth=4)
 
     def _scorer_of(self, explanation: Explanation) -> Scorer:
         if not isinstance(explanation, Explanation):
@@ -313,16 +334,16 @@ class Explainer:
                 f"Expected an Explanation, not {type(explanation).__name__}. Pass what explain() "
                 "returned."
             )
-        scorer = self._scorer(Options.of(explanation.settings), self._passes.get(explanation))
+        scorer = self._setup.scorer(Options.of(explanation.settings), self._passes.get(explanation))
         finish(scorer.check_same_model(explanation))
         return scorer
 
-    def _deliver(self, explanation: Explanation, scorer: Scorer) -> Explanation:
+    def _deliver(self, explanation: Explanation, scorer: Scorer, depth: int = 3) -> Explanation:
         self._passes.pop(explanation, None)
         self._passes[explanation] = scorer.passes
         for warning in explanation.warnings:
             if warning not in self._classifier.warnings:
-                warnings.warn(warning, stacklevel=3)
+                warnings.warn(warning, stacklevel=depth)
         return explanation
 
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 
+from cfi_widgets.jobs.progress import progress_bar
 from cfi_widgets.jobs.requests import Job, Request
 
 T = TypeVar("T")
@@ -74,9 +75,7 @@ def finish(job: Job[T]) -> T:
     try:
         while not run.done:
             if bar is None and time.monotonic() - start > _QUIET_SECONDS:
-                from tqdm.auto import tqdm
-
-                bar = tqdm(unit=" passes", initial=run.passes, leave=False)
+                bar = progress_bar(unit=" passes", initial=run.passes, leave=False)
             if bar is not None:
                 bar.set_description(run.stage, refresh=False)
                 bar.update(run.passes - bar.n)

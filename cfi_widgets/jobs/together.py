@@ -1,11 +1,13 @@
 """Drive many jobs at once, so that their requests share batches."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any, TypeVar
 
 from cfi_widgets.jobs.driver import Run
 from cfi_widgets.jobs.requests import Job, Request
+from cfi_widgets.jobs.retries import with_retries
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -43,11 +45,17 @@ def finish_together(
 
 
 def _answers(requests: list[Request]) -> list[Sequence[Any] | Exception]:
+    work = requests[0].work
+    if len(requests) > 1:
+        # If this fails each request goes alone, since one text's fault must not fail the others.
+        with suppress(Exception):
+            answers = iter(work([item for request in requests for item in request.items]))
+            return [list(islice(answers, len(request.items))) for request in requests]
+    return [_patiently(request) for request in requests]
+
+
+def _patiently(request: Request) -> Sequence[Any] | Exception:
     try:
-        answers = iter(requests[0].work([item for request in requests for item in request.items]))
-        return [list(islice(answers, len(request.items))) for request in requests]
+        return with_retries(request.work, request.items)
     except Exception as error:
-        if len(requests) == 1:
-            return [error]
-    # One text's fault must not fail the others.
-    return [_answers([request])[0] for request in requests]
+        return error

@@ -1,18 +1,26 @@
-"""A corpus as JSON Lines: a header, then a line for each row. Checkpoints have the same form."""
+"""A corpus as a file of rows. `docs/file-format.md` describes it."""
 
-import json
 import os
 import warnings
-from collections.abc import Iterator
-from typing import Any
+from functools import partial
+from pathlib import Path
 
 import msgspec
 
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.records import Record, checked, from_record, to_record
-from cfi_widgets.results.storage import CORPUS, VERSION, reporting_damage, write_atomically
-from cfi_widgets.results.values import from_json, to_json
+from cfi_widgets.results.row_file import Header, damage_note, header_of, json_line, read_lines
+from cfi_widgets.results.storage import (
+    CHECKPOINT,
+    CORPUS,
+    checkpoint_format,
+    read_header,
+    reporting_damage,
+    sole_writer,
+    write_atomically,
+)
+from cfi_widgets.results.values import from_json
 
 NOT_REACHED = "The run has not reached this row."
 
@@ -25,110 +33,102 @@ class _Settings(msgspec.Struct):
     labelled_rows: bool
 
 
-class Header(msgspec.Struct):
-    format: str
-    settings: dict[str, Any]
-    rows: list[Any]
-    metadata: dict[str, list[Any]]
-    inputs: str = ""
-    probes: dict[str, list[float]] = {}
-
-    def __post_init__(self) -> None:
-        checked(self.settings, _Settings)
-        if any(len(values) != len(self.rows) for values in self.metadata.values()):
-            raise ValueError("its metadata does not fit its rows")
+class _Needs(msgspec.Struct):
+    settings: _Settings
 
 
-class Line(msgspec.Struct):
+class _Line(msgspec.Struct):
     position: int
     explanation: Record | None = None
     failure: str | None = None
     unedited: Record | None = None
-    retry: bool = False
-
-
-def header_line(corpus: Corpus, kind: str, **extra: object) -> str:
-    header = {
-        "format": kind,
-        "version": VERSION,
-        "settings": corpus.settings,
-        **extra,
-        "rows": to_json(corpus.rows),
-        "metadata": {name: to_json(values) for name, values in corpus.metadata_columns.items()},
-    }
-    return _line(header)
-
-
-def row_line(position: int, outcome: Explanation | str, **extra: object) -> str:
-    content = (
-        {"failure": outcome} if isinstance(outcome, str) else {"explanation": to_record(outcome)}
-    )
-    return _line({"position": position, **content, **extra})
-
-
-def _line(content: object) -> str:
-    # ASCII alone, so that a line cut anywhere is still text.
-    return json.dumps(content, allow_nan=False, separators=(",", ":")) + "\n"
 
 
 def save_corpus(corpus: Corpus, path: str | os.PathLike[str]) -> None:
-    lines = [header_line(corpus, CORPUS)]
+    lines = [json_line(header_of(CORPUS, corpus.settings, corpus.rows, corpus.metadata_columns))]
     for position, (row, outcome) in enumerate(zip(corpus.rows, corpus.outcomes, strict=True)):
-        extra = {"unedited": to_record(corpus.unedited[row])} if row in corpus.unedited else {}
-        lines.append(row_line(position, outcome, **extra))
-    write_atomically(path, "".join(lines))
+        line = {"failure": outcome} if isinstance(outcome, str) else explanation_fields(outcome)
+        if row in corpus.unedited:
+            line = {**line, "unedited": to_record(corpus.unedited[row])}
+        lines.append(json_line({"position": position, **line}))
+    if checkpoint_format(path) == CHECKPOINT:
+        with sole_writer(path):
+            write_atomically(path, "".join(lines), over_checkpoint=_holds_all_of(path, corpus))
+    else:
+        write_atomically(path, "".join(lines))
 
 
-def read_rows(
-    header: Header, data: bytes, path: str | os.PathLike[str]
-) -> Iterator[tuple[Line, Explanation | str]]:
-    """Each line with its outcome. A checkpoint's last line counts only if it was finished."""
-    lines = data.decode(json.detect_encoding(data), "replace").lstrip().split("\n")
-    for number, text in enumerate(lines[1 : None if header.format == CORPUS else -1], 2):
-        if text.strip():
-            with reporting_damage(path, f" at line {number}"):
-                line = checked(json.loads(text), Line)
-                outcome = _outcome(line, header)
-            yield line, outcome
+def _holds_all_of(path: str | os.PathLike[str], corpus: Corpus) -> bool:
+    """Whether the corpus is the end of this checkpoint's run, and so may take its place."""
+    data = Path(path).expanduser().read_bytes()
+    run, _ = _read(read_header(data, path), data, path)
+    outcomes = tuple(map(corpus.unedited.get, corpus.rows, corpus.outcomes))
+    return (run.rows, run.outcomes) == (corpus.rows, outcomes) and NOT_REACHED not in outcomes
 
 
-def _outcome(line: Line, header: Header) -> Explanation | str:
-    if not 0 <= line.position < len(header.rows):
-        raise ValueError(f"there is no position {line.position}")
-    if line.failure is not None:
-        return line.failure
-    if line.explanation is None:
+def explanation_fields(explanation: Explanation) -> dict[str, object]:
+    return {"explanation": to_record(explanation)}
+
+
+def read_explanation(content: object, header: Header) -> Explanation:
+    return _explanation(checked(content, _Line).explanation, header)
+
+
+def _explanation(record: Record | None, header: Header) -> Explanation:
+    if record is None:
         raise ValueError("it has neither an explanation nor a failure")
-    explanation, settings = from_record(line.explanation), header.settings
+    explanation, settings = from_record(record), header.settings
     has_labels = {explanation.source, explanation.target} <= set(settings["labels"])
     if not has_labels or not set(settings["methods"]) <= set(explanation.scores):
         raise ValueError("its labels or methods are not those of the header")
     return explanation
 
 
+def _row(header: Header, content: object) -> tuple[int, Explanation | str, Explanation | None]:
+    line = checked(content, _Line)
+    if not 0 <= line.position < len(header.rows):
+        raise ValueError(f"there is no position {line.position}")
+    outcome = _explanation(line.explanation, header) if line.failure is None else line.failure
+    return line.position, outcome, from_record(line.unedited) if line.unedited else None
+
+
 def load_corpus(first_line: object, data: bytes, path: str | os.PathLike[str]) -> Corpus:
+    corpus, note = _read(first_line, data, path)
+    if note:
+        warnings.warn(note, stacklevel=3)
+    return corpus
+
+
+def _read(first_line: object, data: bytes, path: str | os.PathLike[str]) -> tuple[Corpus, str]:
+    """The corpus, and what its reader must be told."""
     with reporting_damage(path):
         header = checked(first_line, Header)
-    outcomes, unedited = {}, {}
-    for line, outcome in read_rows(header, data, path):
-        outcomes[line.position] = outcome
-        if line.unedited:
-            unedited[line.position] = line.unedited
-    with reporting_damage(path):
+        checked(first_line, _Needs)
         rows = from_json(header.rows)
-        if len(outcomes) < len(rows) and header.format == CORPUS:
-            raise ValueError(f"it ends after {len(outcomes)} of its {len(rows)} rows")
-        corpus = Corpus(
-            settings=header.settings,
-            rows=rows,
-            outcomes=tuple(outcomes.get(i, NOT_REACHED) for i in range(len(rows))),
-            metadata_columns={name: from_json(values) for name, values in header.metadata.items()},
-            unedited={rows[position]: from_record(old) for position, old in unedited.items()},
-        )
+        metadata = {name: from_json(values) for name, values in header.metadata.items()}
+    outcomes, unedited, damaged = {}, {}, []
+    for number, _, line in read_lines(header, data, path, partial(_row, header)):
+        if line is None:
+            damaged.append(number)
+            continue
+        position, outcome, before = line
+        outcomes[position] = outcome
+        if before:
+            unedited[rows[position]] = before
+    notes = [damage_note(path, damaged)] if damaged else []
     if len(outcomes) < len(rows):
-        warnings.warn(
+        with reporting_damage(path):
+            if header.format == CORPUS:
+                raise ValueError(f"it ends after {len(outcomes)} of its {len(rows)} rows")
+        notes.append(
             f"{path} is an unfinished run: {len(outcomes):,} of {len(rows):,} rows are done, and "
-            "the others are listed in failures. Repeat the explain_corpus call to finish it.",
-            stacklevel=3,
+            "the others are listed in failures. Repeat the explain_corpus call to finish it."
         )
-    return corpus
+    corpus = Corpus(
+        settings=header.settings,
+        rows=rows,
+        outcomes=tuple(outcomes.get(i, NOT_REACHED) for i in range(len(rows))),
+        metadata_columns=metadata,
+        unedited=unedited,
+    )
+    return corpus, " ".join(notes)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import os
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -111,9 +111,7 @@ class Explanation:
 
     @cached_property
     def edits(self) -> tuple[Edit, ...]:
-        unread = set(self.unread)
-        edits = map(self.diff.describe, self.diff.edit_changes)
-        return tuple(replace(edit, unread=i in unread) for i, edit in enumerate(edits))
+        return self.diff.edits(set(self.unread))
 
     def apply(self, indices: Iterable[int]) -> Text:
         """The original with just the edits at these indices."""
@@ -141,7 +139,8 @@ class Explanation:
             columns[method] = list(scores)
             columns[f"{method}_rank"] = ranks(scores)
         if self.findings:
-            columns |= {"alone": self.findings.alone, "without": self.findings.without}
+            for name in ("alone", "without"):
+                columns[name] = pd.array(getattr(self.findings, name), dtype="float64")
         columns["confirmed"] = [self.confirmed] * len(self.edits)
         return pd.DataFrame(columns).rename_axis("edit")
 

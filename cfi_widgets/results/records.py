@@ -41,8 +41,8 @@ class _Probabilities(TypedDict):
 
 
 class _Findings(msgspec.Struct):
-    alone: tuple[Number, ...]
-    without: tuple[Number, ...]
+    alone: tuple[Number | None, ...]
+    without: tuple[Number | None, ...]
     interactions: list[tuple[int, int, Number]]
     sufficient: tuple[tuple[int, ...], ...]
     complete: bool

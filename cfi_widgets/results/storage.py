@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ EXPLANATION, CORPUS, CHECKPOINT = (
     f"cfi_widgets.{k}" for k in ("explanation", "corpus", "checkpoint")
 )
 VERSION = 2
+_CHECKPOINT_START = re.compile(rb'"format":\s*"(cfi_widgets\.\w*checkpoint)"')
 
 
 class _ExplanationFile(msgspec.Struct):
@@ -89,12 +91,57 @@ def reporting_damage(path: str | os.PathLike[str], place: str = "") -> Iterator[
         ) from None
 
 
-def write_atomically(path: str | os.PathLike[str], text: str) -> None:
+def is_checkpoint_format(name: str) -> bool:
+    return name.endswith("checkpoint")
+
+
+def checkpoint_format(path: str | os.PathLike[str]) -> str | None:
+    """The format of the checkpoint that lies there, if one does."""
+    target = Path(path).expanduser()
+    if not target.is_file():
+        return None
+    with target.open("rb") as file:
+        match = _CHECKPOINT_START.search(file.read(200))
+    return match[1].decode() if match else None
+
+
+@contextmanager
+def sole_writer(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Holds a lock on a hidden file beside this one, since the file itself may be replaced."""
+    from filelock import FileLock, Timeout
+
+    target = _writable(path)
+    lock = FileLock(target.with_name(f".{target.name}.lock"))
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise ValueError(
+            f"Another run is writing to {path}. Wait for it, stop it, or name another file."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _writable(path: str | os.PathLike[str]) -> Path:
     target = Path(path).expanduser().resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"The folder {target.parent} does not exist. Create it first.")
     if target.is_dir():
         raise IsADirectoryError(f"{path} is a folder. Give the name of a file.")
+    return target
+
+
+def write_atomically(
+    path: str | os.PathLike[str], text: str, *, over_checkpoint: bool = False
+) -> None:
+    target = _writable(path)
+    if not over_checkpoint and checkpoint_format(target):
+        raise ValueError(
+            f"{path} is the checkpoint of a run, whose rows this would destroy. Name another "
+            "file, or delete that one first."
+        )
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("w", encoding="utf-8", newline="") as file:

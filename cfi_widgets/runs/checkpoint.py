@@ -1,69 +1,134 @@
-"""Append each finished row to a file, and resume from it."""
+"""Append each finished row to a file that has one writer, and resume from it."""
 
-import json
 import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any, BinaryIO, Generic, Protocol, TypeVar
 
-import numpy as np
+import msgspec
 
-from cfi_widgets.results.corpus import Corpus
-from cfi_widgets.results.corpus_file import Header, header_line, read_rows, row_line
-from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.records import checked
-from cfi_widgets.results.storage import CHECKPOINT, read_header, reporting_damage, write_atomically
+from cfi_widgets.results.row_file import Header, damage_note, json_line, read_lines
+from cfi_widgets.results.storage import (
+    is_checkpoint_format,
+    read_header,
+    reporting_damage,
+    sole_writer,
+    write_atomically,
+)
+from cfi_widgets.runs.probes import Probes
+from cfi_widgets.runs.rows import Failure, Work
+
+R = TypeVar("R")
 
 
-class Checkpoint:
-    def __init__(
-        self,
-        path: str | os.PathLike[str],
-        empty: Corpus,
-        inputs: str,
-        probes: dict[str, list[float]],
-        tolerance: float,
-    ) -> None:
-        """`inputs` is a digest of the texts, and `probes` is what the model makes of a few."""
-        self.path = Path(path).expanduser()
-        self.finished: dict[int, Explanation | str] = {}
-        line = header_line(empty, CHECKPOINT, inputs=inputs, probes=probes)
-        data = self.path.read_bytes() if self.path.is_file() else b""
-        if b"\n" not in data and line.encode().startswith(data):
-            write_atomically(self.path, line)
-            return
-        first_line = read_header(data, path)
-        if first_line["format"] != CHECKPOINT:
-            raise ValueError(
-                f"{path} was made with save() and is no checkpoint, and is left as it is. Name "
-                "another file."
-            )
+class Identity(Protocol):
+    """What tells a run from another, by its first `size` rows."""
+
+    def digest(self, size: int) -> str: ...
+
+    def has_models_of(self, probes: Probes, size: int) -> bool: ...
+
+
+class _Line(msgspec.Struct):
+    position: int
+    failure: str | None = None
+    retry: bool = False
+
+
+class Checkpoint(Generic[R]):
+    def __init__(self, file: BinaryIO, work: Work[Any, R], finished: dict[int, R | str]) -> None:
+        self.finished = finished
+        self._file = file
+        self._work = work
+
+    def add(self, position: int, outcome: R | Failure) -> None:
+        fields: dict[str, object] = {"position": position}
+        if isinstance(outcome, Failure):
+            fields |= {"failure": outcome.reason} | ({"retry": True} if outcome.is_fault else {})
+        else:
+            fields |= self._work.fields(outcome)
+        self._file.write(json_line(fields).encode())
+        self._file.flush()
+
+
+@contextmanager
+def open_checkpoint(
+    path: str | os.PathLike[str],
+    header: Header,
+    work: Work[Any, R],
+    run: Identity,
+) -> Iterator[Checkpoint[R]]:
+    target = Path(path).expanduser().resolve()
+    with sole_writer(target):
+        data = target.read_bytes() if target.is_file() else b""
+        lines = [json_line(header)]
+        finished: dict[int, R | str] = {}
+        if b"\n" in data or not lines[0].encode().startswith(data):
+            old = _header_of_the_same_run(data, path, header, run)
+            if len(old.rows) == len(header.rows):
+                lines = [json_line(old)]
+            damaged = []
+            for number, text, row in read_lines(old, data, path, partial(_row, work, old)):
+                if row is None:
+                    damaged.append(number)
+                    continue
+                lines.append(f"{text.rstrip()}\n")
+                if not row[0].retry:
+                    finished[row[0].position] = row[1]
+            if damaged:
+                warnings.warn(f"{damage_note(path, damaged)} They are done again.", stacklevel=7)
+        if (whole := "".join(lines)).encode() != data:
+            write_atomically(target, whole, over_checkpoint=True)
+        del data, lines, whole
+        # An open file is never mixed up with one that takes its name meanwhile.
+        with target.open("ab") as file:
+            yield Checkpoint(file, work, finished)
+            if not target.exists() or not os.path.samestat(target.stat(), os.fstat(file.fileno())):
+                warnings.warn(
+                    f"{path} was moved, deleted or replaced during the run, and does not hold its "
+                    "rows. The result is whole: save it.",
+                    stacklevel=7,
+                )
+
+
+def _header_of_the_same_run(
+    data: bytes, path: str | os.PathLike[str], new: Header, run: Identity
+) -> Header:
+    first_line = read_header(data, path)
+    kind = str(first_line["format"])
+    cause = "another kind of run" if is_checkpoint_format(kind) else "save() and is no checkpoint"
+    if kind == new.format:
         with reporting_damage(path):
-            header = checked(first_line, Header)
-        if difference := _difference(header, checked(json.loads(line), Header), tolerance):
-            raise ValueError(
-                f"{path} was made with {difference}, and is left as it is. Repeat the call that "
-                "made it, or name another checkpoint."
-            )
-        for content, outcome in read_rows(header, data, path):
-            if not content.retry:
-                self.finished[content.position] = outcome
-        if not data.endswith(b"\n"):
-            os.truncate(self.path, data.rindex(b"\n") + 1)
-
-    def add(self, position: int, outcome: Explanation | str, *, retry: bool = False) -> None:
-        with self.path.open("ab") as file:
-            file.write(row_line(position, outcome, **({"retry": True} if retry else {})).encode())
+            old = checked(first_line, Header)
+        if not (cause := _difference(old, new, run)):
+            return old
+    raise ValueError(
+        f"{path} was made with {cause}, and is left as it is. Repeat the call that made it, or "
+        "name another checkpoint."
+    )
 
 
-def _difference(old: Header, new: Header, tolerance: float) -> str:
-    if (old.inputs, old.rows) != (new.inputs, new.rows):
+def _difference(old: Header, new: Header, run: Identity) -> str:
+    """A run with more rows at its end is the same run."""
+    size = len(old.rows)
+    if old.rows != new.rows[:size] or old.inputs != run.digest(size):
         return "other inputs (texts, rows or targets)"
-    if old.metadata != new.metadata:
+    if old.metadata != {name: values[:size] for name, values in new.metadata.items()}:
         return "other metadata"
-    for key, now in new.settings.items():
-        if (then := old.settings.get(key)) != now:
+    for key in new.settings | old.settings:
+        if (then := old.settings.get(key)) != (now := new.settings.get(key)):
             return f"other settings ({key} was {then!r}, and is now {now!r})"
-    for key, then in old.probes.items():
-        now = new.probes.get(key, then)
-        if len(then) != len(now) or not np.allclose(then, now, rtol=tolerance, atol=tolerance):
-            return "another model, or other weights (its outputs differ)"
+    if not run.has_models_of(old.probes, size):
+        return "another model, or other weights (its outputs differ)"
     return ""
+
+
+def _row(work: Work[Any, R], header: Header, content: object) -> tuple[_Line, R | str]:
+    line = checked(content, _Line)
+    if not 0 <= line.position < len(header.rows):
+        raise ValueError(f"there is no position {line.position}")
+    return line, work.result(content, header) if line.failure is None else line.failure

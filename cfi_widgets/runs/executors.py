@@ -1,56 +1,25 @@
 """Hand rows to a `concurrent.futures` executor or a Dask client."""
 
-import os
-import threading
 import uuid
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from functools import cache, partial
-from itertools import islice
-from typing import Any
+from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 import cloudpickle
-import torch
 
-from cfi_widgets.classifiers.protocol import Classifier
-from cfi_widgets.runs.inputs import Task
-from cfi_widgets.runs.rows import Outcome, RowExplainer, rows_together
+from cfi_widgets.runs import worker as remote
+from cfi_widgets.runs.pools import DaskPool, Pool
+from cfi_widgets.runs.rows import Failure, RowWorker
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 _CHUNKS_A_WORKER = 2
-_WORKERS_IF_UNKNOWN = 8
-
-# In each process, the explainer of each run, with the id of the process that made it.
-_explainers: dict[str, tuple[RowExplainer, int]] = {}
-_loading = threading.Lock()
-
-
-def explain_remotely(
-    executor: Any, explainer: RowExplainer, load: Callable[[], Classifier], tasks: list[Task]
-) -> Iterator[Outcome]:
-    """`load` makes the classifier again. It travels only to a worker that says it has none."""
-    submit = executor.get_executor(pure=False).submit if _is_dask(executor) else executor.submit
-    key, size = uuid.uuid4().hex, rows_together(explainer.classifier)
-    chunks = (tasks[start : start + size] for start in range(0, len(tasks), size))
-    settings = explainer.generator, explainer.options, explainer.methods
-    recipe = cache(partial(_pickled, (load, *settings)))
-    flying: dict[Future[list[Outcome] | None], list[Task]] = {}
-    _explainers[key] = explainer, os.getpid()  # Threads and forks use the model that is here.
-    try:
-        while True:
-            room = max(0, _CHUNKS_A_WORKER * _workers(executor) - len(flying))
-            flying.update((submit(_work, key, c, None), c) for c in islice(chunks, room))
-            if not flying:
-                return
-            for future in wait(flying, return_when=FIRST_COMPLETED).done:
-                chunk, outcomes = flying.pop(future), future.result()
-                if outcomes is None:
-                    flying[submit(_work, key, chunk, recipe())] = chunk
-                else:
-                    yield from outcomes
-    finally:
-        for future in flying:
-            future.cancel()
-        _explainers.pop(key, None)
+_KILLER = Failure(
+    "The worker process died on this row, as when memory runs out or native code crashes.", True
+)
 
 
 def check_executor(executor: object) -> None:
@@ -60,36 +29,69 @@ def check_executor(executor: object) -> None:
         )
 
 
-def _is_dask(executor: object) -> bool:
-    return hasattr(executor, "get_executor")
+class Workers(Generic[T, R]):
+    """An executor's workers, for one run. The models travel only to one that has none."""
 
+    def __init__(self, executor: Any, worker: RowWorker[T, R]) -> None:
+        self._worker = worker
+        self._key = uuid.uuid4().hex
+        is_dask = hasattr(executor, "get_executor")
+        self._pool = DaskPool(executor, self._key) if is_dask else Pool(executor)
+        self._pool.check_device(worker.setup.classifier.device)
+        self._flying: set[Future[Any]] = set()
+        remote.share(self._key, worker)
 
-def _workers(executor: Any) -> int:
-    if _is_dask(executor):
-        return max(1, int(sum(executor.nthreads().values())))
-    return int(getattr(executor, "_max_workers", _WORKERS_IF_UNKNOWN))
+    def close(self) -> None:
+        for future in self._flying:
+            future.cancel()
+        remote.forget(self._key)
+        self._pool.close()
 
+    def run(self, tasks: list[tuple[int, T]]) -> Iterator[tuple[int, R | Failure]]:
+        size = self._worker.work.together(self._worker.setup)
+        chunks = deque(tasks[start : start + size] for start in range(0, len(tasks), size))
+        while chunks:
+            suspects: list[tuple[int, T]] = []
+            yield from self._until_a_death(chunks, suspects)
+            # A death takes innocent rows with it, so each is tried with no other under way.
+            for task in suspects:
+                guilty: list[tuple[int, T]] = []
+                yield from self._until_a_death(deque([[task]]), guilty)
+                yield from ((position, _KILLER) for position, _ in guilty)
 
-def _pickled(recipe: object) -> bytes:
-    try:
-        return bytes(cloudpickle.dumps(recipe))
-    except Exception as error:
-        raise ValueError(
-            f"The model cannot be sent to the workers ({error}). Pass it by name or folder, or "
-            "use a ThreadPoolExecutor."
-        ) from error
+    def _until_a_death(
+        self, chunks: deque[list[tuple[int, T]]], suspects: list[tuple[int, T]]
+    ) -> Iterator[tuple[int, R | Failure]]:
+        """Does chunks until none is left or a worker dies. Rows that died go to `suspects`."""
+        flying: dict[Future[Any], list[tuple[int, T]]] = {}
 
+        def submit(chunk: list[tuple[int, T]], recipe: bytes | None) -> None:
+            future = self._pool.submit(self._key, chunk, recipe)
+            flying[future] = chunk
+            self._flying.add(future)
 
-def _work(key: str, tasks: list[Task], recipe: bytes | None) -> list[Outcome] | None:
-    with _loading:
-        if key not in _explainers:
-            if recipe is None:
-                return None
-            _explainers.clear()  # A worker keeps one run's models.
-            load, *settings = cloudpickle.loads(recipe)
-            _explainers[key] = RowExplainer(load(), *settings), os.getpid()
-        explainer, process = _explainers[key]
-    if process != os.getpid():
-        # A fork has none of its parent's OpenMP threads, and would wait for them for ever.
-        torch.set_num_threads(1)
-    return list(explainer.explain(tasks))
+        while flying or (chunks and not suspects):
+            most = _CHUNKS_A_WORKER * self._pool.size()
+            while chunks and not suspects and len(flying) < most:
+                submit(chunks.popleft(), None)
+            done = wait(flying, return_when=FIRST_COMPLETED).done
+            # An error comes last, so that the rows that finished beside it are kept.
+            for future in sorted(done, key=lambda future: future.exception() is not None):
+                chunk = flying.pop(future)
+                self._flying.discard(future)
+                if self._pool.is_death(future.exception()):
+                    suspects += chunk
+                elif (outcomes := future.result()) is None:
+                    submit(chunk, self._pool.deliver(self._recipe))
+                else:
+                    yield from outcomes
+
+    @cached_property
+    def _recipe(self) -> bytes:
+        try:
+            return bytes(cloudpickle.dumps(self._worker))
+        except Exception as error:
+            raise ValueError(
+                f"The model cannot be sent to the workers ({error}). Pass it by name or folder, "
+                "or use a ThreadPoolExecutor."
+            ) from error

@@ -14,6 +14,8 @@ from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.editing import around_piece, replace_piece
 from cfi_widgets.text.pieces import Piece
 from cfi_widgets.text.segments import Segments, with_segment
+from cfi_widgets.text.steps import edits_by_step
+from cfi_widgets.text.units import regroup
 
 _SUGGESTING = "Suggesting"
 
@@ -28,9 +30,9 @@ def explain_pair(
     """The whole way from texts to scores. A counterfactual that is absent is searched for."""
     if counterfactual is None:
         return (yield from Finder(scorer).find(original, target, methods))
-    diff, notes = align(original, counterfactual, scorer.classifier.tokenize)
-    unscored = yield from scorer.predict(diff, target, notes)
-    return (yield from scorer.score(unscored, methods))
+    tokenize, unit = scorer.classifier.tokenize, scorer.options.unit
+    diff, notes = align(original, counterfactual, tokenize, unit)
+    return (yield from scorer.explain(diff, target, methods, notes))
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,14 @@ class Finder:
                 f"The text is already {brief.label}. Choose another target to search for."
             )
         found = yield from scorer.generator.find(brief)
-        explanation = yield from scorer.predict(found.diff, brief.label, found.warnings)
+        diff = found.diff
+        trail = None if found.order is None else trail_of(diff, found.order, "search")
+        if options.unit != "word":
+            diff = regroup(diff, options.unit, scorer.classifier.tokenize)
+            if trail:
+                steps = edits_by_step(diff, trail.texts, scorer.classifier.tokenize)
+                trail = replace(trail, edits=steps)
+        explanation = yield from scorer.predict(diff, brief.label, found.warnings)
         explanation = replace(
             explanation,
             details={
@@ -63,7 +72,6 @@ class Finder:
             },
             settings={**explanation.settings, "generator": scorer.generator.describe()},
         )
-        trail = None if found.order is None else trail_of(found.diff, found.order, "search")
         return (yield from scorer.score(explanation, methods, trail))
 
     def suggest(self, diff: Diff, piece: Piece, target: str) -> Job[list[tuple[str, float]]]:

@@ -1,9 +1,9 @@
 """The columns that a user passes for a corpus, checked and lined up."""
 
 import warnings
-from collections.abc import Hashable, Iterable, Mapping, Set
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import pandas as pd
 
@@ -88,7 +88,7 @@ def line_up(originals: Any, counterfactuals: Any, target: Any, metadata: Any) ->
     )
 
 
-def _is_list(text: Any) -> bool:
+def _is_list(text: object) -> TypeGuard[Sequence[object]]:
     """Parquet files and data sets turn a tuple into a list or an array."""
     return isinstance(text, list) or getattr(text, "ndim", 0) == 1
 

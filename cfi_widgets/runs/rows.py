@@ -1,22 +1,28 @@
-"""Explain rows of a corpus in this process, whether it is the user's or a worker."""
+"""Do rows of a long run in this process, whether it is the user's or a worker."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from cfi_widgets.classifiers.pass_cache import PassCache
 from cfi_widgets.classifiers.protocol import Classifier
-from cfi_widgets.generators.protocol import Generator, UnsearchableError
+from cfi_widgets.generators.protocol import UnsearchableError
 from cfi_widgets.jobs.requests import Job
+from cfi_widgets.jobs.retries import with_retries
 from cfi_widgets.jobs.together import finish_together
-from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.runs.finder import explain_pair
-from cfi_widgets.runs.inputs import Task
-from cfi_widgets.runs.options import Options
-from cfi_widgets.runs.scorer import Scorer
+from cfi_widgets.results.row_file import Header
+from cfi_widgets.runs.setup import Setup
+from cfi_widgets.text.segments import Segments
+
+T = TypeVar("T")
+R = TypeVar("R")
+T_contra = TypeVar("T_contra", contravariant=True)
 
 # A CPU is kept busy by one text. Taking them singly also makes a resumed run repeat exactly.
 ROWS_TOGETHER = {"cpu": 1, "gpu": 128}
+
+
+def rows_together(classifier: Classifier) -> int:
+    return ROWS_TOGETHER["cpu" if classifier.device in (None, "cpu") else "gpu"]
 
 
 class Failure(NamedTuple):
@@ -25,35 +31,46 @@ class Failure(NamedTuple):
     """True if the model or our code failed, and not the row. Another run may do better."""
 
 
-Outcome = tuple[int, Explanation | Failure]
+class Work(Protocol[T_contra, R]):
+    """What a kind of long run does with the task of one row. It is pickled for workers."""
 
+    def job(self, setup: Setup, task: T_contra) -> Job[R]: ...
 
-def rows_together(classifier: Classifier) -> int:
-    return ROWS_TOGETHER["cpu" if classifier.device in (None, "cpu") else "gpu"]
+    def together(self, setup: Setup) -> int:
+        """How many rows share batches."""
+
+    def load(self, setup: Setup) -> None:
+        """Load what the jobs need, so that a run fails at its start or not at all."""
+
+    def texts(self, task: T_contra) -> Sequence[Segments]:
+        """Texts of the task, on which the models can be tried."""
+
+    def fields(self, result: R) -> Mapping[str, object]:
+        """The result as fields of a checkpoint's line."""
+
+    def result(self, line: object, header: Header) -> R:
+        """The reverse. Raises a ValueError if the line is damaged."""
 
 
 @dataclass(frozen=True)
-class RowExplainer:
-    classifier: Classifier
-    generator: Generator
-    options: Options
-    methods: tuple[str, ...]
+class RowWorker(Generic[T, R]):
+    setup: Setup
+    work: Work[T, R]
+    healthy: Sequence[Segments]
+    """A text that the model has read before."""
 
-    def explain(self, tasks: Iterable[Task]) -> Iterator[Outcome]:
-        jobs = ((task.position, self._job(task)) for task in tasks)
-        for position, result in finish_together(jobs, rows_together(self.classifier)):
+    def run(self, tasks: Iterable[tuple[int, T]]) -> Iterator[tuple[int, R | Failure]]:
+        jobs = ((position, self.work.job(self.setup, task)) for position, task in tasks)
+        for position, result in finish_together(jobs, self.work.together(self.setup)):
             if not isinstance(result, Exception):
                 yield position, result
-            else:
-                prefix = "" if isinstance(result, ValueError) else f"{type(result).__name__}: "
-                yield (
-                    position,
-                    Failure(f"{prefix}{result}", not isinstance(result, UnsearchableError)),
-                )
+                continue
+            is_fault = not isinstance(result, UnsearchableError)
+            if is_fault:
+                self._check_health()
+            prefix = "" if isinstance(result, ValueError) else f"{type(result).__name__}: "
+            yield position, Failure(f"{prefix}{result}", is_fault)
 
-    def _job(self, task: Task) -> Job[Explanation]:
-        scorer = Scorer(PassCache(self.classifier), self.generator, self.options)
-        result = yield from explain_pair(
-            scorer, task.original, task.counterfactual, task.target, self.methods
-        )
-        return replace(result, row=task.row)
+    def _check_health(self) -> None:
+        """A model that now fails on a text that it could read has broken down, and this raises."""
+        with_retries(self.setup.classifier.log_odds, self.healthy)

@@ -1,7 +1,7 @@
 """Jobs that turn a diff into an explanation."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from cfi_widgets.arrays import sigmoid
@@ -18,6 +18,8 @@ from cfi_widgets.runs.judge import judged
 from cfi_widgets.runs.options import Options
 from cfi_widgets.text.diff import Diff
 
+CUT_WARNING = "The model reads"
+"""How the warning about a text that is too long starts."""
 _STAGE = "Predicting"
 # Wide enough for another device or half precision.
 _SAME_MODEL_TOLERANCE = 0.02
@@ -52,6 +54,17 @@ class Scorer:
         self.options = options
         self.judge = judge
 
+    def explain(
+        self,
+        diff: Diff,
+        target: object,
+        methods: Sequence[str],
+        warnings: Sequence[str] = (),
+        trail: StepTrail | None = None,
+    ) -> Job[Explanation]:
+        unscored = yield from self.predict(diff, target, warnings)
+        return (yield from self.score(unscored, methods, trail))
+
     def predict(self, diff: Diff, target: object, warnings: Sequence[str] = ()) -> Job[Explanation]:
         """An explanation with both predictions and no scores yet."""
         case = yield from self.case(diff, target)
@@ -62,7 +75,7 @@ class Scorer:
             warnings.append(_UNSEEN)
         if cut:
             warnings.append(
-                f"The model reads {self.classifier.max_length} tokens, and the longer text has "
+                f"{CUT_WARNING} {self.classifier.max_length} tokens, and the longer text has "
                 f"{cut.tokens:,}, so the rest is cut. {len(cut.unread)} of the {case.size} edits "
                 "were never read, and are marked. Shorten the text, or raise max_length if the "
                 "model allows it."
@@ -77,7 +90,7 @@ class Scorer:
                 "original": head.probabilities(case.original),
                 "counterfactual": head.probabilities(case.counterfactual),
             },
-            settings={**model_settings(self.classifier), **asdict(self.options)},
+            settings={**model_settings(self.classifier), **self.options.as_settings()},
             cut=cut is not None,
             warnings=tuple(warnings),
             diff=diff,

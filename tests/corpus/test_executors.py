@@ -1,7 +1,8 @@
+import multiprocessing
 import os
 import signal
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from distributed import Client, LocalCluster
 from cfi_widgets import Explainer
 from tests import tiny
 
+FORK = multiprocessing.get_context("fork")
 TEXTS = [[f"the {word} film {i}" for i in range(30)] for word in ("dull", "very good")]
 
 
@@ -71,3 +73,52 @@ def test_work_in_flight_is_bounded(lexicon):
     with Counting(2) as pool:
         assert len(lexicon.explain_corpus(*TEXTS, executor=pool)) == 30
     assert 2 <= max(unfinished) <= 4
+
+
+def deadly(texts):
+    if multiprocessing.parent_process() and texts[0].endswith(" 17"):
+        os.kill(os.getpid(), signal.SIGKILL)
+    return tiny.lexicon(texts)
+
+
+def test_a_row_that_kills_its_worker_is_named_and_skipped():
+    with ProcessPoolExecutor(2, FORK) as pool, pytest.warns(UserWarning, match="1 failed"):
+        corpus = Explainer(deadly).explain_corpus(*TEXTS, executor=pool)
+    assert list(corpus.failures["row"]) == [17]
+    assert "worker process died" in corpus.failures["reason"][0]
+    assert len(corpus) == 29
+
+
+@pytest.mark.parametrize(
+    ("fail", "message"), [(lambda: 1 / 0, "division"), (lambda: os._exit(1), "Every row.*died")]
+)
+def test_workers_that_cannot_work_stop_the_run(fail, message):
+    explainer = Explainer(lambda t: fail() if multiprocessing.parent_process() else tiny.lexicon(t))
+    with ProcessPoolExecutor(1, FORK) as pool, pytest.raises(Exception, match=message):
+        explainer.explain_corpus(*TEXTS, executor=pool)
+
+
+def test_a_fork_does_not_wait_for_a_lock_that_another_thread_held():
+    class ForkingAtABadTime(ProcessPoolExecutor):
+        def submit(self, *arguments):
+            with ThreadPoolExecutor(1) as other:
+                other.submit(lock.acquire).result()
+                future = super().submit(*arguments)
+                other.submit(lock.release).result()
+            if not wait([future], timeout=60).done:
+                for process in self._processes.values():
+                    process.kill()
+                pytest.fail("The worker hangs.")
+            return future
+
+    explainer = tiny.explainer()
+    lock = explainer._classifier.network.lock
+    with ForkingAtABadTime(1, FORK) as pool:
+        assert len(explainer.explain_corpus(["dull"], ["good"], executor=pool)) == 1
+
+
+def test_a_model_on_a_gpu_is_not_handed_to_a_fork(monkeypatch):
+    explainer = Explainer(tiny.lexicon)
+    monkeypatch.setattr(type(explainer._classifier), "device", "cuda:0")
+    with ProcessPoolExecutor(1, FORK) as pool, pytest.raises(ValueError, match="spawn"):
+        explainer.explain_corpus(*TEXTS, executor=pool)

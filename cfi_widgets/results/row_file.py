@@ -1,0 +1,81 @@
+"""JSON Lines with a header, then a line for each row. Checkpoints have this form too."""
+
+import json
+import os
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+
+from cfi_widgets.results.storage import VERSION, is_checkpoint_format, reporting_damage
+from cfi_widgets.results.values import to_json
+
+T = TypeVar("T")
+
+
+class Header(msgspec.Struct, omit_defaults=True, kw_only=True):
+    format: str
+    version: int
+    settings: dict[str, Any]
+    inputs: str = ""
+    """A checkpoint's digest of the texts."""
+    probes: dict[str, list[float]] = {}
+    """A checkpoint's record of what the models make of a few texts."""
+    rows: list[Any]
+    metadata: dict[str, list[Any]]
+
+    def __post_init__(self) -> None:
+        if any(len(values) != len(self.rows) for values in self.metadata.values()):
+            raise ValueError("its metadata does not fit its rows")
+
+
+def header_of(
+    kind: str,
+    settings: Mapping[str, object],
+    rows: Sequence[Hashable],
+    metadata: Mapping[str, Sequence[object]],
+) -> Header:
+    """Its values are those that reading it from a file would give."""
+    return Header(
+        format=kind,
+        version=VERSION,
+        settings=json.loads(json.dumps(settings)),
+        rows=to_json(tuple(rows)),
+        metadata={name: to_json(tuple(values)) for name, values in metadata.items()},
+    )
+
+
+def json_line(content: object) -> str:
+    # ASCII alone, so that a line cut anywhere is still text.
+    plain = msgspec.to_builtins(content) if isinstance(content, msgspec.Struct) else content
+    return json.dumps(plain, allow_nan=False, separators=(",", ":")) + "\n"
+
+
+def read_lines(
+    header: Header, data: bytes, path: str | os.PathLike[str], parse: Callable[[object], T]
+) -> Iterator[tuple[int, str, T | None]]:
+    """Each line's number, its text, and what `parse` makes of its JSON.
+
+    Where `parse` raises a ValueError the file is damaged. In a checkpoint that costs only the
+    line, which comes as None, and a last line counts only if it was finished.
+    """
+    is_checkpoint = is_checkpoint_format(header.format)
+    lines = data.decode(json.detect_encoding(data), "replace").lstrip().split("\n")
+    for number, text in enumerate(lines[1 : -1 if is_checkpoint else None], 2):
+        if not text.strip():
+            continue
+        try:
+            with reporting_damage(path, f" at line {number}"):
+                if is_checkpoint and "\ufffd" in text:
+                    raise ValueError("it holds bytes that are no text")
+                content: T | None = parse(json.loads(text))
+        except ValueError:
+            if not is_checkpoint:
+                raise
+            content = None
+        yield number, text, content
+
+
+def damage_note(path: str | os.PathLike[str], numbers: Sequence[int]) -> str:
+    named = ", ".join(map(str, numbers[:5])) + ", …" * (len(numbers) > 5)
+    return f"{path} is damaged at line {named}. Each such line costs one row."

@@ -1,0 +1,143 @@
+"""Take a run of many rows to its end: check that it can work, and lose no finished row."""
+
+import hashlib
+import os
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import ExitStack, closing
+from itertools import chain
+from typing import Any, Generic, TypeVar
+
+import msgspec
+import numpy as np
+
+from cfi_widgets.jobs.progress import progress_bar
+from cfi_widgets.results.row_file import Header
+from cfi_widgets.runs.checkpoint import open_checkpoint
+from cfi_widgets.runs.executors import Workers
+from cfi_widgets.runs.probes import Probes, gives, probe
+from cfi_widgets.runs.rows import Failure, RowWorker, Work
+from cfi_widgets.runs.setup import Setup
+from cfi_widgets.text.segments import Segments
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_PROBED_ROWS = 8
+_JUDGE = "judge "
+# So many faults of one kind, with no success before them, are taken for a fault of the run.
+_FAULTS_OF_THE_RUN = 5
+
+
+class LongRun(Generic[T, R]):
+    """Making one tries the models on a few texts. After that a function's classes are known."""
+
+    def __init__(
+        self, setup: Setup, work: Work[T, R], tasks: Mapping[int, T], refused: Mapping[int, str]
+    ) -> None:
+        """Each row's position is in `tasks` or in `refused`. A task's `ascii()` identifies it."""
+        self.done: dict[int, R | str] = {}
+        """Each finished row's result, or why it has none. It outlives an interrupt."""
+        self.tasks = dict(tasks)
+        self.refused = dict(refused)
+        self._setup = setup
+        self._work = work
+        self._given = tasks
+        self._size = len(tasks) + len(refused)
+        self._models = {"": setup.classifier}
+        if setup.judge:
+            self._models[_JUDGE] = setup.judge.classifier
+        texts = self._probed_texts(self._size)
+        self._probes = {role: probe(model, texts, role) for role, model in self._models.items()}
+        self._healthy = [texts[int(key)] for key in self._probes[""]][:1]
+        self._fingerprints: Probes = {}
+
+    def run(
+        self,
+        header: Header,
+        *,
+        checkpoint: str | os.PathLike[str] | None,
+        executor: Any,
+        progress: bool,
+        after_each: Callable[[], None] | None = None,
+    ) -> None:
+        """Fill `done`. `header` is that of the checkpoint, less its digest and probes."""
+        with ExitStack() as stack:
+            log = None
+            if checkpoint is not None:
+                if "generator" in header.settings:
+                    self._fingerprints = self._setup.generator.models.fingerprints()
+                probes = dict(
+                    chain(*(p.items() for p in (*self._probes.values(), self._fingerprints)))
+                )
+                header = msgspec.structs.replace(
+                    header, inputs=self.digest(self._size), probes=probes
+                )
+                log = stack.enter_context(open_checkpoint(checkpoint, header, self._work, self))
+                self.done |= log.finished
+            bar = progress_bar(
+                show=progress, total=self._size, initial=len(self.done), unit=" rows"
+            )
+            stack.enter_context(bar)
+            for position, outcome in stack.enter_context(closing(self._outcomes(executor))):
+                self.done[position] = outcome.reason if isinstance(outcome, Failure) else outcome
+                if log:
+                    log.add(position, outcome)
+                bar.update()
+                if after_each:
+                    after_each()
+
+    def digest(self, size: int) -> str:
+        tasks = [task for position, task in self.tasks.items() if position < size]
+        refused = sorted(position for position in self.refused if position < size)
+        return hashlib.sha256(ascii((tasks, refused)).encode()).hexdigest()
+
+    def has_models_of(self, probes: Probes, size: int) -> bool:
+        texts = self._probed_texts(size)
+        for role, model in self._models.items():
+            now = self._probes[role] if size == self._size else probe(model, texts, role)
+            if not gives(model, texts, probes, now, role):
+                return False
+        prints = [(probes.get(role, now), now) for role, now in self._fingerprints.items()]
+        return all(len(a) == len(b) and np.allclose(a, b, 1e-3, 1e-3) for a, b in prints)
+
+    def _probed_texts(self, size: int) -> list[Segments]:
+        tasks = [task for position, task in self._given.items() if position < size]
+        spread = tasks[:: max(1, len(tasks) // _PROBED_ROWS)][:_PROBED_ROWS]
+        return [text for task in spread for text in self._work.texts(task)]
+
+    def _outcomes(self, executor: Any) -> Generator[tuple[int, R | Failure], None, None]:
+        for position, reason in self.refused.items():
+            if position not in self.done:
+                yield position, Failure(reason, False)
+        tasks = [item for item in self.tasks.items() if item[0] not in self.done]
+        if not tasks:
+            return
+        worker = RowWorker(self._setup, self._work, self._healthy)
+        if executor is None:
+            self._work.load(self._setup)
+            yield from self._stopping_at_faults(worker.run, tasks)
+        else:
+            with closing(Workers(executor, worker)) as workers:
+                yield from self._stopping_at_faults(workers.run, tasks)
+
+    def _stopping_at_faults(
+        self,
+        run: Callable[[list[tuple[int, T]]], Iterator[tuple[int, R | Failure]]],
+        tasks: list[tuple[int, T]],
+    ) -> Iterator[tuple[int, R | Failure]]:
+        has_worked = any(not isinstance(outcome, str) for outcome in self.done.values())
+        faults: list[Failure] = []
+        for position, outcome in run(tasks):
+            if not isinstance(outcome, Failure):
+                has_worked = True
+            elif outcome.is_fault and not has_worked:
+                faults.append(outcome)
+                if faults.count(outcome) >= _FAULTS_OF_THE_RUN:
+                    # Sorted inputs put like rows together, so rows from all over get a try.
+                    spread = tasks[:: -(1 + len(tasks) // _FAULTS_OF_THE_RUN)]
+                    if all(other == outcome for _, other in run(spread)):
+                        raise ValueError(
+                            f"Every row fails in the same way, so the run stops. {outcome.reason}"
+                        )
+                    has_worked = True
+            yield position, outcome

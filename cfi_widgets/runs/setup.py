@@ -1,0 +1,48 @@
+"""The models that an explainer works with, and how another process gets its own."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from cfi_widgets.classifiers.pass_cache import PassCache
+from cfi_widgets.classifiers.protocol import Classifier
+from cfi_widgets.generators.protocol import Generator
+from cfi_widgets.runs.options import Options
+from cfi_widgets.runs.scorer import Scorer
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A classifier that is pickled and copied as the call that loads it."""
+
+    classifier: Classifier
+    load: Callable[[], Classifier]
+
+    @classmethod
+    def by(cls, load: Callable[[], Classifier]) -> "Loaded":
+        return cls(load(), load)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Loaded.by, (self.load,)
+
+
+@dataclass(frozen=True)
+class Setup:
+    model: Loaded
+    generator: Generator
+    judge: Loaded | None = None
+
+    @property
+    def classifier(self) -> Classifier:
+        return self.model.classifier
+
+    def scorer(self, options: Options, passes: PassCache | None = None) -> Scorer:
+        judge = PassCache(self.judge.classifier) if self.judge else None
+        return Scorer(passes or PassCache(self.classifier), self.generator, options, judge)
+
+    def reloaded(self) -> "Setup":
+        """The same models behind new locks. In a fork, nobody would release the old ones."""
+        generator = copy.copy(self.generator)
+        generator.models = copy.copy(generator.models)
+        return Setup(copy.copy(self.model), generator, copy.copy(self.judge))
