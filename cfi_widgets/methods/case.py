@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,13 @@ from cfi_widgets.jobs.requests import Job
 from cfi_widgets.results.explanation import Step
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments
+
+Subset = tuple[int, ...]
+"""Indices of edits, in rising order."""
+
+# A cache knows texts by their hashes, so it cannot say which subsets it holds.
+_ASKED: WeakKeyDictionary[PassCache, dict[Diff, dict[Subset, Floats]]] = WeakKeyDictionary()
+_REMEMBERED_DIFFS = 4
 
 
 @dataclass(frozen=True)
@@ -53,17 +61,28 @@ class Case:
         )
         return float(after - before)
 
+    @property
+    def asked(self) -> dict[Subset, Floats]:
+        """The log-odds of each subset that any method has scored with these passes."""
+        by_diff = _ASKED.setdefault(self.passes, {})
+        by_diff[self.diff] = asked = by_diff.pop(self.diff, {})
+        for diff in list(by_diff)[:-_REMEMBERED_DIFFS]:
+            del by_diff[diff]
+        return asked
+
     def in_output(self, log_odds: ArrayLike) -> Floats:
         return sigmoid(log_odds) if self.output == "probability" else np.asarray(log_odds, float)
 
     def log_odds(self, subsets: Iterable[Iterable[int]], stage: str) -> Job[list[Floats]]:
         """Every class's log-odds for the real text that each subset of the edits makes."""
-        chosen = [tuple(subset) for subset in subsets]
+        chosen = [tuple(sorted(subset)) for subset in subsets]
         texts = [
             self.diff.counterfactual if len(subset) == self.size > 0 else self.diff.apply(subset)
             for subset in chosen
         ]
-        return (yield from self.passes.log_odds(texts, stage))
+        rows = yield from self.passes.log_odds(texts, stage)
+        self.asked.update(zip(chosen, rows, strict=True))
+        return rows
 
     def outputs(self, subsets: Iterable[Iterable[int]], stage: str) -> Job[Floats]:
         rows = yield from self.log_odds(subsets, stage)

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from cfi_widgets.jobs.requests import Job
-from cfi_widgets.methods.case import Case
+from cfi_widgets.methods.case import Case, Subset
 
 _STAGE = "Fewest edits"
 _DEFAULT_PASSES = 1_024
-
-Subset = tuple[int, ...]
 
 
 def fewest_edits(case: Case, ranking: Sequence[int]) -> Job[tuple[Subset, str]]:

@@ -1,58 +1,75 @@
 """Shapley values of the edits, each on or off in a real text."""
 
-from math import comb
-
 import numpy as np
 
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.methods.case import Case, Scored
+from cfi_widgets.methods.subsets.estimate import Estimate
+from cfi_widgets.methods.subsets.exact import as_table, exact_values
+from cfi_widgets.methods.subsets.fit import MOST_ROWS, Fit
+from cfi_widgets.methods.subsets.measured import Measured, draw_masks, every_mask, subset_of
+from cfi_widgets.methods.subsets.orders import by_orders, pairs_within
+from cfi_widgets.methods.subsets.rules import by_rule, has_ties
 
+UNCONVERGED = "The budget ended Shapley"
+"""How the warning starts."""
 _STAGE = "Shapley"
 _DEFAULT_PASSES = 1_024
-# The largest standard error, as a share of the scores' summed sizes, that draws no warning.
-_TOLERANCE = 0.05
+_MOST_FITTED_EDITS = 400
+_FIRST_ROUND = 32
+_GROWTH = 1.5
 
 
 def shapley(case: Case) -> Job[Scored]:
-    every_subset = 2**case.size - 2
     # Two pairs of orders are the fewest that give a standard error.
-    least = min(every_subset, 4 * (case.size - 1))
-    budget = case.budget(_DEFAULT_PASSES, least, _STAGE)
-    if every_subset <= budget:
-        return (yield from _exact(case))
-    return (yield from _sampled(case, pairs=budget // (2 * (case.size - 1))))
+    needed = 2 * case.size if case.size <= _MOST_FITTED_EDITS else 4 * (case.size - 1)
+    budget = case.budget(_DEFAULT_PASSES, min(2**case.size - 2, needed), _STAGE)
+    measured = Measured(case, budget, _STAGE)
+    if measured.missing <= budget:
+        return (yield from exact(measured))
+    estimates = []
+    if case.size <= _MOST_FITTED_EDITS:
+        estimates.append((yield from sample(measured)))
+    pairs = pairs_within(measured.left, case.size)
+    if pairs > 1 and not any(estimate.is_sharp for estimate in estimates):
+        estimates.append((yield from by_orders(case, pairs, _STAGE)))
+    return as_scored(case, min(estimates, key=lambda estimate: estimate.errors.sum()))
 
 
-def _exact(case: Case) -> Job[Scored]:
-    n = case.size
-    masks = np.arange(2**n)
-    members = (masks[:, None] >> np.arange(n)) & 1
-    values = yield from case.outputs((np.flatnonzero(row).tolist() for row in members), _STAGE)
-    weights = np.array([1 / (n * comb(n - 1, size)) for size in range(n)])
-    scores = []
-    for edit in range(n):
-        without = masks[members[:, edit] == 0]
-        gains = values[without | 1 << edit] - values[without]
-        scores.append(float(gains @ weights[members[without].sum(1)]))
-    details = {"converged": True, "exact": True, "standard_errors": [0.0] * n}
-    return Scored(scores, case.total, details)
+def exact(measured: Measured) -> Job[Scored]:
+    case = measured.case
+    yield from measured.measure(map(subset_of, every_mask(case.size)))
+    scores = exact_values(as_table(measured.masks, measured.outputs))
+    details = {"converged": True, "exact": True, "standard_errors": [0.0] * case.size}
+    return Scored(scores.tolist(), case.total, details)
 
 
-def _sampled(case: Case, pairs: int) -> Job[Scored]:
-    """Each random order is also run backwards, which cancels much of its noise."""
-    n = case.size
-    random = np.random.default_rng(case.seed)
-    gains = np.zeros((pairs, n))
-    for row in gains:
-        forward = random.permutation(n).tolist()
-        for order in (forward, forward[::-1]):
-            values = yield from case.outputs((order[:k] for k in range(n + 1)), _STAGE)
-            row[order] += np.diff(values) / 2
-    scores, errors = gains.mean(0), gains.std(0, ddof=1) / pairs**0.5
-    converged = bool(errors.max() <= _TOLERANCE * np.abs(scores).sum() + 1e-9)
+def sample(measured: Measured) -> Job[Estimate]:
+    """Measure in rounds, until the standard errors are small or the budget ends."""
+    edits = measured.case.size
+    random = np.random.default_rng(measured.case.seed)
+    drawn = draw_masks(random, max(_FIRST_ROUND, edits + _FIRST_ROUND // 2) // 2, edits)
+    yield from measured.measure(subset_of(side) for mask in drawn for side in (mask, ~mask))
+    if has_ties(measured) and (ruled := (yield from by_rule(measured, random))):
+        return ruled
+    fit = None
+    while True:
+        fit = Fit(measured, fit)
+        estimate = fit.estimate()
+        count = min(int(len(measured) * (_GROWTH - 1)), measured.left, MOST_ROWS - len(measured))
+        if estimate.is_sharp or count <= 0:
+            return estimate
+        if not (chosen := fit.least_known(random, count)):
+            return estimate
+        yield from measured.measure(chosen)
+
+
+def as_scored(case: Case, estimate: Estimate) -> Scored:
+    converged = estimate.is_usable
     warning = (
-        f"The budget ended Shapley after {2 * pairs} orders of the {n} edits, with standard "
-        f"errors of up to {errors.max():.2g}. Raise max_passes for surer scores."
+        f"{UNCONVERGED} with standard errors of up to {estimate.errors.max():.2g}, which add up "
+        f"to {estimate.doubt:.0%} of the {case.size} scores. Raise max_passes for surer scores, or "
+        'explain fewer edits with unit="phrase" or "sentence".'
     )
-    details = {"converged": converged, "exact": False, "standard_errors": errors.tolist()}
-    return Scored(scores.tolist(), case.total, details, () if converged else (warning,))
+    details = {"converged": converged, "exact": False, "standard_errors": estimate.errors.tolist()}
+    return Scored(estimate.values.tolist(), case.total, details, () if converged else (warning,))

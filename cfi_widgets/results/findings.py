@@ -11,17 +11,17 @@ class Claim:
     text: str
     """One plain sentence."""
     edits: tuple[int, ...]
-    """The indices of the edits that it speaks of."""
+    """The indices of the edits that it speaks of. Empty if it speaks of no edit in particular."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Findings:
     """What `Explainer.verify` found. Changes are in the explanation's `output`."""
 
-    alone: tuple[float, ...]
-    """For each edit, the change when it is the only one."""
-    without: tuple[float, ...]
-    """For each edit, the change that is lost when it alone is left out."""
+    alone: tuple[float | None, ...]
+    """For each edit, the change when it is the only one. None where the budget ended first."""
+    without: tuple[float | None, ...]
+    """For each edit, the change that is lost when it alone is left out, or None likewise."""
     interactions: Mapping[tuple[int, int], float]
     """For pairs of edit indices: positive if they need each other, negative if either will do."""
     sufficient: tuple[tuple[int, ...], ...]

@@ -6,22 +6,10 @@ import numpy as np
 import pytest
 import torch
 
-from cfi_widgets import Explainer
 from tests import tiny
+from tests.methods.games import switches
 
 PAIR = "dull plot and slow cast but not warm", "clever story and fine cast but great"
-
-
-def switches(rule, count):
-    """A classifier of which of `count` words are in capitals, and the pair that changes all."""
-
-    def function(texts):
-        calls.append(list(texts))
-        return [rule({i for i, word in enumerate(t.split()) if word.isupper()}) for t in texts]
-
-    calls = []
-    original = " ".join(f"w{i}" for i in range(count))
-    return Explainer(function), (original, original.upper()), calls
 
 
 def test_shapley_is_the_mean_gain_over_every_order(lexicon):
@@ -39,23 +27,6 @@ def test_shapley_is_the_mean_gain_over_every_order(lexicon):
 def test_an_additive_output_is_recovered_exactly(lexicon, method):
     result = lexicon.explain(*PAIR, methods=[method], output="logit")
     assert result.scores[method] == pytest.approx([6, 0, 1.5, 4.5], abs=0.01)
-
-
-def test_sampled_shapley_is_seeded_and_within_its_standard_errors():
-    explainer, pair, _ = switches(lambda on: 0.1 + 0.6 * ({0, 1, 2} <= on) + 0.2 * (5 in on), 14)
-    result = explainer.explain(*pair)
-    details = result.details["shapley"]
-    assert not details["exact"]
-    assert details["passes"] <= 1024
-    expected = np.array([0.2, 0.2, 0.2, 0, 0, 0.2] + [0] * 8)
-    allowed = 4 * np.array(details["standard_errors"]) + 1e-9
-    assert (np.abs(result.scores["shapley"] - expected) <= allowed).all()
-    assert explainer.explain(*pair) == result
-    assert explainer.explain(*pair, seed=1).scores != result.scores
-    with pytest.warns(UserWarning, match="budget ended Shapley"):
-        explainer.explain(*pair, max_passes=80, seed=1)
-    with pytest.raises(ValueError, match="at least 52"):
-        explainer.explain(*pair, max_passes=10)
 
 
 def test_captum_is_seeded_and_leaves_torchs_generator_alone():

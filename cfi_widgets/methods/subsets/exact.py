@@ -1,0 +1,54 @@
+"""Shapley values and interactions from the outputs of every subset."""
+
+from itertools import combinations
+from math import lgamma
+
+import numpy as np
+
+from cfi_widgets.arrays import Floats
+from cfi_widgets.methods.subsets.measured import Masks, Measured, every_mask
+
+
+def as_table(masks: Masks, values: Floats) -> Floats:
+    """The values in the order of `every_mask`."""
+    table = np.empty(2 ** masks.shape[1])
+    table[masks @ (1 << np.arange(masks.shape[1]))] = values
+    return table
+
+
+def size_weights(edits: int) -> Floats:
+    """For each size, the chance that a random order has a given such subset before an edit."""
+    logs = [lgamma(size + 1) + lgamma(edits - size) - lgamma(edits + 1) for size in range(edits)]
+    return np.exp(logs)
+
+
+def shapley_sum(masks: Masks, values: Floats) -> Floats:
+    """What these subsets contribute to each Shapley value. Over all subsets, the value itself."""
+    weights = np.append(size_weights(masks.shape[1]), 0.0)
+    sizes = masks.sum(1)
+    shares: Floats = (values * weights[sizes - 1]) @ masks - (values * weights[sizes]) @ ~masks
+    return shares
+
+
+def exact_values(table: Floats) -> Floats:
+    """By differences, so that an edit that never does anything gets exactly 0."""
+    edits = len(table).bit_length() - 1
+    weights = size_weights(edits)[every_mask(max(edits - 1, 0)).sum(1)] if edits else []
+    return np.array([gains(table, edit) @ weights for edit in range(edits)])
+
+
+def exact_interactions(measured: Measured) -> dict[tuple[int, int], float]:
+    """For each pair, the Shapley value of one edit in the gains of the other."""
+    edits = measured.case.size
+    if edits < 2:
+        return {}
+    table = as_table(measured.masks, measured.outputs)
+    weights = size_weights(edits - 1)[every_mask(edits - 2).sum(1)]
+    pairs = combinations(range(edits), 2)
+    return {(i, j): float(gains(gains(table, j), i) @ weights) for i, j in pairs}
+
+
+def gains(table: Floats, edit: int) -> Floats:
+    """The table, over the other edits, of what this one adds."""
+    halves = table.reshape(-1, 2, 2**edit)
+    return (halves[:, 1] - halves[:, 0]).ravel()

@@ -1,0 +1,163 @@
+"""Estimate Shapley values from a fit to the measured subsets, and choose those to measure next.
+
+A probability is close to a step, and its log-odds is smooth. So the fit is of the log-odds, and
+the values are those of the fit's sigmoid, which cost no pass.
+"""
+
+from itertools import combinations
+
+import numpy as np
+
+from cfi_widgets.arrays import Floats
+from cfi_widgets.methods.case import Subset
+from cfi_widgets.methods.subsets.estimate import Estimate
+from cfi_widgets.methods.subsets.exact import shapley_sum, size_weights
+from cfi_widgets.methods.subsets.measured import Masks, Measured, draw_masks, every_mask, subset_of
+from cfi_widgets.methods.subsets.process import Kernel, Process, signs
+
+MOST_ROWS = 2_048
+"""A fit costs the cube of its rows."""
+_AVERAGED = 4_096
+_AVERAGED_FOR_ERRORS = 1_024
+_PARITIES = 256
+_POOL = 768
+# A function's probabilities of exactly 0 and 1 come as log-odds beyond this.
+_CLIPPED = 27.0
+# Covers what the posterior leaves out: that its kernel was tuned on the same passes.
+_ERROR_MARGIN = 1.25
+
+
+class Fit:
+    def __init__(self, measured: Measured, earlier: "Fit | None" = None, *, tune: bool = True):
+        self._measured = measured
+        self._case = measured.case
+        self._masks, self._outputs = measured.masks, measured.outputs
+        masks, values = self._masks[:MOST_ROWS], measured.log_odds[:MOST_ROWS]
+        if self._case.output == "probability":
+            values = _unclipped(values)
+        kernel: Kernel = earlier.process.kernel if earlier else Kernel.first(self._case.size)
+        self.process = Process(kernel.tuned(masks, values) if tune else kernel, masks, values)
+
+    def estimate(self) -> Estimate:
+        random = np.random.default_rng(self._case.seed)
+        edits = self._case.size
+        if is_listed := 2**edits <= _AVERAGED:
+            masks = every_mask(edits)
+            shares = size_weights(edits + 1)[masks.sum(1)]
+        else:
+            masks, shares = draw_masks(random, _AVERAGED, edits), np.full(_AVERAGED, 1 / _AVERAGED)
+        gains = self._gains(masks)
+        # The measured subsets count as they were measured, not as they were fitted.
+        fitted = self._case.in_output(self.process.predict(self._masks))
+        values = shares @ gains + shapley_sum(self._masks, self._outputs - fitted)
+        # Averaging over a sample leaves a gap, most of which is a factor common to all edits.
+        sizes = shares @ np.abs(gains) + 1e-300
+        parts = sizes / sizes.sum()
+        values += parts * (self._case.total - values.sum())
+        variances = _ERROR_MARGIN**2 * self._variances(random)
+        if not is_listed:
+            variances += (gains - np.outer(gains.sum(1), parts)).var(0) / len(gains)
+        return Estimate(values, np.sqrt(variances), float(np.ptp(self._outputs)))
+
+    def interactions(self, edits: Subset) -> dict[tuple[int, int], float]:
+        """For each pair of these edits, how much more the one adds where the other is on."""
+        random = np.random.default_rng(self._case.seed)
+        masks = draw_masks(random, _PARITIES, self._case.size)
+        gains = self._gains(masks)
+        lifts = {}
+        for edit in edits:
+            toggled = masks ^ (np.arange(self._case.size) == edit)
+            lifts[edit] = signs(masks[:, edit]) @ (gains - self._gains(toggled)) / len(masks)
+        return {(i, j): float(lifts[i][j]) for i, j in combinations(sorted(edits), 2)}
+
+    def least_known(self, random: np.random.Generator, count: int) -> list[Subset]:
+        """New subsets whose outputs the fit is least sure of, given those chosen before them."""
+        drawn = draw_masks(random, max(_POOL, 2 * count), self._case.size)
+        times: dict[Subset, int] = {}
+        rows = {}
+        for mask in drawn:
+            if (subset := subset_of(mask)) not in self._measured:
+                times[subset], rows[subset] = times.get(subset, 0) + 1, mask
+        if len(times) <= count:
+            return list(times)
+        process, pool = self.process, np.array(list(rows.values()))
+        at, predicted = signs(pool), process.predict(pool)
+        across = process.kernel(at, process.points)
+        covariance = process.kernel(at, at) - across @ process.inverse @ across.T
+        variances = np.diag(covariance).clip(0) + process.kernel.noise
+        worth = np.sqrt(list(times.values()))
+        # Each choice is a step of a pivoted Cholesky factorisation of the covariance.
+        factors = np.zeros((count, len(pool)))
+        chosen: list[int] = []
+        for step in range(count):
+            reach = 2 * np.sqrt(variances * process.variance)
+            low, high = self._case.in_output([predicted - reach, predicted + reach])
+            doubts = worth * (high - low)
+            doubts[chosen] = -1
+            best = int(doubts.argmax())
+            known = factors[:step, best] @ factors[:step]
+            factors[step] = (covariance[best] - known) / np.sqrt(variances[best])
+            variances = (variances - factors[step] ** 2).clip(process.kernel.noise)
+            chosen.append(best)
+        return [subset_of(mask) for mask in pool[chosen]]
+
+    def _gains(self, masks: Masks) -> Floats:
+        """What each edit adds to the output of each subset's other edits."""
+        here, toggled, _ = self.process.around(masks)
+        in_output = self._case.in_output
+        return signs(masks) * (in_output(here)[:, None] - in_output(toggled))
+
+    def _variances(self, random: np.random.Generator) -> Floats:
+        """The posterior variance of each value, or its jackknife variance if that is larger.
+
+        To first order the values are linear in the log-odds. The prior is a sum of parities of
+        sets of edits, so the variance is the mean squared error that the estimate makes on those.
+        """
+        process, edits = self.process, self._case.size
+        kernel, points = process.kernel, process.points
+        masks = draw_masks(random, _AVERAGED_FOR_ERRORS, edits)
+        at = signs(masks)
+        here, toggled, nearness = process.around(masks)
+        # How each edit's value answers to the log-odds at each subset, and at its neighbour.
+        on_here = (at * self._slope(here)[:, None]).T / len(at)
+        on_toggled = (-at * self._slope(toggled)).T / len(at)
+        on_both, on_turned = on_here + on_toggled, on_toggled * at.T
+
+        of_constant = on_both.sum(1)
+        of_linear = on_both @ at - 2 * np.diag(on_turned.sum(1))
+        cosh, sinh = np.cosh(kernel.relevance)[:, None], np.sinh(kernel.relevance)[:, None]
+        of_nearness = (on_here + cosh * on_toggled) @ nearness
+        of_nearness -= sinh * points.T * (on_turned @ nearness)
+        linear_prior = kernel.linear * kernel.relevance
+        of_kernel = of_constant[:, None] + (of_linear * linear_prior) @ points.T + of_nearness
+        on_passes = of_kernel @ process.inverse
+
+        sets = random.random((edits, _PARITIES)) < -np.expm1(-kernel.relevance)[:, None] / 2
+        parities = _parities(at, sets)
+        of_parities = on_here @ parities - signs(sets) * (on_toggled @ parities)
+        posterior = process.variance * (
+            (of_linear - on_passes @ points) ** 2 @ linear_prior
+            + kernel.curved * ((of_parities - on_passes @ _parities(points, sets)) ** 2).mean(1)
+            + kernel.noise * (on_passes**2).sum(1)
+        )
+        return np.maximum(posterior, on_passes**2 @ process.misses**2)
+
+    def _slope(self, log_odds: Floats) -> Floats:
+        """The output's slope, averaged over how far the fit may be off."""
+        if self._case.output != "probability":
+            return np.ones_like(log_odds)
+        width = np.sqrt(1 + np.pi / 8 * np.mean(self.process.misses**2))
+        slopes: Floats = (1 - np.tanh(log_odds / (2 * width)) ** 2) / (4 * width)
+        return slopes
+
+
+def _parities(points: Floats, sets: Masks) -> Floats:
+    counts = (points < 0).astype(np.float32) @ sets.astype(np.float32)
+    return 1.0 - 2 * (counts.astype(np.int32) & 1)
+
+
+def _unclipped(log_odds: Floats) -> Floats:
+    """Bring certain answers near the others, which they would otherwise drown."""
+    inner = np.abs(log_odds[np.abs(log_odds) < _CLIPPED])
+    reach = max(float(inner.max(initial=0.0)) + 1, 6.0)
+    return log_odds.clip(-reach, reach) if np.abs(log_odds).max() < _CLIPPED + 1 else log_odds

@@ -1,0 +1,133 @@
+"""The subsets of the edits whose real texts have been scored, and the passes that are left."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cfi_widgets.arrays import Floats
+from cfi_widgets.jobs.requests import Job, counted
+from cfi_widgets.methods.case import Case, Subset
+
+Masks = NDArray[np.bool_]
+"""A row for each subset, and a column for each edit."""
+
+# Texts are put together a batch at a time, so that a driver can stop between two.
+_BATCH = 64
+
+
+class Measured:
+    """Row 0 is the original, and row 1 the counterfactual.
+
+    With `reuse`, earlier passes are taken in and cost nothing. Without, every subset counts, so
+    that a result does not depend on what ran before it.
+    """
+
+    def __init__(self, case: Case, budget: int, stage: str, *, reuse: bool = False) -> None:
+        self.case = case
+        self.left = budget
+        self._stage = stage
+        self._reuse = reuse
+        self._rows: dict[Subset, int] = {}
+        self._answers: list[Floats] = []
+        self._masks: list[Masks] = []
+        self._flips: list[bool] = []
+        self.everything: Subset = tuple(range(case.size))
+        self._add([((), case.original), (self.everything, case.counterfactual)])
+        if reuse:
+            self._add(case.asked.items())
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __contains__(self, subset: Subset) -> bool:
+        return subset in self._rows
+
+    @property
+    def subsets(self) -> list[Subset]:
+        return list(self._rows)
+
+    @property
+    def masks(self) -> Masks:
+        return np.array(self._masks)
+
+    @property
+    def log_odds(self) -> Floats:
+        return np.array(self._answers)[:, self.case.target]
+
+    @property
+    def outputs(self) -> Floats:
+        return self.case.in_output(self.log_odds)
+
+    @property
+    def missing(self) -> int:
+        return int(2**self.case.size) - len(self)
+
+    def output(self, subset: Subset) -> float:
+        return float(self.case.in_output(self._answers[self._rows[subset]][self.case.target]))
+
+    def flips(self, subset: Subset) -> bool:
+        """Whether the subset's text is predicted as the target, and the original is not."""
+        return self._holds(self._rows[subset]) and self.can_flip
+
+    @property
+    def can_flip(self) -> bool:
+        return not self._holds(0)
+
+    @contextmanager
+    def spending(self, share: float) -> Iterator[None]:
+        """Hold back the rest of the passes that are left."""
+        held = int(self.left * (1 - share))
+        self.left -= held
+        yield
+        self.left += held
+
+    def measure(self, subsets: Iterable[Subset]) -> Job[bool]:
+        """Score the subsets in order. False if the budget ended first."""
+        batch: dict[Subset, None] = {}
+        for subset in subsets:
+            if subset not in self._rows:
+                if self.left <= 0:
+                    return False
+                batch[subset] = None
+                if len(batch) >= min(_BATCH, self.left):
+                    yield from self._ask(list(batch))
+                    batch = {}
+        yield from self._ask(list(batch))
+        return True
+
+    def _ask(self, subsets: list[Subset]) -> Job[None]:
+        job = self.case.log_odds(subsets, self._stage)
+        answers, passes = yield from counted(job, self.case.passes.classifier.log_odds)
+        self.left -= passes if self._reuse else len(subsets)
+        self._add(zip(subsets, answers, strict=True))
+
+    def _add(self, answers: Iterable[tuple[Subset, Floats]]) -> None:
+        for subset, answer in answers:
+            if subset not in self._rows:
+                self._rows[subset] = len(self._answers)
+                self._answers.append(answer)
+                self._masks.append(np.zeros(self.case.size, bool))
+                self._masks[-1][list(subset)] = True
+
+    def _holds(self, row: int) -> bool:
+        head = self.case.passes.classifier.head
+        while len(self._flips) <= row:
+            self._flips.append(head.holds(self._answers[len(self._flips)], self.case.target))
+        return self._flips[row]
+
+
+def subset_of(mask: Masks) -> Subset:
+    return tuple(mask.nonzero()[0].tolist())
+
+
+def every_mask(edits: int) -> Masks:
+    """Row r has edit i on where bit i of r is set."""
+    return ((np.arange(2**edits)[:, None] >> np.arange(edits)) & 1).astype(bool)
+
+
+def draw_masks(random: np.random.Generator, count: int, edits: int) -> Masks:
+    """Subsets as Shapley values weigh them: every size is as likely as any other."""
+    shares = (random.permutation(count) + random.random(count)) / count
+    return random.random((count, edits)) < shares[:, None]

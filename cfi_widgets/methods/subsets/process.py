@@ -1,0 +1,151 @@
+"""A Gaussian process that predicts the log-odds of any subset from those of a few.
+
+Its kernel is linear plus exponential. Both weigh each edit by a relevance, which is fitted by
+maximum likelihood, so that the edits that do little cost few passes.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cfi_widgets.arrays import Floats
+from cfi_widgets.methods.subsets.measured import Masks
+
+# The likelihood costs the cube of the rows that it is taken over.
+_TUNING_ROWS = 384
+_TUNING_STEPS = 15
+# The standard deviation of the prior on the logarithms of the relevances.
+_RELEVANCE_SPREAD = 2.0
+_RELEVANCE_BOUNDS = (-12.0, 2.0)
+_OTHER_BOUNDS = [(-8.0, 5.0), (-10.0, 5.0), (-14.0, 0.0)]
+
+
+@dataclass(frozen=True)
+class Kernel:
+    relevance: Floats
+    linear: float
+    curved: float
+    noise: float
+
+    @classmethod
+    def of(cls, logarithms: Floats) -> "Kernel":
+        values = np.exp(logarithms)
+        return cls(values[:-3], *values[-3:])
+
+    @classmethod
+    def first(cls, edits: int) -> "Kernel":
+        return cls(np.full(edits, 1 / edits), 1.0, 0.5, 1e-3)
+
+    @property
+    def logarithms(self) -> Floats:
+        return np.log([*self.relevance, self.linear, self.curved, self.noise])
+
+    def parts(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
+        """The linear and the exponential kernel between rows of ±1."""
+        products = (a * self.relevance) @ b.T
+        nearness = products - self.relevance.sum()
+        nearness /= 2
+        np.exp(nearness, out=nearness)
+        nearness *= self.curved
+        products *= self.linear
+        return products, nearness
+
+    def __call__(self, a: Floats, b: Floats) -> Floats:
+        total, nearness = self.parts(a, b)
+        total += nearness
+        total += 1
+        return total
+
+    def tuned(self, masks: Masks, values: Floats) -> "Kernel":
+        """Some steps toward the kernel under which the values are likeliest."""
+        from scipy.optimize import minimize
+
+        if not np.ptp(values):
+            return self
+        rows = np.linspace(0, len(values) - 1, min(len(values), _TUNING_ROWS)).astype(int)
+        best = minimize(
+            _misfit,
+            self.logarithms,
+            args=(signs(masks[rows]), (values[rows] - values.mean()) / np.ptp(values)),
+            jac=True,
+            method="L-BFGS-B",
+            bounds=[_RELEVANCE_BOUNDS] * len(self.relevance) + _OTHER_BOUNDS,
+            options={"maxfun": _TUNING_STEPS},
+        )
+        return Kernel.of(best.x)
+
+
+class Process:
+    def __init__(self, kernel: Kernel, masks: Masks, values: Floats) -> None:
+        self.kernel = kernel
+        self.points = signs(masks)
+        self.mean = float(values.mean())
+        self.inverse, _ = _inverted(kernel(self.points, self.points), kernel.noise)
+        self.weights = self.inverse @ (values - self.mean)
+        self.variance = max(float(self.weights @ (values - self.mean)) / len(values), 0.0)
+        """The factor that brings the kernel to the values' scale."""
+
+    @cached_property
+    def slopes(self) -> Floats:
+        """The linear part's weight for each edit."""
+        return self.kernel.linear * self.kernel.relevance * (self.weights @ self.points)
+
+    @cached_property
+    def misses(self) -> Floats:
+        """How far each value is from what the others predict for it."""
+        return self.weights / np.diag(self.inverse)
+
+    def predict(self, masks: Masks) -> Floats:
+        return self.kernel(signs(masks), self.points) @ self.weights + self.mean
+
+    def around(self, masks: Masks) -> tuple[Floats, Floats, Floats]:
+        """The prediction for each subset, that with each edit toggled, and the exponential kernel.
+
+        Toggling an edit scales the exponential kernel by one of two factors, so that one product
+        of matrices gives all the neighbours.
+        """
+        at, relevance = signs(masks), self.kernel.relevance
+        nearness = self.kernel.parts(at, self.points)[1]
+        straight = self.mean + self.weights.sum() + at @ self.slopes
+        curved = nearness @ self.weights
+        leaning = at * (nearness @ (self.weights[:, None] * self.points))
+        toggled = straight[:, None] - 2 * at * self.slopes
+        toggled += np.cosh(relevance) * curved[:, None] - np.sinh(relevance) * leaning
+        return straight + curved, toggled, nearness
+
+
+def signs(masks: Masks) -> Floats:
+    return np.where(masks, 1.0, -1.0)
+
+
+def _inverted(matrix: Floats, noise: float) -> tuple[Floats, float]:
+    """The inverse of the matrix with noise on its diagonal, and the log of its determinant."""
+    from scipy.linalg import lapack
+
+    factor, _ = lapack.dpotrf(matrix + noise * np.eye(len(matrix)), lower=True)
+    half, _ = lapack.dpotri(factor, lower=True)
+    return half + half.T - np.diag(np.diag(half)), 2 * np.log(np.diag(factor)).sum()
+
+
+def _misfit(logarithms: Floats, points: Floats, values: Floats) -> tuple[float, Floats]:
+    """Minus twice the log of the posterior, with the scale maximised out, and its gradient."""
+    kernel = Kernel.of(logarithms)
+    products, nearness = kernel.parts(points, points)
+    inverse, log_determinant = _inverted(1 + products + nearness, kernel.noise)
+    weights = inverse @ values
+    squares = weights @ values + 1e-300
+    by_entry = inverse - np.outer(weights, weights * len(values) / squares)
+    by_nearness = by_entry * nearness
+    by_relevance = ((kernel.linear * by_entry + by_nearness / 2) @ points * points).sum(0)
+    spread = (logarithms[:-3] - logarithms[:-3].mean()) / _RELEVANCE_SPREAD
+    gradient = [
+        *(
+            kernel.relevance * (by_relevance - by_nearness.sum() / 2)
+            + 2 * spread / _RELEVANCE_SPREAD
+        ),
+        np.vdot(by_entry, products),
+        by_nearness.sum(),
+        kernel.noise * np.trace(by_entry),
+    ]
+    return len(values) * np.log(squares) + log_determinant + spread @ spread, np.array(gradient)

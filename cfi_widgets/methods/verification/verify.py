@@ -1,0 +1,100 @@
+"""Spend a budget of passes on how the edits work together."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cfi_widgets.jobs.requests import Job
+from cfi_widgets.methods.case import Case, Scored, Subset
+from cfi_widgets.methods.shapley import as_scored, exact, sample
+from cfi_widgets.methods.subsets.exact import exact_interactions
+from cfi_widgets.methods.subsets.fit import Fit
+from cfi_widgets.methods.subsets.measured import Measured
+from cfi_widgets.methods.verification import conflict_claims, flip_claims
+from cfi_widgets.methods.verification.evidence import Evidence
+from cfi_widgets.methods.verification.names import opening
+from cfi_widgets.methods.verification.sufficient import Search, all_sufficient, without
+from cfi_widgets.results.findings import Claim, Findings
+from cfi_widgets.results.ranking import best_first
+
+_STAGE = "Verifying"
+_PAIRED_EDITS = 10
+# Of the passes that are left at the time: for each edit alone and left out, where not all of those
+# fit; for Shapley values; and for the search. The rest backs the claims.
+_SINGLES_SHARE, _SHAPLEY_SHARE, _SEARCH_SHARE = 0.5, 0.5, 0.9
+
+
+def verification(
+    case: Case, budget: int, scores: Mapping[str, Sequence[float]]
+) -> Job[tuple[Findings, Scored]]:
+    """The findings and the Shapley values, in at most `budget` new passes."""
+    measured = Measured(case, budget, _STAGE, reuse=True)
+    if measured.missing > measured.left:
+        shapley, evidence = yield from _within_budget(measured, scores)
+    # Subsets that make the same text share a pass, so that all may turn out to fit.
+    if measured.missing <= measured.left:
+        shapley = yield from exact(measured)
+        evidence = _evidence(measured, all_sufficient(measured), shapley.scores)
+        interactions = exact_interactions(measured)
+    else:
+        strongest = best_first(np.abs(shapley.scores).tolist())[:_PAIRED_EDITS]
+        interactions = Fit(measured).interactions(tuple(strongest))
+    findings = Findings(
+        alone=evidence.alone,
+        without=evidence.without,
+        interactions=dict(sorted(interactions.items(), key=lambda item: -abs(item[1]))),
+        sufficient=tuple(evidence.sufficient),
+        complete=evidence.is_whole,
+        claims=tuple(replace(c, text=opening(c.text)) for c in _claims(evidence, scores)),
+    )
+    return findings, shapley
+
+
+def _within_budget(
+    measured: Measured, scores: Mapping[str, Sequence[float]]
+) -> Job[tuple[Scored, Evidence]]:
+    case, everything = measured.case, measured.everything
+    hint = scores.get("shapley") or next(iter(scores.values()), [0.0] * case.size)
+    singles = [s for edit in best_first(hint) for s in ((edit,), without(everything, edit))]
+    all_fit = sum(subset not in measured for subset in singles) <= measured.left
+    with measured.spending(1.0 if all_fit else _SINGLES_SHARE):
+        yield from measured.measure(singles)
+    with measured.spending(_SHAPLEY_SHARE):
+        estimate = yield from sample(measured)
+    search = Search(measured, estimate.values)
+    if measured.can_flip:
+        with measured.spending(_SEARCH_SHARE):
+            yield from search.run()
+    # The search's passes sharpen the estimate, which gets what is left if it is still rough.
+    if not estimate.is_sharp:
+        with measured.spending(_SHAPLEY_SHARE):
+            estimate = yield from sample(measured)
+    values = estimate.values.tolist()
+    yield from search.follow_leads()
+    yield from measured.measure(
+        conflict_claims.worth_trying(_evidence(measured, search.confirmed(), values))
+    )
+    return as_scored(case, estimate), _evidence(measured, search.confirmed(), values)
+
+
+def _evidence(measured: Measured, sets: list[Subset], shapley: Sequence[float]) -> Evidence:
+    ordered = sorted(sets, key=lambda subset: (len(subset), -measured.output(subset), subset))
+    return Evidence(measured, ordered, shapley)
+
+
+def _claims(evidence: Evidence, scores: Mapping[str, Sequence[float]]) -> list[Claim]:
+    if not evidence.measured.everything:
+        return [Claim("There is no edit to verify.", ())]
+    conflicts = list(conflict_claims.conflicts(evidence))
+    claims = [
+        *flip_claims.outcome(evidence),
+        *flip_claims.sufficient_sets(evidence),
+        *conflicts,
+        *flip_claims.the_rest(evidence, {edit for claim in conflicts for edit in claim.edits}),
+        *conflict_claims.against_ig(evidence, scores.get("ig", ())),
+    ]
+    if not evidence.is_whole and evidence.measured.can_flip:
+        which = "more" if evidence.sufficient else "some"
+        claims.append(Claim(f"Not every set was tried, so there may be {which} that flip it.", ()))
+    return claims
