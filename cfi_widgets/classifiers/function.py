@@ -1,6 +1,5 @@
-"""Any function from a list of texts to an array of class probabilities."""
+"""Any function from a list of texts to class probabilities, or to labels."""
 
-import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,58 +7,69 @@ import numpy as np
 import torch
 
 from cfi_widgets.arrays import Floats
+from cfi_widgets.classifiers import answers
 from cfi_widgets.classifiers.deployment import Deployment
 from cfi_widgets.classifiers.head import Head
+from cfi_widgets.classifiers.labels import numbered, own_labels
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.models.batching import Batcher, choose_device
 from cfi_widgets.text.segments import Segments, Text, as_text
 
-# Keeps the log-odds of a probability of 0 or 1 finite.
-_LEAST_PROBABILITY = 1e-12
-# Wide enough for probabilities that were rounded, or computed in half precision.
-_SUM_TOLERANCE = 0.02
 # A function's texts have no token count. This length gives it batches of 64.
 _NOMINAL_LENGTH = 32
+_NO_MEMORY = "The classifier ran out of memory on one text. Shorten it, or free some memory."
+_CERTAIN = (
+    "The classifier gave a probability of exactly 0 or 1, which has no logit, so "
+    f"±{answers.CERTAIN:.1f} stands for it and the scores' size is arbitrary. Use "
+    "output='probability', or return the probabilities of all classes, unrounded."
+)
 
 
 def load_function(model: Any, tokenizer: Any, deployment: Deployment) -> Classifier | None:
-    function = getattr(model, "predict_proba", model)
-    if not callable(function) or isinstance(function, torch.nn.Module):
+    from cfi_widgets.classifiers.estimator import load_estimator
+
+    if estimator := load_estimator(model, tokenizer, deployment):
+        return estimator
+    if not callable(model) or isinstance(model, torch.nn.Module):
         return None
+    refuse_token_options(tokenizer, deployment)
+    owner = getattr(model, "__self__", model)
+    return FunctionClassifier(model, name_of(owner), deployment, getattr(owner, "classes_", ()))
+
+
+def refuse_token_options(tokenizer: Any, deployment: Deployment) -> None:
     if tokenizer is not None or deployment.max_length is not None:
         raise ValueError(
             "tokenizer and max_length are for transformers models. A function receives whole "
             "texts, so leave both out."
         )
-    owner = getattr(function, "__self__", model)
-    return FunctionClassifier(
-        function,
-        getattr(owner, "__name__", type(owner).__name__),
-        deployment.label_names(getattr(owner, "classes_", ())),
-        bool(deployment.multi_label),
-        float(deployment.threshold),
-        None if deployment.device is None else str(choose_device(deployment.device)),
-    )
+
+
+def name_of(model: Any) -> str:
+    return str(getattr(model, "__name__", type(model).__name__))
 
 
 class FunctionClassifier(Classifier):
+    """Holds no lock: the threads of a pool call the function at the same time."""
+
     def __init__(
         self,
         function: Callable[[list[Text]], Any],
         name: str,
-        labels: tuple[str, ...] | None,
-        multi_label: bool,
-        threshold: float,
-        device: str | None,
+        deployment: Deployment,
+        classes: Sequence[object] = (),
     ) -> None:
+        """`classes` are the model's own names, in the order of its columns."""
         self.name = name
         self._function = function
-        self._device = device
-        self._multi_label = multi_label
-        self._threshold = threshold
-        self._head = Head(labels, multi_label, threshold) if labels else None
-        self._lock = threading.RLock()
-        self._batcher = Batcher()
+        self._deployment = deployment
+        self._device = None if deployment.device is None else str(choose_device(deployment.device))
+        self._classes = tuple(map(str, classes))
+        self._head: Head | None = None
+        if self._classes or deployment.label_names():
+            self._name_classes(self._classes)
+        self._precision = 0.0
+        self._batcher = Batcher(no_memory=_NO_MEMORY)
 
     @property
     def head(self) -> Head:
@@ -72,57 +82,50 @@ class FunctionClassifier(Classifier):
         """Where the generator's models go. The function runs wherever it likes."""
         return self._device
 
+    @property
+    def rounding(self) -> float:
+        return max(1e-4, 2 * self._precision)
+
     def log_odds(self, texts: Sequence[Segments]) -> list[Floats]:
         return self._batcher.run(
-            lambda batch: list(self._pass([as_text(texts[i]) for i in batch])),
+            lambda batch: self._pass([as_text(texts[i]) for i in batch]),
             [_NOMINAL_LENGTH] * len(texts),
             torch.device("cpu"),
         )
 
-    def _pass(self, texts: list[Text]) -> Floats:
-        with self._lock:
-            p = self._checked(self._function(texts), len(texts))
-        log_odds = np.log(p.clip(_LEAST_PROBABILITY)) - np.log((1 - p).clip(_LEAST_PROBABILITY))
-        return np.hstack([log_odds, -log_odds]) if self._multi_label else log_odds
+    def logit_notes(self, log_odds: Sequence[float]) -> tuple[str, ...]:
+        is_certain = np.isclose(np.abs(log_odds), answers.CERTAIN, rtol=0, atol=1e-6).any()
+        return (_CERTAIN,) if is_certain else ()
 
-    def _checked(self, output: Any, count: int) -> Floats:
-        wanted = f"It must return one row of class probabilities for each of the {count} text(s)"
-        if isinstance(output, torch.Tensor):
-            output = output.detach().cpu().double()
-        try:
-            p = np.asarray(output)
-            p = p.astype(np.float64, casting="unsafe" if p.dtype == object else "same_kind")
-        except (TypeError, ValueError):
-            raise ValueError(
-                f"The classifier returned {repr(output)[:80]}, which is no array of numbers. "
-                f"{wanted}, as predict_proba does."
-            ) from None
-        if p.ndim not in (1, 2) or len(p) != count or not p.size:
-            raise ValueError(f"The classifier returned an array of shape {p.shape}. {wanted}.")
-        if not np.isfinite(p).all():
-            raise ValueError(f"The classifier returned NaN or infinity. {wanted}.")
-        if p.ndim == 1 and np.asarray(output).dtype.kind in "iub":
-            raise ValueError(f"The classifier returned labels, not probabilities. {wanted}.")
-        if p.min() < -1e-6 or p.max() > 1 + 1e-6:
-            raise ValueError(
-                f"The classifier returned values from {p.min():.3g} to {p.max():.3g}, which are "
-                "not probabilities. Apply a softmax or a sigmoid to them."
-            )
-        p = p.reshape(count, -1)
-        if not self._multi_label:
-            p = np.hstack([1 - p, p]) if p.shape[1] == 1 else p
-            worst = max(p.sum(axis=1), key=lambda total: abs(total - 1))
-            if abs(worst - 1) > _SUM_TOLERANCE:
-                raise ValueError(
-                    f"The classifier's probabilities for a text add up to {worst:.3g}, not 1. "
-                    "Normalise them, or pass multi_label=True if its labels are independent."
-                )
+    def _pass(self, texts: list[Text]) -> list[Floats]:
+        output = self._in_class_order(self._function(texts))
+        multi_label = bool(self._deployment.multi_label)
+        known = self._classes or self._deployment.label_names()
+        p = answers.probabilities(output, len(texts), known, multi_label)
         if self._head is None:
-            labels = tuple(f"LABEL_{i}" for i in range(p.shape[1]))
-            self._head = Head(labels, self._multi_label, self._threshold)
-        if p.shape[1] != len(self._head.labels):
+            self._name_classes(numbered(p.shape[1]))
+        if p.shape[1] != len(self.head.labels):
             raise ValueError(
                 f"The classifier returned {p.shape[1]} classes, and its labels are "
-                f"{list(self._head.labels)}. Pass one label for each class."
+                f"{list(self.head.labels)}. Pass one label for each class."
             )
-        return p
+        self._precision = answers.precision_of(output)
+        return list(answers.log_odds(p, multi_label, self._precision))
+
+    def _in_class_order(self, output: Any) -> Any:
+        """A table's columns name its classes, in whatever order each call returns them."""
+        names = list(getattr(output, "columns", ()))
+        if len(names) < 2 or not all(isinstance(name, str) for name in names):
+            return output
+        if not self._classes:
+            given = self._deployment.label_names()
+            own = given if sorted(given) == sorted(names) else tuple(names)
+            self._name_classes(own)
+            self._classes = own
+        return output[list(self._classes)] if sorted(names) == sorted(self._classes) else output
+
+    def _name_classes(self, own: tuple[str, ...]) -> None:
+        deployment = self._deployment
+        labels = own_labels(own, deployment) if own else deployment.label_names()
+        multi_label, threshold = bool(deployment.multi_label), float(deployment.threshold)
+        self._head = Head(labels, multi_label, threshold, former_labels=numbered(len(labels)))

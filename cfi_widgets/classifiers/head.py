@@ -2,11 +2,23 @@
 
 import numbers
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from cfi_widgets.arrays import Floats, sigmoid
 from cfi_widgets.caching import cached_property
+
+
+class _Decided(np.ndarray[Any, Any]):
+    classes: tuple[int, ...] = ()
+
+
+def decided(log_odds: Floats, classes: tuple[int, ...]) -> Floats:
+    """The log-odds, marked with what the model's own rule predicts: a class for each decision."""
+    marked = log_odds.view(_Decided)
+    marked.classes = classes
+    return marked
 
 
 @dataclass(frozen=True)
@@ -16,6 +28,10 @@ class Head:
     labels: tuple[str, ...]
     multi_label: bool = False
     threshold: float = 0.5
+    former_labels: tuple[str, ...] = ()
+    """What an earlier release called the labels. These still work as targets."""
+    is_score: bool = False
+    """The second class's log-odds is the model's one output, as a reranker's is."""
 
     def __post_init__(self) -> None:
         if len(set(self.classes)) != len(self.classes):
@@ -29,17 +45,19 @@ class Head:
     @cached_property
     def classes(self) -> tuple[str, ...]:
         """What can be a target. With several labels at once, losing one is a class too."""
-        if self.multi_label:
-            return (*self.labels, *(f"not {label}" for label in self.labels))
-        return self.labels
+        return self._with_absences(self.labels)
+
+    def _with_absences(self, labels: tuple[str, ...]) -> tuple[str, ...]:
+        return (*labels, *(f"not {label}" for label in labels)) if self.multi_label else labels
 
     @property
     def _uses_threshold(self) -> bool:
         return self.multi_label or len(self.labels) == 2
 
     def index(self, target: object) -> int:
-        if isinstance(target, str) and target in self.classes:
-            return self.classes.index(target)
+        for names in (self.classes, self._with_absences(self.former_labels)):
+            if isinstance(target, str) and target in names:
+                return names.index(target)
         is_index = isinstance(target, numbers.Integral) and not isinstance(target, bool)
         # Labels that are numbers, such as stars from 1 to 5, make a number mean two things.
         readings = {i for i, label in enumerate(self.labels) if str(target) in (str(i), label)}
@@ -64,6 +82,8 @@ class Head:
 
     def predicted(self, log_odds: Floats, target: int) -> int:
         """The predicted class. A multi-label head answers for the target's label alone."""
+        if isinstance(log_odds, _Decided) and log_odds.classes:
+            return log_odds.classes[target % len(log_odds.classes)]
         if not self._uses_threshold:
             return int(np.argmax(log_odds))
         positive, negative = 1, 0
@@ -75,8 +95,13 @@ class Head:
     def holds(self, log_odds: Floats, target: int) -> bool:
         return self.predicted(log_odds, target) == target
 
-    def default_target(self, original: Floats, counterfactual: Floats) -> int:
-        """Of the classes not predicted for the original, the likeliest for the counterfactual."""
+    def default_target(self, original: Floats, counterfactual: Floats, *, raw: bool = False) -> int:
+        """Of the classes not predicted for the original, the likeliest for the counterfactual.
+
+        `raw` asks for the class whose logit is a scorer's own output, whichever way that moves.
+        """
+        if raw and self.is_score:
+            return 1
         others = [c for c in range(len(self.classes)) if not self.holds(original, c)]
         return max(others, key=lambda c: (self.holds(counterfactual, c), counterfactual[c]))
 

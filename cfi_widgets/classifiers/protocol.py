@@ -99,6 +99,10 @@ class Classifier(ABC):
         """Warnings about the answers for these texts, which were read a moment ago."""
         return ()
 
+    def logit_notes(self, log_odds: Sequence[float]) -> tuple[str, ...]:
+        """Warnings about these log-odds of the target, for when they are the output."""
+        return ()
+
     def requests_for(self, texts: Sequence[Segments]) -> int | None:
         """The requests to a server that these texts took, each reported once. None if local."""
         return None

@@ -1,16 +1,22 @@
 """IG-CFI: integrated gradients over one gate for each edit (the paper's Eq. 2)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 
 from cfi_widgets.arrays import Floats
+from cfi_widgets.classifiers.gates.check import cause_of, check_gates, gap_in_float32
 from cfi_widgets.classifiers.protocol import GatedPath, Gradients, Point
 from cfi_widgets.jobs.requests import Job, ask
 from cfi_widgets.methods.case import Case, Scored
 from cfi_widgets.methods.quadrature import integrate
+from cfi_widgets.models.batching import is_out_of_memory
+from cfi_widgets.models.float32 import FLOAT32_PRECISION
 from cfi_widgets.models.tensors import finite
 
 _STAGE = "IG-CFI"
@@ -25,6 +31,7 @@ _LOOSEST_TOLERANCE = 0.035
 _NEGLIGIBLE = 0.005
 _FIXED_GRID_TOLERANCE = 0.05
 _END_TOLERANCE = 0.01
+_PASSES_IN_FLOAT32 = 4
 _TOKENS_IN_A_CAPTUM_BATCH = 512
 
 
@@ -33,30 +40,80 @@ def ig(case: Case) -> Job[Scored]:
     assert model is not None
     if not case.size:
         return Scored((), case.total, {"passes": 0, "converged": True})
-    path = model.path(case.diff, case.target)
+    with _naming_the_mend():
+        path = model.path(case.diff, case.target)
     budget = 2 if case.ig_steps else case.budget(_DEFAULT_PASSES, least=2, method=_STAGE)
     first = _FIRST_STEPS[:budget]
-    start = yield from ask(model.points, [(path, step) for step in first], _STAGE)
+    start = yield from ask(_Points(model), [(path, step) for step in first], _STAGE)
     known, ends = dict(zip(first, start, strict=True)), start[:2]
     if case.ig_steps is None:
         gates, details, warnings = yield from _adaptive(case, model, path, known, budget)
     else:
         gates, details, warnings = yield from _fixed_grid(case, path, ends, case.ig_steps)
 
-    plain = np.array([case.original[case.target], case.counterfactual[case.target]])
-    gap = float(np.abs(plain - [log_odds for log_odds, _ in ends]).max())
-    exact = gap <= max(_END_TOLERANCE, 16 * model.precision * max(1, np.abs(plain).max()))
+    room = case.max_passes is None or details["passes"] + _PASSES_IN_FLOAT32 <= case.max_passes
+    gap, exact, passes = yield from _check_ends(case, model, ends, may_pass=room)
     if not exact:
         warnings.append(
             f"IG-CFI cannot follow this model exactly: an end of its path is {gap:.2g} in logit "
             "from a plain pass, so its scores are approximate and residual['ig'] holds what they "
             "miss. Use methods=['shapley'], which scores real texts."
         )
-    scores = gates[: case.size].tolist()
-    return Scored(scores, case.total, {**details, "exact_path": bool(exact)}, tuple(warnings))
+    details |= {"passes": details["passes"] + passes, "exact_path": exact}
+    return Scored(gates[: case.size].tolist(), case.total, details, tuple(warnings))
 
 
-_Outcome = tuple[Floats, Mapping[str, object], list[str]]
+def _check_ends(
+    case: Case, model: Gradients, ends: list[Point], *, may_pass: bool
+) -> Job[tuple[float, bool, int]]:
+    """How far the ends are from plain passes, whether that is exact, and the passes it took."""
+    plain = np.array([case.original[case.target], case.counterfactual[case.target]])
+    gap = float(np.abs(plain - [log_odds for log_odds, _ in ends]).max())
+    precision, size = model.precision, max(1.0, float(np.abs(plain).max()))
+    if gap <= _END_TOLERANCE or precision <= FLOAT32_PRECISION:
+        return gap, gap <= _END_TOLERANCE, 0
+    # In half precision the gap may be rounding. One as small as the logits' own last digit is.
+    classifier = case.passes.classifier
+    is_trusted = check_gates(classifier).exact
+    if is_trusted and gap <= precision * (2 + size / 2):
+        return gap, True, 0
+    precise = None
+    if may_pass:
+        (precise,) = yield from ask(
+            lambda diffs: [gap_in_float32(classifier, diff, case.target) for diff in diffs],
+            [case.diff],
+            _STAGE,
+        )
+    if precise is None:
+        return gap, is_trusted and gap <= 8 * precision * size, 0
+    return gap, precise <= _END_TOLERANCE, _PASSES_IN_FLOAT32
+
+
+@contextmanager
+def _naming_the_mend() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if is_out_of_memory(error):
+            raise
+        raise ValueError(
+            f"IG-CFI cannot run on this text ({cause_of(error)}). Use methods=['shapley'], which "
+            "needs only the model's predictions."
+        ) from error
+
+
+@dataclass(frozen=True)
+class _Points:
+    """Equal for one model, so that the requests of several texts share a batch."""
+
+    model: Gradients
+
+    def __call__(self, places: Sequence[tuple[Any, float]]) -> list[Point]:
+        with _naming_the_mend():
+            return self.model.points(places)
+
+
+_Outcome = tuple[Floats, dict[str, float], list[str]]
 
 
 def _adaptive(
@@ -75,7 +132,7 @@ def _adaptive(
         further = estimate.next_steps(allowed)[: budget - len(known)]
         if converged or not further:
             break
-        found = yield from ask(model.points, [(path, step) for step in further], _STAGE)
+        found = yield from ask(_Points(model), [(path, step) for step in further], _STAGE)
         known.update(zip(further, found, strict=True))
 
     warning = (
@@ -102,12 +159,25 @@ def _fixed_grid(case: Case, path: GatedPath, ends: list[Point], steps: int) -> J
 def _with_captum(case: Case, path: GatedPath, grids: Sequence[int]) -> list[Floats]:
     from captum.attr import IntegratedGradients
 
-    def forward(gates: torch.Tensor) -> torch.Tensor:
+    def output(gates: torch.Tensor) -> torch.Tensor:
         log_odds = path.log_odds(gates)
         return log_odds.sigmoid() if case.output == "probability" else log_odds
 
-    batch = max(1, _TOKENS_IN_A_CAPTUM_BATCH // path.tokens)
-    with path.differentiable():
-        opened = torch.ones(1, path.gates, device=case.passes.classifier.device)
-        attribute = partial(IntegratedGradients(forward).attribute, internal_batch_size=batch)
-        return [finite(attribute(opened, n_steps=steps)[0], "gradients") for steps in grids]
+    def attribute(steps: int) -> Floats:
+        batch = max(1, _TOKENS_IN_A_CAPTUM_BATCH // path.tokens)
+        opened = torch.ones(1, path.gates, device=device)
+        while True:
+            try:
+                scores = IntegratedGradients(output).attribute(
+                    opened, n_steps=steps, internal_batch_size=batch
+                )
+                return finite(scores[0], "gradients")
+            except Exception as error:
+                # The ends were read, so one step at a time fits.
+                if batch == 1 or not is_out_of_memory(error):
+                    raise
+                batch = min(batch, steps) // 2
+
+    device = case.passes.classifier.device
+    with _naming_the_mend(), path.differentiable():
+        return [attribute(steps) for steps in grids]

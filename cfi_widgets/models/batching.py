@@ -13,6 +13,21 @@ _TOKENS_ON_GPU = 65_536
 # Ample for a BERT-sized model. A larger one runs out of memory once, and its batches are halved.
 _BYTES_A_TOKEN = 250_000
 _MOST_PADDING = 1.25
+_OUT_OF_MEMORY = (
+    "out of memory",  # CUDA, ROCm, MPS, XPU, XLA
+    "alloc_failed",  # cuBLAS, cuDNN
+    "out_of_device_memory",  # XPU's runtime
+    "out_of_host_memory",
+    "invalid buffer size",  # MPS
+    "total bytes of ndarray",
+    "can't allocate memory",  # The CPU, on Linux and macOS
+    "cannot allocate memory",
+    "not enough memory",  # The CPU, on Windows
+    "bad_alloc",
+    "bad allocation",
+    "failed to allocate memory",  # ONNX Runtime
+    "oom when allocating",  # TensorFlow
+)
 
 
 def choose_device(device: str | torch.device | None) -> torch.device:
@@ -40,7 +55,9 @@ def tokens_in_a_batch(device: torch.device) -> int:
 class Batcher:
     """Runs items in batches of like length, and halves the batches when memory runs out."""
 
-    def __init__(self, tokens_per_token: int = 1) -> None:
+    def __init__(self, tokens_per_token: int = 1, *, no_memory: str | None = None) -> None:
+        """`no_memory` is the error for one item that does not fit, if lengths are not tokens."""
+        self._no_memory = no_memory
         self._weight = tokens_per_token
         self._ceiling = _TOKENS_ON_GPU
 
@@ -65,16 +82,11 @@ class Batcher:
                 batch = [i for i in batch if (lengths[i] + 4) * _MOST_PADDING >= longest]
                 try:
                     results = work(batch)
-                except (MemoryError, RuntimeError) as error:
+                except Exception as error:
                     if not is_out_of_memory(error):
                         raise
                     if len(batch) == 1:
-                        raise MemoryError(
-                            f"One text of {longest} tokens does not fit in the memory of "
-                            f"{device}. Pass a smaller max_length, free some memory, load the "
-                            "model in half precision, or use methods=['shapley'], which keeps "
-                            "no gradients."
-                        ) from None
+                        raise MemoryError(self._no_memory or _too_long(longest, device)) from None
                     self._ceiling = len(batch) // 2 * longest
                     continue
                 for index, result in zip(batch, results, strict=True):
@@ -88,4 +100,12 @@ class Batcher:
 def is_out_of_memory(error: Exception) -> bool:
     if isinstance(error, MemoryError | torch.OutOfMemoryError):
         return True
-    return any(words in str(error) for words in ("out of memory", "can't allocate memory"))
+    return any(words in str(error).lower() for words in _OUT_OF_MEMORY)
+
+
+def _too_long(tokens: int, device: torch.device) -> str:
+    return (
+        f"One text of {tokens} tokens does not fit in the memory of {device}. Pass a smaller "
+        "max_length, free some memory, load the model in half precision, or use "
+        "methods=['shapley'], which keeps no gradients."
+    )

@@ -8,10 +8,14 @@ import numpy as np
 import torch
 
 from cfi_widgets.arrays import Floats
-from cfi_widgets.models.batching import choose_device
+from cfi_widgets.models.batching import Batcher, choose_device
 from cfi_widgets.models.pretrained import is_name, loading
 from cfi_widgets.models.private_copy import private_copy
 from cfi_widgets.text.segments import Segments
+
+# An encoder makes batches of its own. This length hands it 256 texts at a time.
+_NOMINAL_LENGTH = 8
+_NO_MEMORY = "The sentence encoder ran out of memory on one text. Free some, or pass a smaller one."
 
 
 class Encoder:
@@ -25,9 +29,17 @@ class Encoder:
                 source = SentenceTransformer(str(source), device=chosen)
         self._source = source
         self._lock = threading.Lock()
+        self._batcher = Batcher(no_memory=_NO_MEMORY)
 
     def embed(self, texts: Sequence[Segments]) -> list[Floats]:
         """Vectors of length 1, so that a dot product is a cosine."""
+        return self._batcher.run(
+            lambda batch: self._embed([texts[i] for i in batch]),
+            [_NOMINAL_LENGTH] * len(texts),
+            torch.device("cpu"),
+        )
+
+    def _embed(self, texts: list[Segments]) -> list[Floats]:
         with self._lock, torch.no_grad():
             is_module = isinstance(self._source, torch.nn.Module)
             encoder = private_copy(self._source) if is_module else self._source

@@ -1,28 +1,44 @@
 """Load models by name, with errors that say what to do."""
 
+import io
 import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from logging import WARNING, StreamHandler, getLogger
+from typing import Any, NamedTuple
 
 import torch
 from transformers import AutoTokenizer
 from transformers.utils import logging
 
+from cfi_widgets.models.adapter import is_bare_adapter, load_adapter
 from cfi_widgets.models.batching import choose_device
 
 Name = str | os.PathLike[str]
+
+_LONGEST_REPORT = 1_500
 
 
 def is_name(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
+class Report(NamedTuple):
+    missing: list[str]
+    """The model's weights that its checkpoint lacks."""
+    unused: list[str]
+    """The checkpoint's weights that the model has no place for."""
+
+
 @contextmanager
 def loading(what: str, name: Name) -> Iterator[None]:
-    """Quietens transformers' load report, whose findings we report in our own words."""
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
+    """Holds back transformers' load report: we warn in our own words, and quote it in errors."""
+    logger, report = getLogger("transformers"), _Held()
+    before = logger.handlers, logger.propagate, logger.level
+    bars = logging.is_progress_bar_enabled()
+    logger.handlers, logger.propagate = [StreamHandler(report)], False
+    logger.setLevel(WARNING)
     # Only the bar for reading weights is hidden. A download's bar belongs to the hub client.
     vars(logging)["_tqdm_active"] = False
     try:
@@ -32,24 +48,62 @@ def loading(what: str, name: Name) -> Iterator[None]:
     except MemoryError:
         raise
     except Exception as error:
-        cause = (str(error).strip().splitlines() or [type(error).__name__])[0][:300]
-        raise ValueError(
-            f"Could not load the {what} {os.fspath(name)!r}: it was not found, or is not one. "
-            "Check the name or the folder and your connection; a private model needs "
-            f"`hf auth login`. The cause: {cause}"
-        ) from error
+        raise ValueError(_could_not_load(what, name, error, report.getvalue())) from error
     finally:
-        logging.set_verbosity(verbosity)
-        vars(logging)["_tqdm_active"] = bars
+        # Of two threads that load at once, the second must not put the first one's handler back.
+        if not any(isinstance(getattr(h, "stream", None), _Held) for h in before[0]):
+            logger.handlers, logger.propagate = before[:2]
+            logger.setLevel(before[2])
+            vars(logging)["_tqdm_active"] = bars
+
+
+class _Held(io.StringIO):
+    pass
+
+
+def _could_not_load(what: str, name: Name, error: Exception, report: str) -> str:
+    cause = (str(error).strip().splitlines() or [type(error).__name__])[0][:300]
+    report = re.sub(r"\x1b\[[\d;]*m|[ \t]+$", "", report, flags=re.MULTILINE).strip()
+    if "trust_remote_code" in str(error):
+        mend = (
+            "it needs code of its own. If you trust that, load it yourself with "
+            "trust_remote_code=True, and pass what you loaded."
+        )
+    elif isinstance(error, ImportError):
+        mend = "it needs a package that is missing or too old. Install what the cause names."
+    elif "LOAD REPORT" in report:
+        mend = (
+            "its weights do not fit its configuration. Load it yourself as it was trained (with "
+            "its num_labels, for one), and pass what you loaded."
+        )
+    else:
+        mend = (
+            "it was not found, or is not one. Check the name or the folder and your connection; "
+            "a private model needs `hf auth login`."
+        )
+    message = f"Could not load the {what} {os.fspath(name)!r}: {mend} The cause: {cause}"
+    return f"{message}\n\n{report[:_LONGEST_REPORT]}" if report else message
 
 
 def load_model(auto_class: Any, what: str, name: Name, device: Any) -> tuple[Any, list[str]]:
     """The model on its device, and the names of the weights that its checkpoint lacks."""
-    chosen = choose_device(device)
+    model, report = load_with_report(auto_class, what, name, device)
+    return model, report.missing
+
+
+def load_with_report(
+    auto_class: Any, what: str, name: Name, device: Any, *, adapter_head: bool = False
+) -> tuple[Any, Report]:
+    """With `adapter_head`, an adapter's folder decides how many classes the model has."""
+    chosen, path = choose_device(device), _expanded(name)
     with loading(what, name):
-        model, report = auto_class.from_pretrained(_expanded(name), output_loading_info=True)
+        if adapter_head and is_bare_adapter(path):
+            model, missing, unused = load_adapter(auto_class, path)
+        else:
+            model, found = auto_class.from_pretrained(path, output_loading_info=True)
+            missing, unused = found["missing_keys"], found["unexpected_keys"]
     with torch.inference_mode(False):
-        return model.to(chosen), sorted(report["missing_keys"])
+        return model.to(chosen), Report(sorted(missing), sorted(unused))
 
 
 def find_tokenizer(tokenizer: Any, model: Any, mend: str) -> Any:
@@ -70,7 +124,9 @@ def find_tokenizer(tokenizer: Any, model: Any, mend: str) -> Any:
             f"The tokenizer is of type {type(tokenizer).__name__}. Pass a transformers "
             "tokenizer, or its name."
         )
-    rows = getattr(model.get_input_embeddings(), "num_embeddings", None)
+    rows = None
+    with suppress(NotImplementedError):  # A model of characters has no table of tokens.
+        rows = getattr(model.get_input_embeddings(), "num_embeddings", None)
     if rows is not None and tokenizer.vocab_size > rows:
         raise ValueError(
             f"The tokenizer has {tokenizer.vocab_size:,} tokens and the model {rows:,}. Pass the "

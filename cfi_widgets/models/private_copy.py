@@ -7,6 +7,7 @@ nothing needs undoing, and the copy follows whatever the user did to the model s
 
 import copy
 from functools import partial, update_wrapper
+from inspect import isfunction
 from types import MethodType
 from typing import Any
 
@@ -15,6 +16,7 @@ from torch import nn
 from transformers import PreTrainedConfig
 
 from cfi_widgets.models.onednn import speed_up
+from cfi_widgets.models.placement import is_float32
 
 
 def private_copy(model: nn.Module, *, eager_attention: bool = False) -> Any:
@@ -25,14 +27,21 @@ def private_copy(model: nn.Module, *, eager_attention: bool = False) -> Any:
         if id(value) in copies:
             return copies[id(value)]
         if isinstance(value, nn.Module):
-            return clone_module(value)
+            # Compiled code would run the user's modules, and not the copy's.
+            inner = value._modules.get("_orig_mod")
+            return clone_module(value) if inner is None else clone(inner)
         if isinstance(value, PreTrainedConfig):
             config = copies[id(value)] = copy.copy(value)
+            for key, nested in vars(value).items():
+                if isinstance(nested, PreTrainedConfig):
+                    vars(config)[key] = clone(nested)
             if eager_attention:
                 vars(config)["_attn_implementation_internal"] = "eager"
             return config
         if isinstance(value, torch.Tensor):
             return _constant(value)
+        if isfunction(value) and hasattr(value, "_torchdynamo_orig_callable"):
+            return clone(value._torchdynamo_orig_callable)
         # Libraries such as accelerate bind a replacement `forward` to the module itself.
         if isinstance(value, MethodType) and id(value.__self__) in copies:
             return MethodType(value.__func__, copies[id(value.__self__)])
@@ -55,6 +64,11 @@ def private_copy(model: nn.Module, *, eager_attention: bool = False) -> Any:
                 state[key] = value
         state["training"] = False
         state.pop("_compiled_call_impl", None)
+        if "_hf_hook" in state:  # accelerate's hook keeps the state of a pass.
+            state["_hf_hook"] = copy.copy(state["_hf_hook"])
+        if "_original_forward" in state and is_float32(module):
+            # Mixed-precision training leaves its autocast behind. The weights need none.
+            state["forward"] = state["_original_forward"]
         speed_up(twin)
         return twin
 
@@ -65,6 +79,8 @@ def private_copy(model: nn.Module, *, eager_attention: bool = False) -> Any:
 
 
 def _constant(tensor: torch.Tensor) -> torch.Tensor:
+    if tensor.is_meta:  # An offloaded weight is replaced by one of its own type.
+        return tensor
     # Autograd refuses tensors that were made in inference mode.
     if tensor.is_inference() and torch.is_grad_enabled():
         return tensor.clone()

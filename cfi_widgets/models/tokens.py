@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cfi_widgets.text.segments import Segments
@@ -10,10 +10,18 @@ from cfi_widgets.text.segments import Segments
 Encoding = dict[str, list[int]]
 
 _NO_LIMIT = 1_000_000
+_PADDING = ("padding", "pad_to_multiple_of", "padding_side")
+_POSITION_TABLES = ("position_embeddings", "wpe", "embed_positions", "positions_embed")
 
 
 class Tokens:
-    def __init__(self, tokenizer: Any, max_length: int | None) -> None:
+    def __init__(
+        self, tokenizer: Any, max_length: int | None, options: Mapping[str, Any] | None = None
+    ) -> None:
+        """`options` are the tokenizer's arguments where the model is deployed."""
+        self._options = dict(options or {})
+        self._truncation = self._options.pop("truncation", None) or True
+        self._padding = {key: self._options.pop(key) for key in _PADDING if key in self._options}
         # A fast tokenizer keeps its truncation as state, and two threads cannot share it.
         self.tokenizer = copy.deepcopy(tokenizer)
         self.max_length = max_length
@@ -23,9 +31,17 @@ class Tokens:
 
     def __call__(self, *texts: Any, cut: bool = False, **options: Any) -> Any:
         if cut and self.max_length:
-            options.update(truncation=True, max_length=self.max_length)
+            options.update(truncation=self._truncation, max_length=self.max_length)
         with self._lock:
-            return self.tokenizer(*texts, verbose=False, **options)
+            try:
+                return self.tokenizer(*texts, **{**self._options, "verbose": False, **options})
+            except Exception as error:
+                if "Truncation error" not in str(error):  # The library raises no type of its own.
+                    raise
+                raise ValueError(
+                    f"With truncation={self._truncation!r}, the text cannot be cut to "
+                    f"{self.max_length} tokens ({error}). Shorten it, or raise max_length."
+                ) from None
 
     def bare_ids(self, texts: list[str]) -> list[list[int]]:
         """The ids of whole texts, without the special tokens around them."""
@@ -39,6 +55,13 @@ class Tokens:
         batch = self(*map(list, zip(*texts, strict=True)), cut=cut)
         return [{key: rows[i] for key, rows in batch.items()} for i in range(len(texts))]
 
+    def padded_as_deployed(self, encoding: Encoding) -> Encoding:
+        if not self._padding.get("padding"):
+            return encoding
+        is_fixed = self._padding["padding"] == "max_length"
+        length = self.max_length if is_fixed else None
+        return dict(self.tokenizer.pad(dict(encoding), max_length=length, **self._padding))
+
 
 def position_offset(embedding: Any) -> int:
     """The row of a table of learned positions that the first token uses."""
@@ -48,14 +71,35 @@ def position_offset(embedding: Any) -> int:
 
 
 def position_limit(model: Any) -> int | None:
-    """The most tokens that the model's positions allow."""
+    """The most tokens that the model's positions were made for."""
+    config = getattr(model.config, "text_config", None) or model.config
+    config = getattr(config, "encoder", None) or config
+    sizes = (getattr(config, key, None) for key in ("max_position_embeddings", "max_seq_len"))
+    limits = [size for size in sizes if isinstance(size, int) and size > 0][:1]
     for name, module in model.named_modules():
-        if name.endswith(".position_embeddings") and hasattr(module, "num_embeddings"):
-            return int(module.num_embeddings) - position_offset(module)
-    limit = getattr(model.config, "max_position_embeddings", None)
-    return limit if isinstance(limit, int) and limit > 0 else None
+        if name.endswith(".position_embeddings") and hasattr(module, "padding_idx"):
+            rows = getattr(module, "num_embeddings", None) or len(module.weight)
+            limits.append(rows - position_offset(module))
+            break
+    return min(limits) - _virtual_tokens(model) if limits else None
+
+
+def has_endless_positions(model: Any) -> bool:
+    """Whether it can read past that: its positions are rotary or relative, with no table."""
+    if getattr(model.config, "position_biased_input", None) is False:  # DeBERTa
+        return True
+    names = [
+        name.rpartition(".")[2] for name, _ in (*model.named_modules(), *model.named_buffers())
+    ]
+    is_rotary = any(name.endswith("inv_freq") for name in names)
+    return is_rotary and not {*_POSITION_TABLES, "position_ids", "token_type_ids"} & set(names)
 
 
 def length_limit(model: Any, tokenizer: Any) -> int | None:
     limits = (position_limit(model), tokenizer.model_max_length)
     return min((int(limit) for limit in limits if limit and limit < _NO_LIMIT), default=None)
+
+
+def _virtual_tokens(model: Any) -> int:
+    """A tuned prompt takes the first positions."""
+    return getattr(getattr(model, "active_peft_config", None), "num_virtual_tokens", None) or 0

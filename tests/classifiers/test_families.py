@@ -94,7 +94,7 @@ def test_the_path_ends_at_both_texts_however_awkward_they_are(family):
 def test_an_architecture_that_the_gates_cannot_follow_says_so(family):
     model, tokenizer = build(family)
     with pytest.warns(UserWarning, match="cannot follow this model exactly.*shapley"):
-        result = Explainer(model, tokenizer).explain(*PAIR, max_passes=6)
+        result = Explainer(model, tokenizer).explain(*PAIR, methods=["ig"], max_passes=6)
     assert not result.details["ig"]["exact_path"]
     check_against_plain_passes(model, tokenizer, result)
 

@@ -30,16 +30,17 @@ def snapshot(model):
 def test_the_model_and_tokenizer_are_left_as_they_were(failure):
     def fail_on_the_gated_pass(*_):
         seen.append(snapshot(model))
-        if failure and torch.is_grad_enabled():
+        if armed and torch.is_grad_enabled():
             raise failure
 
     model, tokenizer = tiny.build()
     model.train().bert.pooler.eval().requires_grad_(False)
     model.classifier.register_forward_hook(fail_on_the_gated_pass)
-    seen, before = [], snapshot(model)
+    seen, before, armed = [], snapshot(model), None
     explainer = Explainer(model, tokenizer, max_length=30, generator=tiny.generator(margin=0))
     truncation = tokenizer.backend_tokenizer.truncation
-    with pytest.raises(failure) if failure else nullcontext():
+    armed, raised = failure, ValueError if failure is RuntimeError else failure
+    with pytest.raises(raised) if failure else nullcontext():
         explainer.explain(*PAIR, ig_steps=64)
     assert all(state == before for state in [*seen, snapshot(model)])
     assert tokenizer.backend_tokenizer.truncation == truncation

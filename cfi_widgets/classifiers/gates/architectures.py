@@ -66,7 +66,9 @@ def _deberta_bias(
 
     def against_distances(states: Tensor, projection: str) -> Tensor:
         project = getattr(layer, projection if layer.share_att_key else f"pos_{projection}")
-        columns: Tensor = project(table).view(len(table), heads, size).permute(1, 2, 0)
+        columns: Tensor = (
+            project(table.to(states.device)).view(len(table), heads, size).permute(1, 2, 0)
+        )
         return states.view(-1, heads, length, size) @ columns
 
     terms = []
@@ -77,7 +79,8 @@ def _deberta_bias(
     bias = torch.zeros(len(queries) // heads, heads, length, length, device=queries.device)
     for scores, axis in terms:
         for rows, weight in taps:
-            bias = bias + weight * scores.gather(axis, rows.expand_as(bias))
+            picked = scores.gather(axis, rows.to(bias.device).expand_as(bias))
+            bias = bias + weight.to(bias.device) * picked
     scaled: Tensor = bias / (size * scale_factor) ** 0.5
     return scaled.flatten(0, 1).to(queries.dtype)
 
@@ -92,7 +95,7 @@ def _xlnet(model: Any, stream: Stream, _inputs: Inputs) -> None:
         picked = [
             weight[:, None]
             * scores.gather(3, (klen - distance).clamp(0, 2 * klen - 1)[:, None].expand(shape))
-            for distance, weight in taps
+            for distance, weight in ((d.to(scores.device), w.to(scores.device)) for d, w in taps)
         ]
         return sum(picked[1:], picked[0]).to(scores.dtype)
 

@@ -10,6 +10,8 @@ from torch.overrides import TorchFunctionMode
 from cfi_widgets.classifiers.gates.architectures import adapt
 from cfi_widgets.classifiers.gates.layout import Layout
 from cfi_widgets.classifiers.gates.stream import Stream, rows_at, sum_before
+from cfi_widgets.models.calling import logits_of
+from cfi_widgets.models.placement import weight_of
 from cfi_widgets.models.tokens import position_offset
 
 _SOFTMAXES = (nn.functional.softmax, torch.softmax, Tensor.softmax)
@@ -43,14 +45,23 @@ class _AttendByPresence(TorchFunctionMode):
         module.register_forward_pre_hook(lambda *_: setattr(self, "keys", keys))
 
 
-def gated_logits(make_model: Callable[[], Any], layouts: Sequence[Layout], gates: Tensor) -> Tensor:
-    """The logits for each layout and row of `gates`. At 0 and 1 they are a real text's."""
-    stream, typed = Stream.of(layouts, gates), layouts[0].has_token_types
-    logits, attended = _run(make_model(), stream, typed, fade=False)
-    if stream.moves and not attended:
-        # With no attention to hide a token from, the nearest thing is an empty embedding.
-        logits, _ = _run(make_model(), stream, typed, fade=True)
-    return logits
+class GatedForward:
+    """One model's passes through gates."""
+
+    def __init__(self) -> None:
+        self._fades = False
+
+    def __call__(
+        self, make_model: Callable[[], Any], layouts: Sequence[Layout], gates: Tensor
+    ) -> Tensor:
+        """The logits for each layout and row of `gates`. At 0 and 1 they are a real text's."""
+        stream, typed = Stream.of(layouts, gates), layouts[0].has_token_types
+        logits, attended = _run(make_model(), stream, typed, fade=self._fades)
+        if stream.moves and not attended and not self._fades:
+            # With no attention to hide a token from, the nearest thing is an empty embedding.
+            logits, _ = _run(make_model(), stream, typed, fade=True)
+            self._fades = True
+        return logits
 
 
 def _run(model: Any, stream: Stream, typed: bool, *, fade: bool) -> tuple[Tensor, bool]:
@@ -66,11 +77,12 @@ def _run(model: Any, stream: Stream, typed: bool, *, fade: bool) -> tuple[Tensor
         _gate_tokens(model, stream, fade=fade)
         if stream.moves:
             adapt(model, stream, inputs)
-            # A decoder's head scores every token, and the model keeps the last.
+            # A decoder's head scores every token, and the model keeps the last that is no pad.
+            read = stream.without(getattr(model.config.get_text_config(), "pad_token_id", None))
             for head in _named(model, "score"):
-                head.register_forward_hook(lambda _m, _a, scores: stream.last_present(scores))
+                head.register_forward_hook(lambda _m, _a, scores: read.last_present(scores))
     with attention:
-        return model(**inputs, return_dict=True).logits, attention.used
+        return logits_of(model, inputs), attention.used
 
 
 def _gate_encoder_decoder(model: Any, stream: Stream, attention: _AttendByPresence) -> None:
@@ -93,10 +105,11 @@ def _gate_tokens(model: Any, stream: Stream, *, fade: bool = False) -> None:
     def blend(module: nn.Module, args: Any, old: Tensor) -> Tensor | None:
         # An encoder and its decoder may share this module. XLNet puts the slots first.
         for turn in (Tensor.contiguous, Tensor.t):
-            if torch.equal(args[0], turn(stream.old)):
-                new = module.forward(turn(stream.new))
-                mixed: Tensor = old + turn(stream.blend)[..., None] * (new - old)
-                return (mixed * turn(stream.presence)[..., None] if fade else mixed).to(old.dtype)
+            if torch.equal(args[0].to(stream.old.device), turn(stream.old)):
+                new = module.forward(turn(stream.new).to(args[0].device))
+                share, presence = (turn(t).to(old.device) for t in (stream.blend, stream.presence))
+                mixed: Tensor = old + share[..., None] * (new - old)
+                return (mixed * presence[..., None] if fade else mixed).to(old.dtype)
         return None
 
     model.get_input_embeddings().register_forward_hook(blend)
@@ -112,7 +125,8 @@ def _gate_tokens(model: Any, stream: Stream, *, fade: bool = False) -> None:
 
 
 def _move_learned_positions(table: nn.Embedding, stream: Stream) -> None:
-    rows = table.weight[position_offset(table) :]
+    weight = weight_of(table)
+    rows = weight[position_offset(table) :]
     if table.padding_idx is None:
         embeddings = rows_at(rows, stream.positions)
     else:
@@ -120,7 +134,9 @@ def _move_learned_positions(table: nn.Embedding, stream: Stream) -> None:
         was_pad, is_pad = ((ids == table.padding_idx).float() for ids in (stream.old, stream.new))
         pad = was_pad + stream.blend * (is_pad - was_pad)
         counted = rows_at(rows, sum_before(stream.presence * (1 - pad)))
-        embeddings = counted + pad[..., None] * (table.weight[table.padding_idx] - counted)
+        embeddings = counted + pad[..., None].to(rows.device) * (
+            weight[table.padding_idx] - counted
+        )
     vars(table)["forward"] = lambda *_args, **_kwargs: embeddings.to(rows.dtype)
 
 

@@ -87,7 +87,11 @@ class Gates:
             return False
         diffs = (Diff((text,), (Change(0, 0, 1, "b"),)) for text in ("a c", "a b c d e f g h"))
         short, long = ((self.path(diff, 0), 0.5) for diff in diffs)
-        return abs(_points([short, long])[0][0] - _points([short])[0][0]) < self._network.rounding
+        try:
+            gap = abs(_points([short, long])[0][0] - _points([short])[0][0])
+        except Exception:
+            return False
+        return gap < self._network.rounding
 
 
 def _points(places: list[tuple[TokenPath, float]]) -> list[Point]:

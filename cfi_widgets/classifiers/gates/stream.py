@@ -49,6 +49,13 @@ class Stream:
         blend, presence = shifted(self.blend, 0), shifted(self.presence, 1)
         return replace(self, old=old, new=new, blend=blend, presence=presence)
 
+    def without(self, token: int | None) -> "Stream":
+        """The stream in which a slot is absent as far as it holds this token."""
+        if token is None:
+            return self
+        was, will_be = ((ids == token).to(self.blend.dtype) for ids in (self.old, self.new))
+        return replace(self, presence=self.presence * (1 - was - self.blend * (will_be - was)))
+
     @cached_property
     def positions(self) -> Tensor:
         return sum_before(self.presence)
@@ -61,7 +68,7 @@ class Stream:
         """`states`, with each slot's replaced by that of the last slot that is present."""
         absent_from = (1 - self.presence).flip(1).cumprod(1).flip(1)
         weights = self.presence * torch.nn.functional.pad(absent_from[:, 1:], (0, 1), value=1)
-        pooled = (weights[..., None] * states).sum(1, keepdim=True)
+        pooled = (weights[..., None].to(states.device) * states).sum(1, keepdim=True)
         return pooled.to(states.dtype).expand_as(states)
 
 
@@ -100,6 +107,6 @@ def rows_at(table: Tensor, positions: Tensor) -> Tensor:
     """The rows of a table with one for each position, at fractional positions."""
     rows = [
         table[whole.clamp(0, len(table) - 1)] * weight[..., None]
-        for whole, weight in spline_taps(positions)
+        for whole, weight in spline_taps(positions.to(table.device))
     ]
     return sum(rows[1:], rows[0]).to(table.dtype)

@@ -1,6 +1,6 @@
 """How much a transformer attends to each word of a text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from torch import Tensor
 
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.transformer.network import Network
+from cfi_widgets.models.calling import call
 from cfi_widgets.text.segments import Place, Segments
 
 
@@ -23,12 +24,16 @@ class LastLayerAttention:
 
     def _attention(self, text: Segments, places: list[Place]) -> Floats | None:
         inputs, membership = self._read(text, places)
-        with self.network.lock, torch.no_grad():
-            model = self.network.private_model(eager_attention=True)
-            output = model(**inputs, output_attentions=True, return_dict=True)
-        layers = output.get("attentions")
+        try:
+            with self.network.lock, torch.no_grad():
+                model = self.network.private_model(eager_attention=True)
+                output = call(model, inputs, output_attentions=True, return_dict=True)
+        except Exception:
+            # It has none to give, or no memory for it. Plain passes can weigh the words too.
+            return None
+        layers = output.get("attentions") if isinstance(output, Mapping) else None
         length = membership.shape[1]
-        if not layers or layers[-1] is None or layers[-1].shape[2:] != (length, length):
+        if not layers or getattr(layers[-1], "shape", ())[2:] != (length, length):
             return None
         is_first = inputs["input_ids"][0, 0] == self.network.tokens.tokenizer.cls_token_id
         row = layers[-1][0, :, 0 if is_first else -1].mean(0)

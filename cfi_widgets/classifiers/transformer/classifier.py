@@ -3,21 +3,25 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-import numpy as np
 import torch
 
 from cfi_widgets.arrays import Floats
-from cfi_widgets.caching import cached_property
 from cfi_widgets.classifiers.gates.layout import lay_out
 from cfi_widgets.classifiers.gates.path import Gates
 from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.protocol import Classifier, Cut
 from cfi_widgets.classifiers.transformer.attention import LastLayerAttention
+from cfi_widgets.classifiers.transformer.habits import Habits, observe
 from cfi_widgets.classifiers.transformer.network import Network
-from cfi_widgets.models.batching import Batcher, is_out_of_memory
+from cfi_widgets.models.batching import Batcher
 from cfi_widgets.models.tokens import Encoding, Tokens
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments
+
+_VARIES = (
+    "The model gives another output each time that it reads the same text, so these scores are "
+    "partly noise. Switch off whatever is random in it, such as dropout or hashing with no seed."
+)
 
 
 class TransformerClassifier(Classifier):
@@ -31,6 +35,9 @@ class TransformerClassifier(Classifier):
         self.tokenize = tokens.bare_ids
         self.network = Network(model, tokens, head)
         self._batcher = Batcher()
+        self._habits: Habits | None = None
+        if self._learn_habits().varies:
+            self.warnings += (_VARIES,)
         if tokens.has_offsets:
             self.gradients = Gates(self.network)
             self.attention = LastLayerAttention(self.network)
@@ -58,7 +65,11 @@ class TransformerClassifier(Classifier):
                     "to read. Keep a word in it, or use a tokenizer that adds a special token."
                 )
             return self.log_odds([t if n else (" ",) for t, n in zip(texts, lengths, strict=True)])
-        groups = [self._batch_group(encoding) for encoding in encodings] if texts[1:] else None
+        habits = self._learn_habits()
+        if not habits.ignores_padding:
+            encodings = [self.tokens.padded_as_deployed(encoding) for encoding in encodings]
+            lengths = [len(encoding["input_ids"]) for encoding in encodings]
+        groups = [self._batch_group(habits, i, e) for i, e in enumerate(encodings)]
         return self._batcher.run(
             lambda batch: list(self.network.log_odds([encodings[i] for i in batch])),
             lengths,
@@ -78,25 +89,15 @@ class TransformerClassifier(Classifier):
     def _lengths(self, texts: Sequence[Segments]) -> list[int]:
         return [len(encoding["input_ids"]) for encoding in self.tokens.encode(texts, cut=False)]
 
-    def _batch_group(self, encoding: Encoding) -> Hashable:
+    def _batch_group(self, habits: Habits, index: int, encoding: Encoding) -> Hashable:
+        if not habits.ignores_neighbours:
+            return index
         ids = encoding["input_ids"]
         # BART refuses a batch whose texts differ in their number of end tokens.
         ends = ids.count(self.network.config.eos_token_id) if self.network.is_encoder_decoder else 0
-        return ends, 0 if self._ignores_padding else len(ids)
+        return ends, 0 if habits.ignores_padding else len(ids)
 
-    @cached_property
-    def _ignores_padding(self) -> bool:
-        """Whether a padded text gets its own logits. If not, only equal lengths share a batch."""
-        pad = self.tokens.tokenizer.pad_token_id
-        if pad is None or pad != getattr(self.network.config, "pad_token_id", None):
-            return False
-        short, long = self.tokens.encode([("a",), ("a b c d e f g h",)])
-        try:
-            gap = np.abs(
-                self.network.log_odds([short, long])[0] - self.network.log_odds([short])[0]
-            ).max()
-        except (MemoryError, RuntimeError) as error:
-            if is_out_of_memory(error):
-                return False
-            raise
-        return bool(len(long["input_ids"]) > len(short["input_ids"]) and gap < self.rounding)
+    def _learn_habits(self) -> Habits:
+        if self._habits is None:
+            self._habits = observe(self.network)
+        return self._habits or Habits()

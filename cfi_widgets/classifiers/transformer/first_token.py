@@ -12,7 +12,8 @@ _KEYS_AND_VALUES = {"key", "value", "k_lin", "v_lin"}
 
 def may_read_first_token_only(model: Any) -> bool:
     is_stock = type(model).__module__.startswith("transformers.")
-    return is_stock and model.config.model_type in _FAMILIES
+    is_offloaded = any(weight.is_meta for weight in model.parameters())
+    return is_stock and not is_offloaded and model.config.model_type in _FAMILIES
 
 
 def compute_first_token_only(model: Any) -> None:

@@ -11,13 +11,15 @@ import torch
 from torch import Tensor
 
 from cfi_widgets.arrays import Floats
-from cfi_widgets.classifiers.gates.forward import gated_logits
+from cfi_widgets.classifiers.gates.forward import GatedForward
 from cfi_widgets.classifiers.gates.layout import Layout, lay_out
 from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.transformer.first_token import (
     compute_first_token_only,
     may_read_first_token_only,
 )
+from cfi_widgets.models import placement
+from cfi_widgets.models.calling import logits_of
 from cfi_widgets.models.private_copy import private_copy
 from cfi_widgets.models.tensors import finite, padded, softmax_log_odds
 from cfi_widgets.models.tokens import Encoding, Tokens
@@ -31,70 +33,123 @@ class Network:
         self.lock = threading.RLock()
         self.is_encoder_decoder = bool(model.config.is_encoder_decoder)
         self._model = model
+        self._gated_logits = GatedForward()
         self._skips_tokens = False
+        self._gives_probabilities = False
+        if not _is_stock(model):
+            self._see_if_it_gives_probabilities()
         if may_read_first_token_only(model):
             self._skip_tokens_if_equal()
 
     @property
     def config(self) -> Any:
-        return self._model.config
+        return _text_config(self._model)
 
     @property
     def device(self) -> str:
-        return str(self._model.device)
+        return str(placement.input_device(self._model))
 
     @property
     def precision(self) -> float:
         """The relative rounding error of the model's arithmetic."""
-        return float(torch.finfo(self._model.dtype).eps)
+        return placement.precision(self._model)
 
     @property
     def rounding(self) -> float:
         return max(1e-4, 2 * self.precision)
 
     def private_model(self, *, eager_attention: bool = False) -> Any:
-        model = private_copy(self._model, eager_attention=eager_attention)
-        if getattr(model.config, "pad_token_id", None) is None:
-            # A decoder refuses a batch unless it has a pad token. No token has this id.
-            model.config.pad_token_id = -1
-        if getattr(model.config, "use_cache", False):
-            model.config.use_cache = False
+        model = _ready_copy(self._model, eager_attention)
         if self._skips_tokens:
             compute_first_token_only(model)
         return model
 
     def log_odds(self, encodings: list[Encoding]) -> Floats:
         """One padded pass."""
-        fill = {"input_ids": self.tokens.tokenizer.pad_token_id}
         with self.lock, torch.no_grad():
-            inputs = {
-                key: padded([e[key] for e in encodings], fill.get(key, 0), self.device)
-                for key in encodings[0]
-            }
-            logits = self.private_model()(**inputs, return_dict=True).logits
+            logits = _logits(self.private_model(), self.tokens, encodings)
             return finite(self.class_log_odds(logits), "logits")
 
     def lay_out(self, diff: Diff) -> Layout:
         return lay_out(diff, self.tokens)
 
     def gated_log_odds(self, layouts: Sequence[Layout], gates: Tensor) -> Tensor:
+        if any(_has_no_gradient(module) for module in self._model.modules()):
+            raise NotImplementedError("its quantized layers have no gradients")
         make_model = partial(self.private_model, eager_attention=True)
-        return self.class_log_odds(gated_logits(make_model, layouts, gates))
+        return self.class_log_odds(self._gated_logits(make_model, layouts, gates))
 
     def class_log_odds(self, logits: Tensor) -> Tensor:
         """log(p / (1 − p)) for each of the head's classes, with no probability to saturate."""
         logits = logits.float()
+        if self._gives_probabilities:
+            logits = logits.clamp_min(torch.finfo(logits.dtype).tiny).log()
         if self.head.multi_label:
             return torch.cat([logits, -logits], dim=1)
         if logits.shape[1] == 1:
             return torch.cat([-logits, logits], dim=1)
         return softmax_log_odds(logits)
 
+    def _see_if_it_gives_probabilities(self) -> None:
+        """A subclass's own forward may end in a softmax, which must not be taken twice."""
+        output = probe_output(self._model, self.tokens)
+        if output is not None and output.shape[1] > 1 and not self.head.multi_label:
+            adds_up = (output.sum(1) - 1).abs().max() < 4 * max(self.precision, 1e-6)
+            self._gives_probabilities = bool(adds_up and output.min() >= 0)
+
     def _skip_tokens_if_equal(self) -> None:
-        probe = self.tokens.encode([("a b c d",)])
         # A model that fails here will fail on the user's text too, where the error is reported.
         with suppress(Exception):
+            probe = self.tokens.encode([("a b c d",)])
             whole, self._skips_tokens = self.log_odds(probe), True
             if np.abs(self.log_odds(probe) - whole).max() < self.rounding:
                 return
         self._skips_tokens = False
+
+
+def count_outputs(model: Any, tokens: Tokens) -> int:
+    """A subclass's head may have other classes than its configuration says."""
+    output = None if _is_stock(model) else probe_output(model, tokens)
+    return int(model.config.num_labels if output is None else output.shape[1])
+
+
+def probe_output(model: Any, tokens: Tokens) -> Tensor | None:
+    with suppress(Exception), torch.no_grad():
+        encodings = tokens.encode([("a b c d",), ("the film was good",)])
+        rows = [_logits(_ready_copy(model, False), tokens, [encoding]) for encoding in encodings]
+        return torch.cat(rows).float()
+    return None
+
+
+def _ready_copy(original: Any, eager_attention: bool) -> Any:
+    model = private_copy(original, eager_attention=eager_attention)
+    for config in (model.config, _text_config(model)):
+        if getattr(config, "pad_token_id", None) is None:
+            # A decoder refuses a batch unless it has a pad token. No token has this id.
+            config.pad_token_id = -1
+        if getattr(config, "use_cache", False):
+            config.use_cache = False
+    return model
+
+
+def _logits(model: Any, tokens: Tokens, encodings: list[Encoding]) -> Tensor:
+    fill, device = {"input_ids": tokens.tokenizer.pad_token_id}, placement.input_device(model)
+    inputs = {
+        key: padded([encoding[key] for encoding in encodings], fill.get(key, 0), device)
+        for key in encodings[0]
+    }
+    return logits_of(model, inputs)
+
+
+def _text_config(model: Any) -> Any:
+    return getattr(model.config, "text_config", None) or model.config
+
+
+def _is_stock(model: Any) -> bool:
+    inner = model.get_base_model() if hasattr(model, "get_base_model") else model
+    return type(inner).__module__.startswith("transformers.")
+
+
+def _has_no_gradient(module: Any) -> bool:
+    # Autograd passes over these in silence, and the other branches' gradients would look whole.
+    return type(module).__module__.startswith("torch.ao.nn.quantized")

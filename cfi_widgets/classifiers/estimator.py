@@ -1,0 +1,168 @@
+"""An object in scikit-learn's manner, such as a pipeline or a SetFit model."""
+
+import threading
+from collections import deque
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.special import softmax
+
+from cfi_widgets.arrays import Floats, sigmoid
+from cfi_widgets.classifiers import answers, estimator_traits
+from cfi_widgets.classifiers.deployment import Deployment
+from cfi_widgets.classifiers.function import FunctionClassifier, name_of, refuse_token_options
+from cfi_widgets.classifiers.head import decided
+from cfi_widgets.classifiers.protocol import Classifier
+from cfi_widgets.models.batching import is_out_of_memory
+from cfi_widgets.text.segments import Segments, Text, as_text
+
+_METHODS = ("predict_proba", "decision_function", "predict")
+_REMEMBERED = 8_192
+_UNCALIBRATED = (
+    "The estimator has no predict_proba, so the probabilities are a sigmoid or a softmax of its "
+    "decision_function, and are not calibrated. With two classes, output='logit' is its own "
+    "score. For real probabilities, fit it in a CalibratedClassifierCV."
+)
+_DISAGREE = (
+    "The model's predict and predict_proba disagree on a text: the label that it predicts is not "
+    "the one that its probabilities give. Labels and flips follow predict, and scores follow the "
+    "probabilities. If it decides by a threshold, pass that as threshold=."
+)
+
+
+def load_estimator(model: Any, tokenizer: Any, deployment: Deployment) -> Classifier | None:
+    owner, method = getattr(model, "__self__", None), getattr(model, "__name__", None)
+    if owner is None or method not in _METHODS or getattr(owner, method, None) != model:
+        # An object that can be called is a function, unless it has predict_proba.
+        offered = _METHODS[:1] if callable(model) else _METHODS
+        owner, method = model, next((m for m in offered if callable(getattr(model, m, None))), None)
+    if method is None:
+        return None
+    refuse_token_options(tokenizer, deployment)
+    return EstimatorClassifier(owner, method, deployment)
+
+
+class EstimatorClassifier(FunctionClassifier):
+    def __init__(self, model: Any, method: str, deployment: Deployment) -> None:
+        self._model, self._method = model, method
+        self._columns = estimator_traits.wanted_columns(model)
+        self._has_answered = False
+        # SetFit's encoder has a tokenizer that two threads cannot share.
+        self._turn: AbstractContextManager[object] = (
+            threading.RLock() if hasattr(model, "model_body") else nullcontext()
+        )
+        # A threshold that the user gives is the rule, whatever the estimator's is.
+        self._asks_predict = (
+            deployment.threshold == 0.5
+            and method != "predict"
+            and hasattr(model, "predict")
+            and estimator_traits.may_overrule_its_probabilities(model)
+        )
+        self._has_predicted = False
+        self._disputed: deque[Text] = deque(maxlen=_REMEMBERED)
+        if deployment.threshold == 0.5 and (bar := estimator_traits.threshold(model, method)):
+            deployment = replace(deployment, threshold=bar)
+        if deployment.multi_label is None and estimator_traits.is_multi_label(model):
+            deployment = replace(deployment, multi_label=True)
+        fitted = estimator_traits.classes(model)
+        declared = estimator_traits.declared_labels(model, fitted)
+        if len(deployment.label_names(declared)) != len(declared):
+            declared = ()
+        self._labels_are_a_guess = bool(declared) and not fitted and deployment.labels is None
+        super().__init__(self._scores, name_of(model), deployment, declared or fitted)
+        if method == "decision_function":
+            self.warnings = (_UNCALIBRATED,)
+            _refuse_pairwise_scores(model, len(fitted))
+
+    def notes(self, texts: Sequence[Segments]) -> tuple[str, ...]:
+        disputed = set(self._disputed.copy())
+        return (_DISAGREE,) if any(as_text(text) in disputed for text in texts) else ()
+
+    def _pass(self, texts: list[Text]) -> list[Floats]:
+        rows = super()._pass(texts)
+        predicted = self._predicted(texts) if self._asks_predict else None
+        for i, own in enumerate(predicted or ()):
+            if not all(self.head.holds(rows[i], c) for c in own):
+                # To break a tie in another way is not to disagree.
+                nudged = rows[i] + np.where(np.isin(range(len(rows[i])), own), 1e-6, -1e-6)
+                if not all(self.head.holds(nudged, c) for c in own):
+                    self._disputed.append(texts[i])
+                rows[i] = decided(rows[i], own)
+        return rows
+
+    def _scores(self, texts: list[Text]) -> Any:
+        try:
+            output = self._call(self._method, texts)
+        except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+            is_fitted = self._columns or hasattr(self._model, "n_features_in_")
+            if self._has_answered or not is_fitted:
+                raise
+            raise ValueError(self._cannot_read_texts(error)) from error
+        self._has_answered = True
+        if self._labels_are_a_guess:
+            # An attribute called `labels` that does not fit the columns is something else.
+            shape = np.shape(answers.plain(output))
+            if len(shape) == 2 and max(shape[1], 2) != len(self._classes):
+                self._classes, self._head = (), None
+            self._labels_are_a_guess = False
+        if self._method != "decision_function":
+            return output
+        scores = np.asarray(answers.plain(output), dtype=np.float64).reshape(len(texts), -1)
+        if self._deployment.multi_label:
+            return sigmoid(scores)
+        return softmax(np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores, axis=1)
+
+    def _predicted(self, texts: list[Text]) -> list[tuple[int, ...]] | None:
+        """For each text the classes that `predict` gives, or None if it is not of that kind."""
+        try:
+            output = np.asarray(answers.plain(self._call("predict", texts)))
+        except Exception as error:
+            if self._has_predicted or is_out_of_memory(error):
+                raise
+            return None
+        self._has_predicted, count = True, len(self.head.labels)
+        if self.head.multi_label:
+            if output.shape == (len(texts), count) and np.isin(output, (0, 1)).all():
+                return [tuple(i if on else i + count for i, on in enumerate(r)) for r in output]
+        elif output.shape in ((len(texts),), (len(texts), 1)):
+            names = self._classes or self.head.labels
+            found = [answers.class_index(answer, names) for answer in output.ravel()]
+            if None not in found:
+                return [(index,) for index in found if index is not None]
+        self._asks_predict = False
+        return None
+
+    def _call(self, method: str, texts: list[Text]) -> Any:
+        inputs: Any = texts
+        rows = [(text,) if isinstance(text, str) else text for text in texts]
+        if all(len(row) == len(self._columns) for row in rows):
+            inputs = pd.DataFrame(rows, columns=self._columns)
+        with self._turn, torch.no_grad():
+            return getattr(self._model, method)(inputs)
+
+    def _cannot_read_texts(self, error: Exception) -> str:
+        cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}"
+        if self._columns:
+            return (
+                f"The estimator reads a DataFrame with the columns {self._columns[:8]} ({cause}). "
+                "Pass a function that builds it from the texts and fixed values for the rest, as "
+                f"in lambda texts: model.{self._method}(pd.DataFrame({{'text': texts, ...}})), "
+                "with labels=model.classes_."
+            )
+        return (
+            f"The estimator cannot read texts ({cause}). Pass the whole pipeline, as in "
+            "make_pipeline(vectorizer, estimator), or a function that makes its features."
+        )
+
+
+def _refuse_pairwise_scores(model: Any, classes: int) -> None:
+    *_, last = estimator_traits.layers(model)
+    if classes > 2 and getattr(last, "decision_function_shape", None) == "ovo":
+        raise ValueError(
+            "The estimator scores pairs of classes. Set its decision_function_shape to 'ovr'."
+        )
