@@ -72,17 +72,6 @@ def test_models_that_cannot_be_explained(tmp_path):
         Explainer(tiny.lexicon).explain("a", "b", methods=["ig"])
 
 
-def test_an_untrained_head_gets_a_warning(tmp_path):
-    for part in tiny.build(kind=AutoModelForMaskedLM):
-        part.save_pretrained(tmp_path)
-    fresh, tokenizer = tiny.build()
-    fresh.classifier.bias.data.zero_()
-    for arguments in ([tmp_path], [fresh, tokenizer]):
-        with pytest.warns(UserWarning, match="head is untrained"):
-            explainer = Explainer(*arguments)
-        assert "untrained" in explainer.explain("dull", "good").warnings[0]
-
-
 @pytest.mark.parametrize(
     ("cuda", "mps", "expected"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")]
 )

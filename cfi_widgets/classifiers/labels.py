@@ -22,6 +22,8 @@ def own_labels(own: Sequence[str], deployment: Deployment) -> tuple[str, ...]:
             f"There are {len(given)} labels for the model's {len(own)} classes {list(own)}. Pass "
             "one for each, in that order."
         )
+    if len(set(given)) < len(given):
+        return given  # The head refuses them.
     labels = _in_order_of(own, given)
     renamed = [
         f"{old} → {new}"

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -10,9 +10,12 @@ from torch import Tensor
 
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.head import Head
+from cfi_widgets.models.float32 import InFloat32
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Place, Segments
 from cfi_widgets.text.visibility import Tokenize
+
+_FLOAT32_ROUNDING = 1e-4
 
 Point = tuple[float, Floats]
 """The target's log-odds, and its gradient for each gate."""
@@ -64,6 +67,8 @@ class Classifier(ABC):
     name: str
     segments: int = 1
     """How many segments a made-up text needs for the model to read it."""
+    concurrency: int | None = None
+    """How many requests a served model takes at once."""
     max_length: int | None = None
     warnings: tuple[str, ...] = ()
     tokenize: Tokenize | None = None
@@ -79,6 +84,20 @@ class Classifier(ABC):
     def log_odds(self, texts: Sequence[Segments]) -> Sequence[Floats]:
         """For each text, log(p / (1 − p)) of each of the head's classes."""
 
+    def fingerprint(self, text: Segments) -> tuple[Floats, float]:
+        """Log-odds to tell this model from another by, and how far rounding may move them."""
+        log_odds = self.log_odds([text])[0]
+        if self.can_run_in_float32 and self.rounding > _FLOAT32_ROUNDING:
+            # Quantized kernels and flash attention have no float32, and memory may not suffice.
+            with suppress(Exception), InFloat32():
+                return self.log_odds([text])[0], _FLOAT32_ROUNDING
+        return log_odds, self.rounding
+
+    @property
+    def can_run_in_float32(self) -> bool:
+        """Whether it is a torch model that runs here, on the caller's thread."""
+        return self.gradients is not None
+
     @property
     def device(self) -> str | None:
         return None
@@ -86,7 +105,7 @@ class Classifier(ABC):
     @property
     def rounding(self) -> float:
         """How far two passes over one text may differ in log-odds."""
-        return 1e-4
+        return _FLOAT32_ROUNDING
 
     def count_cut(self, texts: Sequence[Segments]) -> int:
         """How many of the texts are longer than the model reads."""

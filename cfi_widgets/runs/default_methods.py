@@ -1,5 +1,7 @@
 """Which methods a classifier can serve, and which it gets when the user names none."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 from weakref import WeakSet
 
@@ -7,7 +9,10 @@ from cfi_widgets.arguments import check_strings
 from cfi_widgets.classifiers.gates.check import check_gates
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.methods import METHODS
+from cfi_widgets.methods.case import Case
 from cfi_widgets.warn import warn_user
+
+_LEAST_PASSES_AN_EDIT = 4
 
 _told: WeakSet[Classifier] = WeakSet()
 
@@ -25,6 +30,14 @@ def choose_methods(methods: Any, classifier: Classifier, *, has_steps: bool) -> 
     if "ig" in names and (reason := _why_no_ig(classifier)):
         raise ValueError(f"{reason} Use methods=['shapley'].")
     return names
+
+
+def with_budget_for(name: str, methods: Sequence[str], case: Case) -> Case:
+    """A budget that was meant for IG-CFI may be too small for the Shapley values put before it."""
+    is_put_first = name == "shapley" and tuple(methods[:2]) == ("shapley", "ig")
+    if case.max_passes is None or not is_put_first or check_gates(case.passes.classifier).exact:
+        return case
+    return replace(case, max_passes=max(case.max_passes, _LEAST_PASSES_AN_EDIT * case.size))
 
 
 def _defaults(classifier: Classifier) -> tuple[str, ...]:

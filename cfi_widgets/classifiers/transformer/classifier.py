@@ -54,6 +54,10 @@ class TransformerClassifier(Classifier):
     def rounding(self) -> float:
         return self.network.rounding
 
+    @property
+    def can_run_in_float32(self) -> bool:
+        return True
+
     def log_odds(self, texts: Sequence[Segments]) -> list[Floats]:
         encodings = self.tokens.encode(texts)
         lengths = [len(encoding["input_ids"]) for encoding in encodings]
