@@ -5,7 +5,7 @@ from html import escape
 
 _CARD = (
     "background:#fff;color:#1f2430;border:1px solid #d9dde5;border-radius:8px;padding:12px 16px;"
-    "font:14px/1.5 system-ui,sans-serif;max-width:60em;overflow-wrap:anywhere"
+    "font:14px/1.5 system-ui,sans-serif;max-width:60em;overflow-wrap:break-word;overflow-x:auto"
 )
 _CELL = "padding:2px 16px 2px 0;text-align:start;background:#fff;color:#1f2430"
 

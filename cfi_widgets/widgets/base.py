@@ -1,20 +1,21 @@
 """What all widgets share: a bundle, the editor's traits, and a reply to every request."""
 
 import threading
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
+from uuid import uuid4
 
 import anywidget
 import traitlets
+from IPython.display import display
 
+from cfi_widgets.jobs.progress import in_notebook
 from cfi_widgets.views.serialising import as_json
 from cfi_widgets.widgets.messages import Message, Reply
+from cfi_widgets.widgets.saved_copy import SavedCopy, Showable
 
 _THEMES = ("auto", "light", "dark")
-
-
-class Showable(Protocol):
-    def to_html(self) -> str: ...
 
 
 def bundle(name: str) -> str:
@@ -30,10 +31,15 @@ class RequestWidget(anywidget.AnyWidget):
     _activity = traitlets.Dict().tag(sync=True)
     # Layout, sorting and selection: the browser's own, kept here to survive a reload.
     _display = traitlets.Dict().tag(sync=True)
+    # The request that was last begun. It tells slow work from a kernel that is gone.
+    _heard = traitlets.Unicode().tag(sync=True)
+    _copy_class = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, theme: str) -> None:
         self._lock = threading.RLock()
-        super().__init__(theme=check_theme(theme), **as_json(self._shown()))
+        self._copy = SavedCopy(f"cfi-copy-{uuid4().hex}")
+        traits = {"theme": check_theme(theme), "_copy_class": self._copy.name}
+        super().__init__(**traits, **as_json(self._shown()))
         self.on_msg(self._answer)
 
     def _shown(self) -> dict[str, object]:
@@ -45,12 +51,14 @@ class RequestWidget(anywidget.AnyWidget):
         raise NotImplementedError
 
     def _result(self) -> Showable:
+        """What a saved notebook shows. It is the same object until it changes."""
         raise NotImplementedError
 
     def _publish(self) -> None:
         with self.hold_sync():
             for name, value in as_json(self._shown()).items():
                 setattr(self, name, value)
+        self._copy.keep_current(self._result())
 
     def _answer(self, _widget: object, message: object, _buffers: object) -> None:
         # Some hosts drop what other threads send, and ipywidgets hides a handler's exception.
@@ -58,6 +66,7 @@ class RequestWidget(anywidget.AnyWidget):
         if not isinstance(message, dict) or "op" not in message:
             return
         reply: Reply = {"id": message.get("id")}
+        self._heard = str(reply["id"])
         try:
             with self._lock:
                 try:
@@ -66,7 +75,9 @@ class RequestWidget(anywidget.AnyWidget):
                     self._publish()
         except (ValueError, MemoryError) as error:
             reply["error"] = str(error)
-        except (Exception, KeyboardInterrupt) as error:
+        except KeyboardInterrupt:
+            reply["error"] = ""  # It was not carried out, and the user knows why.
+        except Exception as error:
             reply["error"] = f"{type(error).__name__}: {error}"
         self.send(reply)
 
@@ -78,8 +89,17 @@ class RequestWidget(anywidget.AnyWidget):
             formats[0].update({"text/html": result.to_html(), "text/plain": repr(result)})
         return formats
 
-    # ipywidgets 7 defines this, and IPython would prefer it to the method above.
-    _ipython_display_ = None
+    @property
+    def _ipython_display_(self) -> Callable[[], None] | None:
+        """IPython prefers this to the method above, unless it is None."""
+        return self._display_with_copy if in_notebook() else None
+
+    def _display_with_copy(self) -> None:
+        if formats := super()._repr_mimebundle_():
+            # Any text here would go out of date, and nbconvert would show it above the copy.
+            data, metadata = {**formats[0], "text/plain": ""}, formats[1]
+            display(data, metadata=metadata, raw=True)
+        self._copy.add_to_cell(self._result())
 
 
 def check_theme(theme: str) -> str:

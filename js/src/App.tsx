@@ -13,6 +13,12 @@ export function App({ client }: { client: Client }) {
           again to go on.
         </div>
       )}
+      {client.silent && (
+        <div class="notice gone" role="alert">
+          The kernel does not answer. It may be busy with a cell. If it was restarted, run this cell
+          again.
+        </div>
+      )}
       <Root client={client} />
     </>
   );

@@ -6,10 +6,10 @@ interface Pending {
   settle: (reply: Reply) => void;
 }
 
-/** Not every host reports a restart. */
-export const WAITING = "Waiting for the kernel… If it was restarted, run the cell again.";
+export const WAITING = "Waiting for the kernel…";
 
 const PATIENCE_MS = 1500;
+const SILENCE_MS = 20_000;
 
 const unanswered = (id: string): Reply => ({ id, error: "The kernel is gone." });
 
@@ -19,11 +19,11 @@ const unanswered = (id: string): Reply => ({ id, error: "The kernel is gone." })
  */
 export class Client {
   error = "";
-  waiting = false;
   connected = true;
   private queue: Pending[] = [];
   private inFlight: Pending | null = null;
-  private timer = 0;
+  private waited = 0;
+  private timers: number[] = [];
   private sent = 0;
   // Every page that shows the widget hears every reply.
   private readonly prefix = Math.random().toString(36).slice(2);
@@ -36,9 +36,23 @@ export class Client {
     model.on("msg:custom", (reply: Reply) => this.receive(reply));
     // Jupyter's widget manager sends this when the kernel restarts.
     model.on("comm_live_update", () => this.disconnect());
-    for (const trait of ["theme", "_activity", ...kind.traits]) {
+    for (const trait of ["theme", "_activity", "_heard", ...kind.traits]) {
       model.on(`change:${trait}`, () => this.refresh());
     }
+  }
+
+  /** Whether a reply is late. A slice of work that the kernel has begun shows its progress instead. */
+  get waiting(): boolean {
+    return this.waited >= PATIENCE_MS && !(this.heard && this.inFlight?.request.op === "advance");
+  }
+
+  /** Whether the kernel may be gone: not every host reports a restart. */
+  get silent(): boolean {
+    return this.waited >= SILENCE_MS && !this.heard;
+  }
+
+  private get heard(): boolean {
+    return this.model.get("_heard") === this.inFlight?.id;
   }
 
   /** Whether one of the user's edits has yet to be answered. */
@@ -91,9 +105,9 @@ export class Client {
 
   /** A kernel that is gone answers nothing, so what waits for it is given up. */
   private disconnect(): void {
-    clearTimeout(this.timer);
+    this.stopWaiting();
     for (const pending of [this.inFlight, ...this.queue]) pending?.settle(unanswered(pending.id));
-    this.connected = this.waiting = false;
+    this.connected = false;
     this.inFlight = null;
     this.queue = [];
     this.error = "";
@@ -102,12 +116,16 @@ export class Client {
 
   private receive(reply: Reply): void {
     if (!this.inFlight || reply.id !== this.inFlight.id) return;
-    clearTimeout(this.timer);
+    this.stopWaiting();
     this.inFlight.settle(reply);
     this.error = reply.error ?? this.error;
     this.inFlight = null;
-    this.waiting = false;
     this.refresh();
+  }
+
+  private stopWaiting(): void {
+    for (const timer of this.timers) clearTimeout(timer);
+    this.waited = 0;
   }
 
   private refresh(): void {
@@ -120,11 +138,13 @@ export class Client {
   }
 
   private dispatch({ id, request }: Pending): void {
-    // A busy kernel answers late, so this is a notice and not a time-out.
-    this.timer = setTimeout(() => {
-      this.waiting = true;
-      this.refresh();
-    }, PATIENCE_MS);
+    // A busy kernel answers late, so these are notices and not time-outs.
+    this.timers = [PATIENCE_MS, SILENCE_MS].map((wait) =>
+      setTimeout(() => {
+        this.waited = wait;
+        this.refresh();
+      }, wait),
+    );
     try {
       this.model.send({ ...request, id });
     } catch {

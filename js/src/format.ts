@@ -1,5 +1,7 @@
-// views/formatting.py has `fixed`, `signed`, `visible` and `shortened` too. One table of cases tests
-// both.
+// views/formatting.py has these too, but for `count` and `classes`. One table of cases tests both.
+
+const SMALL = 0.1;
+const ROUNDING_ERROR = 1e-12;
 
 export function fixed(value: number, digits = 3): string {
   return value
@@ -8,8 +10,20 @@ export function fixed(value: number, digits = 3): string {
     .replace("-", "−");
 }
 
-export function signed(value: number, digits = 3): string {
-  return `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
+/** A value from 0 to 1, with two significant digits. */
+export function significant(value: number): string {
+  if (!value) return "0";
+  const rounded = value.toExponential(1);
+  return Number(rounded) < 1e-4 ? rounded.replace("-", "−") : value.toPrecision(2);
+}
+
+/** A small value gets significant digits, unless the `largest` beside it is not small. */
+export function signed(value: number, digits = 3, largest = Math.abs(value)): string {
+  const size = Math.abs(value);
+  const sign = value < 0 ? "−" : "+";
+  const allSmall = ROUNDING_ERROR < largest && largest < SMALL;
+  if (!allSmall || size >= 1 / 10 ** (digits - 1)) return sign + size.toFixed(digits);
+  return size > ROUNDING_ERROR ? sign + significant(size) : "0";
 }
 
 export function count(n: number, one: string, many = `${one}s`): string {

@@ -9,6 +9,10 @@ import type { Advance } from "./generated/widgets/editor/requests";
 export interface Traits {
   theme: "auto" | "light" | "dark";
   _activity: Activity;
+  /** The id of the request that the kernel last began. */
+  _heard?: string;
+  /** The class of the static copy that stands below the widget. */
+  _copy_class?: string;
   /** Only an exported page has this: what the file holds. */
   _note?: string;
 }
@@ -21,6 +25,7 @@ export type Request = Requests[keyof Requests];
 
 export interface Reply {
   id: string;
+  /** Empty if the user interrupted the request. */
   error?: string;
   content?: string | null;
 }

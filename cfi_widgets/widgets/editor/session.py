@@ -85,6 +85,10 @@ class Session:
         self.state.methods = tuple(dict.fromkeys([*self.state.methods, method]))
         self._background, self.failure = None, ""
 
+    def set_verdict(self, verdict: bool | None) -> None:
+        self.state.explanation = replace(self.state.explanation, verdict=verdict)
+        self.settle()
+
     def move(self, by: int) -> None:
         self.history.move(by)
         self.settle()
