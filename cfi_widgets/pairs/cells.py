@@ -65,13 +65,16 @@ def unpack_printed(table: Table, columns: Columns) -> None:
     for column in set(columns):
         filled = [cells for _, cells in table.rows if not is_blank(cells[column])]
         values = [(cells, v) for cells in filled if (v := _printed(cells[column])) is not None]
+        is_usual, left = 2 * len(values) > len(filled), 0
         for cells, value in values:
             is_segments = isinstance(value, tuple) and repr(value) == cells[column]
-            if is_segments or 2 * len(values) > len(filled):
+            # Some models classify JSON that has no text in it.
+            is_document = isinstance(value, dict) and not _text_keys(value)
+            if is_segments or (is_usual and not is_document):
                 cells[column] = value
-        if 2 * len(values) <= len(filled) and (
-            left := sum(isinstance(cells[column], str) for cells, _ in values)
-        ):
+            else:
+                left += 1
+        if left:
             name = table.columns[column]
             table.notes.append(f"{left:,} in {name!r} look like lists or objects, and stay texts.")
 
@@ -85,6 +88,4 @@ def _printed(cell: Any) -> Any:
             value = json.loads(cell)
         except ValueError:
             value = ast.literal_eval(_STRING.sub(lambda s: s[1] + "," * bool(s[2]), cell))
-    # ("Dull") is a text in brackets, and some models classify JSON that has no text in it.
-    is_text = isinstance(value, str) or (isinstance(value, dict) and not _text_keys(value))
-    return None if is_text else value
+    return None if isinstance(value, str) else value  # ("Dull") is a text in brackets.

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import groupby
 from typing import Any
+from unicodedata import normalize
 
 from cfi_widgets.pairs.layouts import AFTER, VAGUE, Stacked, is_id, is_pointer, key_of
 from cfi_widgets.pairs.pairing import Pair, Side, pairs_of_rows
@@ -46,7 +47,7 @@ def _by_pointer(table: Table, layout: Stacked) -> tuple[int, Couples] | None:
 def _followed(table: Table, pointer: int, own: int) -> Couples:
     """Each row after the one whose id it holds. Empty if the columns are not related so."""
     for split in (None, *_split_columns(table)):
-        scopes = ["" if split is None else id_of(cells[split]) for _, cells in table.rows]
+        scopes = ["" if split is None else _spelling(cells[split]) for _, cells in table.rows]
         rows = {(s, id_of(row[1][own])): row for s, row in zip(scopes, table.rows, strict=True)}
         if len(rows) == len(table.rows):
             break
@@ -117,7 +118,7 @@ def _scopes(table: Table, ids: list[str]) -> Iterator[tuple[list[Any], bool]]:
     """Ways to tell apart the uses of one id, and whether each is known to be the split."""
     splits = _split_columns(table)
     for i in (*splits, *(i for i in range(len(table.columns)) if i not in splits)):
-        yield [id_of(cells[i]) for _, cells in table.rows], i in splits
+        yield [_spelling(cells[i]) for _, cells in table.rows], i in splits
     yield [run for run, (_, same) in enumerate(groupby(ids)) for _ in same], False
     seen: Counter[str] = Counter()
     turns = []
@@ -125,6 +126,11 @@ def _scopes(table: Table, ids: list[str]) -> Iterator[tuple[list[Any], bool]]:
         turns.append(seen[name] // 2)
         seen[name] += 1
     yield turns, False
+
+
+def _spelling(cell: Any) -> str:
+    """`Train` and `train.` are one split."""
+    return key_of(normalize("NFKC", id_of(cell)))
 
 
 def _split_columns(table: Table) -> list[int]:

@@ -44,10 +44,12 @@ def test_a_list_of_counterfactuals_with_segments(read):
 
 
 def test_texts_in_brackets_stay_texts(read):
-    rows = [['("Dull")', "[laughs] fine"], ['{"stars": 1}', "['a'] or ['b']"], ["b'day", "(1, 2)"]]
+    rows = [['("Dull")', "[laughs] fine"], ["{braces}", "['a'] or ['b']"], ["b'day", "(1, 2)"]]
     assert texts(read(saved(*rows).to_csv())) == rows
     with pytest.warns(UserWarning, match="1 in 'counterfactual' look like lists"):
         assert texts(read("text,counterfactual\na,b\nc,['d']"))[1] == ["c", "['d']"]
+    with pytest.warns(UserWarning, match="1 in 'cf' look like lists or objects"):
+        assert texts(read("text,cf\na,{'stars': 1}")) == [["a", "{'stars': 1}"]]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import lzma
+import warnings
 import zipfile
 
 import chardet
@@ -97,7 +98,6 @@ def test_a_chardet_loaded_before_the_install_asks_for_a_restart(read, monkeypatc
 TEXT = st.text('a "\t\n,;\\', min_size=1, max_size=8).filter(lambda text: "a" in text)
 
 
-@pytest.mark.filterwarnings("ignore:.*look like")
 @settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.lists(st.lists(TEXT, min_size=2, max_size=2), min_size=1, max_size=4),
@@ -106,7 +106,9 @@ TEXT = st.text('a "\t\n,;\\', min_size=1, max_size=8).filter(lambda text: "a" in
 )
 def test_whatever_pandas_writes_is_read_unaltered(read, rows, sep, quoting):
     frame = pd.DataFrame(rows, columns=FRAME.columns)
-    assert texts(read(frame.to_csv(sep=sep, index=False, quoting=quoting))) == rows
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*lines that look like rows")
+        assert texts(read(frame.to_csv(sep=sep, index=False, quoting=quoting))) == rows
 
 
 def test_a_quoted_tsv_that_was_cut_short_loses_only_its_last_row(read):

@@ -21,7 +21,7 @@ def records(*texts):
 @pytest.mark.parametrize(
     "content",
     [
-        f"split,pair_id,text\ntrain,1,{A}\ntest,1,{C}\ntrain,1,{B}\ntest,1,{D}",
+        f"split,pair_id,text\ntrain,1,{A}\ntest,1,{C}\nTrain ,1,{B}\ntest,1,{D}",
         f"domain,pair_id,text\nfilms,1,{A}\nfood,1,{C}\nfilms,1,{B}\nfood,1,{D}",
         f"row_id,batch_id,text\n1,1,{A}\n2,1,{B}\n3,1,{C}\n4,1,{D}",
         json.dumps({"train": records(A, B), "dev": records(C, D)}),
