@@ -7,7 +7,9 @@ from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.storage import load
 
 if TYPE_CHECKING:
+    from cfi_widgets.classifiers.prompted.definition import Prompted
     from cfi_widgets.explainer import Explainer
+    from cfi_widgets.generators.rewriter.generator import Rewriter
     from cfi_widgets.generators.tigtec.generator import TIGTEC
     from cfi_widgets.pairs.read import read_pairs
     from cfi_widgets.results.comparison import compare
@@ -22,6 +24,8 @@ __all__ = [
     "Explainer",
     "Explanation",
     "ExplanationWidget",
+    "Prompted",
+    "Rewriter",
     "compare",
     "load",
     "read_pairs",
@@ -35,6 +39,8 @@ _LAZY = {
     "read_pairs": "cfi_widgets.pairs.read",
     "Explainer": "cfi_widgets.explainer",
     "ExplanationWidget": "cfi_widgets.widgets.explanation_widget",
+    "Prompted": "cfi_widgets.classifiers.prompted.definition",
+    "Rewriter": "cfi_widgets.generators.rewriter.generator",
     "TIGTEC": "cfi_widgets.generators.tigtec.generator",
 }
 

@@ -136,16 +136,16 @@ def _is_pair(value: object) -> bool:
 
 def _usable(texts: list[Segments], brief: Brief) -> list[Segments]:
     taken = {brief.original, *(explanation.diff.counterfactual for explanation in brief.earlier)}
-    locked = [_spaced(phrase) for phrase in brief.locked]
+    locks = [
+        (i, _spaced(phrase), _spaced(segment).count(_spaced(phrase)))
+        for i, segment in enumerate(brief.original)
+        for phrase in brief.locked_in(segment)
+        if phrase.strip()
+    ]
     return [
         text
         for text in dict.fromkeys(texts)
-        if text not in taken
-        and all(
-            _spaced(new).count(phrase) >= _spaced(old).count(phrase)
-            for phrase in locked
-            for old, new in zip(brief.original, text, strict=True)
-        )
+        if text not in taken and all(_spaced(text[i]).count(words) >= n for i, words, n in locks)
     ]
 
 

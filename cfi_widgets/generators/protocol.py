@@ -38,12 +38,18 @@ class Brief:
     def label(self) -> str:
         return self.passes.classifier.head.classes[self.target]
 
+    def locked_in(self, segment: str) -> list[str]:
+        """A whole segment locks only itself, since a hypothesis may quote its premise."""
+        return [
+            phrase for phrase in self.locked if phrase == segment or phrase not in self.original
+        ]
+
     def replaceable(self) -> list[Place]:
         """The words that may change. There is at least one."""
         words = [
             (segment, *span)
             for segment, text in enumerate(self.original)
-            for span in replaceable_spans(text, self.locked)
+            for span in replaceable_spans(text, self.locked_in(text))
         ]
         if not words:
             raise UnsearchableError(

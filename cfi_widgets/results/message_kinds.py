@@ -30,4 +30,5 @@ def by_kind(rows: Iterable[Iterable[str]]) -> list[Kind]:
 
 @lru_cache(maxsize=256)
 def _kind_of(message: str) -> str:
-    return "".join(_PARTICULARS.sub("", message).replace(",", "").split())
+    """Its words, less the particulars and the punctuation that lists them."""
+    return " ".join(re.findall(r"\w+", _PARTICULARS.sub("", message)))

@@ -37,7 +37,8 @@ class Workers(Generic[T, R]):
         self._key = uuid.uuid4().hex
         is_dask = hasattr(executor, "get_executor")
         self._pool = DaskPool(executor, self._key) if is_dask else Pool(executor)
-        self._pool.check_device(worker.setup.classifier.device)
+        for classifier in worker.setup.classifiers:
+            self._pool.check_can_run(classifier)
         self._flying: set[Future[Any]] = set()
         remote.share(self._key, worker)
 

@@ -4,6 +4,7 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
+from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.runs.worker import do_rows, forget, keep_recipe
 
 _WORKERS_IF_UNKNOWN = 8
@@ -18,17 +19,17 @@ class Pool:
     def size(self) -> int:
         return int(getattr(self._users, "_max_workers", _WORKERS_IF_UNKNOWN))
 
-    def check_device(self, device: str | None) -> None:
-        pool: Any = self._users
-        will_fork = (
-            isinstance(pool, ProcessPoolExecutor)
-            and vars(pool)["_mp_context"].get_start_method() == "fork"
-            and not vars(pool)["_processes"]
-        )
-        if will_fork and device not in (None, "cpu"):
+    def check_can_run(self, classifier: Classifier) -> None:
+        if not isinstance(self._users, ProcessPoolExecutor):
+            return
+        _refuse_if_served(classifier)
+        state = vars(self._users)
+        will_fork = state["_mp_context"].get_start_method() == "fork" and not state["_processes"]
+        if will_fork and classifier.device not in (None, "cpu"):
             raise ValueError(
-                f"The model is on {device}, which a forked process cannot use. Leave executor out, "
-                "or pass ProcessPoolExecutor(mp_context=multiprocessing.get_context('spawn'))."
+                f"The model is on {classifier.device}, which a forked process cannot use. Leave "
+                "executor out, or pass "
+                "ProcessPoolExecutor(mp_context=multiprocessing.get_context('spawn'))."
             )
 
     def submit(self, *arguments: Any) -> "Future[Any]":
@@ -68,6 +69,9 @@ class DaskPool(Pool):
     def size(self) -> int:
         return max(1, int(sum(self._client.nthreads().values())))
 
+    def check_can_run(self, classifier: Classifier) -> None:
+        _refuse_if_served(classifier)
+
     def deliver(self, recipe: bytes) -> None:
         """The scheduler hands a plugin to each worker once, and to those that start later."""
         from distributed import WorkerPlugin
@@ -93,3 +97,12 @@ class DaskPool(Pool):
     def close(self) -> None:
         if self._has_plugin and self._client.status == "running":
             self._client.unregister_worker_plugin(self._key)
+
+
+def _refuse_if_served(classifier: Classifier) -> None:
+    """A fork would share the client's sockets, and a pickle would hold its key."""
+    if classifier.concurrency:
+        raise ValueError(
+            "A served model needs no other process: its requests already run concurrently. Leave "
+            "executor out, or use a ThreadPoolExecutor."
+        )

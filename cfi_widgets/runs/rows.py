@@ -22,7 +22,8 @@ ROWS_TOGETHER = {"cpu": 1, "gpu": 128}
 
 
 def rows_together(classifier: Classifier) -> int:
-    return ROWS_TOGETHER["cpu" if classifier.device in (None, "cpu") else "gpu"]
+    place = "cpu" if classifier.device in (None, "cpu") else "gpu"
+    return classifier.concurrency or ROWS_TOGETHER[place]
 
 
 class Failure(NamedTuple):

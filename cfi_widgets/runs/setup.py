@@ -37,6 +37,10 @@ class Setup:
     def classifier(self) -> Classifier:
         return self.model.classifier
 
+    @property
+    def classifiers(self) -> list[Classifier]:
+        return [loaded.classifier for loaded in (self.model, self.judge) if loaded]
+
     def scorer(self, options: Options, passes: PassCache | None = None) -> Scorer:
         judge = PassCache(self.judge.classifier) if self.judge else None
         return Scorer(passes or PassCache(self.classifier), self.generator, options, judge)
