@@ -1,8 +1,6 @@
 """The facade that wires a classifier, a generator, the methods and the widgets together."""
 
-import functools
 import os
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any, overload
 from weakref import WeakKeyDictionary
@@ -11,7 +9,6 @@ import pandas as pd
 
 from cfi_widgets.arguments import check_count
 from cfi_widgets.classifiers.deployment import Deployment
-from cfi_widgets.classifiers.loading import load_classifier
 from cfi_widgets.classifiers.pass_cache import PassCache
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.generators.function import FunctionGenerator, Propose
@@ -26,16 +23,19 @@ from cfi_widgets.runs.corpus_run import CorpusRun, Explaining
 from cfi_widgets.runs.default_methods import choose_methods
 from cfi_widgets.runs.executors import check_executor
 from cfi_widgets.runs.finder import Finder, explain_pair
+from cfi_widgets.runs.first_version import as_it_began
 from cfi_widgets.runs.inputs import Inputs, line_up
 from cfi_widgets.runs.judge import match_labels, warn_of_nameless_labels
 from cfi_widgets.runs.options import Options
 from cfi_widgets.runs.scorer import Scorer
 from cfi_widgets.runs.setup import Loaded, Setup
+from cfi_widgets.runs.verifier import verify
 from cfi_widgets.text.align import align
 from cfi_widgets.text.diff import Edit
 from cfi_widgets.text.segments import Text, as_counterfactual, as_segments, as_text_list
 from cfi_widgets.text.steps import edits_by_step
 from cfi_widgets.text.units import diff_of_edits
+from cfi_widgets.warn import warn_user
 from cfi_widgets.widgets.base import check_theme
 from cfi_widgets.widgets.callbacks import Callbacks
 from cfi_widgets.widgets.corpus_widget import CorpusWidget
@@ -69,7 +69,7 @@ class Explainer:
         if not isinstance(judge, Explainer | None):
             raise TypeError(f"judge is {judge!r}. Pass another Explainer: judge=Explainer(model).")
         deployment = Deployment(labels, device, max_length, multi_label, threshold)
-        loaded = Loaded.by(functools.partial(load_classifier, model, tokenizer, deployment))
+        loaded = Loaded(model, tokenizer, deployment)
         self._setup: Setup = Setup(loaded, chosen, judge._setup.model if judge else None)
         self._classifier: Classifier = loaded.classifier
         if judge:
@@ -79,7 +79,7 @@ class Explainer:
         # While an explanation lives, sparsify and the widget reuse the passes that made it.
         self._passes: WeakKeyDictionary[Explanation, PassCache] = WeakKeyDictionary()
         for warning in self._classifier.warnings:
-            warnings.warn(warning, stacklevel=2)
+            warn_user(warning)
 
     @property
     def max_length(self) -> int | None:
@@ -98,13 +98,12 @@ class Explainer:
         segments = [as_segments(text, f"Text {i}") for i, text in enumerate(listed)]
         rows = finish(PassCache(self._classifier).log_odds(segments, "Predicting"))
         if cut := self._classifier.count_cut(segments):
-            warnings.warn(
+            warn_user(
                 f"{cut} of the {len(segments)} texts are longer than the {self.max_length} tokens "
-                "that the model reads, and were cut there.",
-                stacklevel=2,
+                "that the model reads, and were cut there."
             )
         for note in self._classifier.notes(segments):
-            warnings.warn(note, stacklevel=2)
+            warn_user(note)
         head = self._classifier.head
         return pd.DataFrame(
             [head.probabilities(row) for row in rows],
@@ -213,10 +212,9 @@ class Explainer:
             if not reached:
                 break
         if len(found) < n and found[0].details["search"]["converged"]:
-            warnings.warn(
+            warn_user(
                 f"Only {len(found)} of the {n} counterfactuals were found. Raise max_passes, or "
-                "widen the generator's search, for more.",
-                stacklevel=2,
+                "widen the generator's search, for more."
             )
         return found
 
@@ -230,6 +228,24 @@ class Explainer:
         names = choose_methods(list(explanation.scores), self._classifier, has_steps=False)
         unscored = finish(scorer.billed(scorer.sparsify(explanation)))
         return self._finish(scorer.score(unscored, names), scorer)
+
+    def verify(self, explanation: Explanation, *, max_passes: int | None = None) -> Explanation:
+        """Check on real texts which edits flip the label, and how they work together.
+
+        Args:
+            explanation: One that this model made. Its passes are not made again.
+            max_passes: How many new passes to make at most. By default the explanation's own
+                `max_passes`, or else 1,024, which tries every subset of up to ten edits.
+
+        Returns:
+            The explanation with `findings` and "shapley" scores.
+
+        Example:
+            print(explainer.verify(explanation).findings.summary)
+        """
+        budget = None if max_passes is None else check_count("max_passes", max_passes)
+        scorer = self._scorer_of(explanation)
+        return self._finish(verify(scorer, explanation, budget), scorer, told=explanation.warnings)
 
     def explain_corpus(
         self,
@@ -256,10 +272,11 @@ class Explainer:
         `concurrent.futures` executor or a Dask client.
         """
         options = Options.checked(output, ig_steps, locked, max_passes, seed, unit)
+        setup, methods = as_it_began(checkpoint, self._setup, methods)
         names = self._methods(methods, searches=counterfactuals is None)
         check_executor(executor)
         inputs = line_up(originals, counterfactuals, target, metadata)
-        run = CorpusRun(self._setup, Explaining(options, names, inputs.searches), inputs)
+        run = CorpusRun(setup, Explaining(options, names, inputs.searches), inputs)
         try:
             corpus = run.run(checkpoint=checkpoint, executor=executor, progress=progress)
         except BaseException as error:
@@ -271,7 +288,7 @@ class Explainer:
                     + (", and the same call resumes from the checkpoint." if checkpoint else ".")
                 )
                 error.add_note(note)
-                warnings.warn(note, stacklevel=2)  # Older IPythons show no notes.
+                warn_user(note)  # Older IPythons show no notes.
             raise
         if self._stopped and self._stopped[0].tasks == inputs.tasks:
             self._stopped = None
@@ -325,8 +342,10 @@ class Explainer:
         has_steps = searches and self._setup.generator.has_steps
         return choose_methods(methods, self._classifier, has_steps=has_steps)
 
-    def _finish(self, job: Job[Explanation], scorer: Scorer) -> Explanation:
-        return self._deliver(finish(scorer.billed(job)), scorer, depth=4)
+    def _finish(
+        self, job: Job[Explanation], scorer: Scorer, told: Sequence[str] = ()
+    ) -> Explanation:
+        return self._deliver(finish(scorer.billed(job)), scorer, told)
 
     def _scorer_of(self, explanation: Explanation) -> Scorer:
         if not isinstance(explanation, Explanation):
@@ -338,12 +357,14 @@ class Explainer:
         finish(scorer.check_same_model(explanation))
         return scorer
 
-    def _deliver(self, explanation: Explanation, scorer: Scorer, depth: int = 3) -> Explanation:
+    def _deliver(
+        self, explanation: Explanation, scorer: Scorer, told: Sequence[str] = ()
+    ) -> Explanation:
         self._passes.pop(explanation, None)
         self._passes[explanation] = scorer.passes
         for warning in explanation.warnings:
-            if warning not in self._classifier.warnings:
-                warnings.warn(warning, stacklevel=depth)
+            if warning not in (*told, *self._classifier.warnings):
+                warn_user(warning)
         return explanation
 
 

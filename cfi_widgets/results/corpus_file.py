@@ -1,7 +1,6 @@
 """A corpus as a file of rows. `docs/file-format.md` describes it."""
 
 import os
-import warnings
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from cfi_widgets.results.storage import (
     write_atomically,
 )
 from cfi_widgets.results.values import from_json
+from cfi_widgets.warn import warn_user
 
 NOT_REACHED = "The run has not reached this row."
 
@@ -95,7 +95,7 @@ def _row(header: Header, content: object) -> tuple[int, Explanation | str, Expla
 def load_corpus(first_line: object, data: bytes, path: str | os.PathLike[str]) -> Corpus:
     corpus, note = _read(first_line, data, path)
     if note:
-        warnings.warn(note, stacklevel=3)
+        warn_user(note)
     return corpus
 
 

@@ -6,9 +6,9 @@ import operator
 import os
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from cfi_widgets.caching import cached_property
 from cfi_widgets.results import display
 from cfi_widgets.results.findings import Findings
 from cfi_widgets.results.frozen import freeze

@@ -1,7 +1,6 @@
 """Append each finished row to a file that has one writer, and resume from it."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -21,6 +20,7 @@ from cfi_widgets.results.storage import (
 )
 from cfi_widgets.runs.probes import Probes
 from cfi_widgets.runs.rows import Failure, Work
+from cfi_widgets.warn import warn_user
 
 R = TypeVar("R")
 
@@ -80,7 +80,7 @@ def open_checkpoint(
                 if not row[0].retry:
                     finished[row[0].position] = row[1]
             if damaged:
-                warnings.warn(f"{damage_note(path, damaged)} They are done again.", stacklevel=7)
+                warn_user(f"{damage_note(path, damaged)} They are done again.")
         if (whole := "".join(lines)).encode() != data:
             write_atomically(target, whole, over_checkpoint=True)
         del data, lines, whole
@@ -88,10 +88,9 @@ def open_checkpoint(
         with target.open("ab") as file:
             yield Checkpoint(file, work, finished)
             if not target.exists() or not os.path.samestat(target.stat(), os.fstat(file.fileno())):
-                warnings.warn(
+                warn_user(
                     f"{path} was moved, deleted or replaced during the run, and does not hold its "
-                    "rows. The result is whole: save it.",
-                    stacklevel=7,
+                    "rows. The result is whole: save it."
                 )
 
 

@@ -2,7 +2,6 @@
 
 import os
 import time
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -23,6 +22,7 @@ from cfi_widgets.runs.rows import rows_together
 from cfi_widgets.runs.scorer import CUT_WARNING, model_settings
 from cfi_widgets.runs.setup import Setup
 from cfi_widgets.text.segments import Segments
+from cfi_widgets.warn import warn_user
 
 _PREVIEW_SECONDS = 5.0
 # A preview sums all the rows so far. It may take this share of the run's time.
@@ -152,11 +152,10 @@ def _report(corpus: Corpus) -> None:
         "are longer than the model reads and were cut": sum(e.cut for e in corpus),
     }
     if said := [f"{count:,} {note}" for note, count in notes.items() if count]:
-        warnings.warn(f"Of {total:,} rows, {'; '.join(said)}.", stacklevel=4)
+        warn_user(f"Of {total:,} rows, {'; '.join(said)}.")
     for kind in by_kind(explanation.warnings for explanation in corpus):
         if not kind.example.startswith(CUT_WARNING):
-            warnings.warn(
+            warn_user(
                 f"Of {total:,} rows, {len(kind.rows):,} got a warning like that of row "
-                f"{corpus[kind.rows[0]].row!r}: {kind.example}",
-                stacklevel=4,
+                f"{corpus[kind.rows[0]].row!r}: {kind.example}"
             )

@@ -4,11 +4,11 @@ import uuid
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import cloudpickle
 
+from cfi_widgets.caching import cached_property
 from cfi_widgets.runs import worker as remote
 from cfi_widgets.runs.pools import DaskPool, Pool
 from cfi_widgets.runs.rows import Failure, RowWorker

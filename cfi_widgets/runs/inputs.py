@@ -1,6 +1,5 @@
 """The columns that a user passes for a corpus, checked and lined up."""
 
-import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeGuard
@@ -9,6 +8,7 @@ import pandas as pd
 
 from cfi_widgets.results.values import plain
 from cfi_widgets.text.segments import Segments, as_counterfactual, as_segments, as_text_list
+from cfi_widgets.warn import warn_user
 
 
 class Task(NamedTuple):
@@ -46,10 +46,9 @@ def line_up(originals: Any, counterfactuals: Any, target: Any, metadata: Any) ->
             if shared.all():
                 values = values.reindex(index)
             elif shared.any():
-                warnings.warn(
+                warn_user(
                     f"originals and {name} share only some of their index, so they are paired by "
-                    "position. If rows were dropped from each, drop them from the table instead.",
-                    stacklevel=4,
+                    "position. If rows were dropped from each, drop them from the table instead."
                 )
         if isinstance(originals, Set) or isinstance(values, Set):
             raise TypeError(

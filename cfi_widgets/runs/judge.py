@@ -1,13 +1,13 @@
 """A second classifier, which tells a change of meaning from a trick on the first."""
 
 import re
-import warnings
 from dataclasses import replace
 
 from cfi_widgets.classifiers.pass_cache import PassCache
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.results.explanation import Explanation, Judgement
+from cfi_widgets.warn import warn_user
 
 _STAGE = "Asking the judge"
 
@@ -29,10 +29,9 @@ def match_labels(model: Classifier, judge: Classifier) -> dict[str, int]:
 
 def warn_of_nameless_labels(model: Classifier) -> None:
     if all(re.fullmatch(r"LABEL_\d+", label) for label in model.head.labels):
-        warnings.warn(
+        warn_user(
             "The model and the judge only number their labels, so they are matched by number. If "
-            "their classes may be in another order, name them with labels=[...].",
-            stacklevel=3,
+            "their classes may be in another order, name them with labels=[...]."
         )
 
 

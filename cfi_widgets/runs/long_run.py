@@ -4,7 +4,6 @@ import hashlib
 import os
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, closing
-from itertools import chain
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -14,7 +13,7 @@ from cfi_widgets.jobs.progress import progress_bar
 from cfi_widgets.results.row_file import Header
 from cfi_widgets.runs.checkpoint import open_checkpoint
 from cfi_widgets.runs.executors import Workers
-from cfi_widgets.runs.probes import Probes, gives, probe
+from cfi_widgets.runs.probes import Probed, Probes
 from cfi_widgets.runs.rows import Failure, RowWorker, Work
 from cfi_widgets.runs.setup import Setup
 from cfi_widgets.text.segments import Segments
@@ -23,7 +22,6 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _PROBED_ROWS = 8
-_JUDGE = "judge "
 # So many faults of one kind, with no success before them, are taken for a fault of the run.
 _FAULTS_OF_THE_RUN = 5
 
@@ -43,12 +41,11 @@ class LongRun(Generic[T, R]):
         self._work = work
         self._given = tasks
         self._size = len(tasks) + len(refused)
-        self._models = {"": setup.classifier}
-        if setup.judge:
-            self._models[_JUDGE] = setup.judge.classifier
         texts = self._probed_texts(self._size)
-        self._probes = {role: probe(model, texts, role) for role, model in self._models.items()}
-        self._healthy = [texts[int(key)] for key in self._probes[""]][:1]
+        self._probed = {
+            role: Probed(model, texts, role)
+            for role, model in zip(("model", "judge"), setup.classifiers, strict=False)
+        }
         self._fingerprints: Probes = {}
 
     def run(
@@ -66,9 +63,9 @@ class LongRun(Generic[T, R]):
             if checkpoint is not None:
                 if "generator" in header.settings:
                     self._fingerprints = self._setup.generator.models.fingerprints()
-                probes = dict(
-                    chain(*(p.items() for p in (*self._probes.values(), self._fingerprints)))
-                )
+                probes = dict(self._fingerprints)
+                for probed in self._probed.values():
+                    probes |= probed.probes
                 header = msgspec.structs.replace(
                     header, inputs=self.digest(self._size), probes=probes
                 )
@@ -92,11 +89,14 @@ class LongRun(Generic[T, R]):
         return hashlib.sha256(ascii((tasks, refused)).encode()).hexdigest()
 
     def has_models_of(self, probes: Probes, size: int) -> bool:
-        texts = self._probed_texts(size)
-        for role, model in self._models.items():
-            now = self._probes[role] if size == self._size else probe(model, texts, role)
-            if not gives(model, texts, probes, now, role):
-                return False
+        probed = list(self._probed.values())
+        if any(key.isdigit() for key in probes):
+            probed = [Probed(self._setup.classifier, self._probed_texts(size), "")]
+        elif size != self._size:
+            models = zip(self._probed, self._setup.classifiers, strict=True)
+            probed = [Probed(model, self._probed_texts(size), role) for role, model in models]
+        if not all(model.agrees_with(probes) for model in probed):
+            return False
         prints = [(probes.get(role, now), now) for role, now in self._fingerprints.items()]
         return all(len(a) == len(b) and np.allclose(a, b, 1e-3, 1e-3) for a, b in prints)
 
@@ -112,7 +112,7 @@ class LongRun(Generic[T, R]):
         tasks = [item for item in self.tasks.items() if item[0] not in self.done]
         if not tasks:
             return
-        worker = RowWorker(self._setup, self._work, self._healthy)
+        worker = RowWorker(self._setup, self._work, self._probed["model"].readable[:1])
         if executor is None:
             self._work.load(self._setup)
             yield from self._stopping_at_faults(worker.run, tasks)

@@ -14,6 +14,7 @@ from cfi_widgets.methods.case import Case, StepTrail
 from cfi_widgets.methods.fewest import fewest_edits
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.ranking import best_first
+from cfi_widgets.runs.default_methods import with_budget_for
 from cfi_widgets.runs.judge import judged
 from cfi_widgets.runs.options import Options
 from cfi_widgets.text.diff import Diff
@@ -70,6 +71,10 @@ class Scorer:
         case = yield from self.case(diff, target)
         head, cut = self.classifier.head, self.classifier.cut(diff)
         notes = self.classifier.notes([diff.original, diff.counterfactual])
+        if self.options.output == "logit":
+            notes += self.classifier.logit_notes(
+                [case.original[case.target], case.counterfactual[case.target]]
+            )
         warnings = [*self.classifier.warnings, *notes, *warnings]
         if diff.changes and not diff.edit_changes:
             warnings.append(_UNSEEN)
@@ -106,7 +111,8 @@ class Scorer:
         case = yield from self.case(explanation.diff, explanation.target)
         case = replace(case, trail=trail)
         for name in (name for name in methods if name not in explanation.scores):
-            scored, passes = yield from counted(METHODS[name](case), self.classifier.log_odds)
+            job = METHODS[name](with_budget_for(name, methods, case))
+            scored, passes = yield from counted(job, self.classifier.log_odds)
             details = {"passes": passes, **scored.details}
             settings = dict(explanation.settings)
             if scored.steps:
@@ -167,7 +173,12 @@ class Scorer:
         texts = [explanation.diff.original, explanation.diff.counterfactual]
         rows = yield from ask(self.classifier.log_odds, texts, _STAGE)
         for row, side in zip(rows, ("original", "counterfactual"), strict=True):
-            now, then = self.classifier.head.probabilities(row), explanation.probabilities[side]
+            head = self.classifier.head
+            renamed = dict(zip(head.former_labels, head.labels, strict=False))
+            now = head.probabilities(row)
+            then = {
+                renamed.get(label, label): p for label, p in explanation.probabilities[side].items()
+            }
             if now.keys() != then.keys() or any(
                 abs(now[label] - then[label]) > _SAME_MODEL_TOLERANCE for label in now
             ):
@@ -182,12 +193,17 @@ class Scorer:
             [diff.original, diff.counterfactual], _STAGE
         )
         head, options = self.classifier.head, self.options
+        if target is None:
+            raw = options.output == "logit" and bool(diff.changes)
+            index = head.default_target(original, edited, raw=raw)
+        else:
+            index = head.index(target)
         return Case(
             diff=diff,
             passes=self.passes,
             original=original,
             counterfactual=edited,
-            target=head.default_target(original, edited) if target is None else head.index(target),
+            target=index,
             output=options.output,
             ig_steps=options.ig_steps,
             max_passes=options.max_passes,

@@ -1,10 +1,11 @@
 """The models that an explainer works with, and how another process gets its own."""
 
 import copy
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from cfi_widgets.classifiers.deployment import Deployment
+from cfi_widgets.classifiers.loading import load_classifier
 from cfi_widgets.classifiers.pass_cache import PassCache
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.generators.protocol import Generator
@@ -12,19 +13,19 @@ from cfi_widgets.runs.options import Options
 from cfi_widgets.runs.scorer import Scorer
 
 
-@dataclass(frozen=True)
 class Loaded:
-    """A classifier that is pickled and copied as the call that loads it."""
+    """A classifier that is pickled and copied as what it was loaded from."""
 
-    classifier: Classifier
-    load: Callable[[], Classifier]
-
-    @classmethod
-    def by(cls, load: Callable[[], Classifier]) -> "Loaded":
-        return cls(load(), load)
+    def __init__(self, model: Any, tokenizer: Any, deployment: Deployment) -> None:
+        self.classifier = load_classifier(model, tokenizer, deployment)
+        self._sources = model, tokenizer, deployment
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Loaded.by, (self.load,)
+        return Loaded, self._sources
+
+    def with_labels(self, labels: tuple[str, ...]) -> "Loaded":
+        model, tokenizer, deployment = self._sources
+        return Loaded(model, tokenizer, replace(deployment, labels=labels))
 
 
 @dataclass(frozen=True)

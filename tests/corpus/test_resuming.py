@@ -131,6 +131,27 @@ def test_half_precision_does_not_hide_other_weights():
     explainer = Explainer(model.bfloat16(), tokenizer)
     options = {"methods": ["shapley"], "checkpoint": PATH, "progress": False}
     explainer.explain_corpus(["dull"], ["good"], **options)
-    model.classifier.bias.data[0] += 0.12
+    model.classifier.bias.data[0] += 0.04
     with pytest.raises(ValueError, match="other weights"):
         explainer.explain_corpus(["dull"], ["good"], **options)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("build", "then"),
+    [
+        ({"family": "fnet"}, {"methods": ["ig"]}),
+        ({"labels": ["LABEL_0"]}, {"labels": ["not LABEL_0", "LABEL_0"]}),
+    ],
+)
+def test_version_1_resumes_with_the_defaults_that_it_began_with(build, then):
+    def explain(labels=None, **options):
+        explainer = Explainer(*tiny.build(**build), labels=labels)
+        return explainer.explain_corpus(["dull", "slow"], ["good"] * 2, checkpoint=PATH, **options)
+
+    whole = explain(**then)
+    header, first, _ = PATH.read_text().splitlines(keepends=True)
+    PATH.write_text(
+        header.replace('"version":2', '"version":1').replace('"model 0"', '"0"') + first
+    )
+    assert explain() == whole
