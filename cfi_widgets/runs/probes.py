@@ -61,7 +61,7 @@ class Probed:
         for repeat, row in np.ndindex(_REPEATS, len(keys)):
             with suppress(Exception):
                 repeats[repeat, row] = self._sure(self._read(keys[row]))
-        # Noise on the probability is large in log-odds near 0 and 1, and the reverse. Both must fit.
+        # Noise on a probability near 0 or 1 is large in log-odds, so both scales must fit.
         fits_odds = gap <= allowed + _JITTERS * np.ptp(repeats, axis=0).max()
         jitter = np.ptp(sigmoid(repeats), axis=0).max()
         fits_probability = np.abs(sigmoid(old) - sigmoid(new)) <= allowed / 4 + _JITTERS * jitter
