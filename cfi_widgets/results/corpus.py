@@ -12,11 +12,13 @@ import numpy as np
 import pandas as pd
 
 from cfi_widgets.results import display
+from cfi_widgets.results.corpus_frames import edits_frame, pairs_frame
 from cfi_widgets.results.edit_table import EditTable
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.frozen import freeze
-from cfi_widgets.results.global_cfi import Grouping, aggregate
+from cfi_widgets.results.global_cfi import Aggregate, Grouping, aggregate, as_table
 from cfi_widgets.results.ranking import choose_method
+from cfi_widgets.results.themes import Theme, narrowed
 from cfi_widgets.results.values import plain
 
 
@@ -31,6 +33,8 @@ class Corpus(Sequence[Explanation]):
     metadata_columns: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     unedited: Mapping[Hashable, Explanation] = field(default_factory=dict)
     """What the rows that a user edited were before."""
+    themes: tuple[Theme, ...] | None = None
+    """What `Explainer.themes` found."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "settings", freeze(self.settings))
@@ -106,14 +110,38 @@ class Corpus(Sequence[Explanation]):
         symmetric: bool = True,
         lemmatize: bool | str = False,
         flipped_only: bool = True,
+        intervals: bool = False,
     ) -> pd.DataFrame:
-        """g-CFI: the scores summed for each pair of words, or for each word, the largest first.
+        """g-CFI: the edits' scores summed over the corpus, the largest sum first.
 
-        `symmetric` makes good→bad and bad→good one row. `lemmatize` is True for English, or a
-        language code. `flipped_only=False` counts the explanations that did not flip too.
+        Args:
+            method: Whose scores to sum. By default, the corpus's first method.
+            by: "pair" of words, single "word", or "theme" after `Explainer.themes`.
+            symmetric: Whether good→bad and bad→good are one line.
+            lemmatize: True merges English inflections, and a code such as "fr" another language's.
+            flipped_only: False counts the explanations that did not flip too. If the run had one
+                `target`, the two sides are then labelled "original" and "replacement".
+            intervals: Whether to add `low` and `high`, a 95% interval for the mean over texts.
+
+        Returns:
+            A line for each group: its labels and words, then `sum`, `mean` and `count`.
+
+        Example:
+            >>> corpus.global_cfi(by="word", intervals=True).query("low > 0")
         """
-        grouping = Grouping(self.choose_method(method), by, symmetric, lemmatize, flipped_only)
-        return aggregate(self.edit_table, grouping, self.settings.get("target")).to_frame()
+        method = self.choose_method(method)
+        grouping = Grouping(method, by, symmetric, lemmatize, flipped_only, intervals)
+        return as_table(self.aggregate(grouping).frame)
+
+    def aggregate(self, grouping: Grouping) -> Aggregate:
+        return aggregate(self.edit_table, grouping, self.settings.get("target"), self.themes)
+
+    @cached_property
+    def is_audit(self) -> bool:
+        """Whether it measures given swaps against one target, so that flips are only a part."""
+        if self.settings.get("target") is None or self.edit_table.flipped.all():
+            return False
+        return not any("search" in explanation.details for explanation in self)
 
     def agreement(self, a: str = "ig", b: str = "tigtec") -> pd.DataFrame:
         """Rank correlations of two methods: `pooled` over all edits, and `averaged` by text.
@@ -124,21 +152,23 @@ class Corpus(Sequence[Explanation]):
 
     def to_frame(self) -> pd.DataFrame:
         """A line for each edit, with its explanation's labels and its row's metadata."""
-        table = self.edit_table
-        frame = pd.DataFrame(
-            {
-                name: [getattr(explanation, name) for explanation in self]
-                for name in ("row", "source", "predicted", "target", "flipped", *_PROBABILITIES)
-            }
-        )
-        frame["edited"] = [explanation.row in self.unedited for explanation in self]
-        frame = frame.iloc[table.owner].reset_index(drop=True)
-        frame = pd.concat([frame, table.to_frame(self.settings["methods"])], axis=1)
-        positions = np.array(self.positions, dtype=int)[table.owner]
-        for name, values in self.metadata_columns.items():
-            column = f"metadata_{name}" if name in frame else name
-            frame[column] = pd.Series(list(values)).iloc[positions].reset_index(drop=True)
-        return frame
+        return edits_frame(self)
+
+    def pairs(self, method: str | None = None) -> pd.DataFrame:
+        """A line for each explained row, with its two whole texts: data to read or to retrain on.
+
+        Args:
+            method: Whose scores choose the top edit. By default, the corpus's first method.
+
+        Returns:
+            `row`, `original`, `counterfactual`, the labels and probabilities, `flipped`,
+            `confirmed`, a person's `verdict`, `edited`, the top edit as `top_original`,
+            `top_replacement` and `top_score`, and the row's metadata.
+
+        Example:
+            >>> corpus.pairs().query("confirmed == True")[["counterfactual", "target"]]
+        """
+        return pairs_frame(self, self.choose_method(method))
 
     def to_html(self) -> str:
         """A self-contained HTML fragment with no script."""
@@ -159,16 +189,17 @@ class Corpus(Sequence[Explanation]):
         symmetric: bool = True,
         lemmatize: bool | str = False,
         flipped_only: bool = True,
+        intervals: bool = False,
     ) -> None:
         """Write an interactive .html page, the flow plot as .svg, or a table as .csv.
 
         The options are those of `global_cfi`. The table is g-CFI if any is given, such as
         `by="pair"`, and else `to_frame()`.
         """
-        grouping = Grouping(
-            self.choose_method(method), by or "pair", symmetric, lemmatize, flipped_only
-        )
-        has_options = bool(method or by) or grouping != Grouping(grouping.method)
+        options = (symmetric, lemmatize, flipped_only, intervals)
+        plain_by = "pair" if self.themes is None else "theme"
+        grouping = Grouping(self.choose_method(method), by or plain_by, *options)
+        has_options = bool(method or by) or grouping != Grouping(grouping.method, plain_by)
         display.export_corpus(self, path, grouping, of_edits=not has_options)
 
     def _repr_html_(self) -> str:
@@ -197,22 +228,37 @@ class Corpus(Sequence[Explanation]):
             return tuple(values[i] for i in positions)
 
         rows = pick(self.rows)
-        return Corpus(
+        part = Corpus(
             settings=self.settings,
             rows=rows,
             outcomes=pick(self.outcomes),
             metadata_columns={name: pick(values) for name, values in self.metadata_columns.items()},
             unedited={row: self.unedited[row] for row in rows if row in self.unedited},
         )
+        if self.themes is None:
+            return part
+        # A part that is saved and shared must not carry the other rows' phrases.
+        edits = EditTable([*part, *part.unedited.values()], self.settings["labels"])
+        return replace(part, themes=narrowed(self.themes, edits.wording()))
 
     def with_explanation(self, index: int, explanation: Explanation) -> Corpus:
         """The corpus with another explanation at this index. Its first one undoes the edit."""
-        row, outcomes = self._explanations[index].row, list(self.outcomes)
+        row = self._explanations[index].row
         unedited = {row: self._explanations[index], **self.unedited}
         if unedited[row].explains_the_same(explanation):
-            explanation = unedited.pop(row)
-        outcomes[self.positions[index]] = replace(explanation, row=row)
-        return replace(self, outcomes=tuple(outcomes), unedited=unedited)
+            first = unedited.pop(row)
+            is_marked = explanation.verdict is not None
+            explanation = replace(first, verdict=explanation.verdict) if is_marked else first
+        return replace(self._with(index, replace(explanation, row=row)), unedited=unedited)
 
+    def with_verdict(self, index: int, verdict: bool | None) -> Corpus:
+        """The corpus with a person's verdict on one text. That is no edit."""
+        marked = self._with(index, replace(self._explanations[index], verdict=verdict))
+        # No verdict changes the table, and a large one takes a second to build.
+        vars(marked)["edit_table"] = self.edit_table
+        return marked
 
-_PROBABILITIES = ("p_original", "p_counterfactual")
+    def _with(self, index: int, explanation: Explanation) -> Corpus:
+        outcomes = list(self.outcomes)
+        outcomes[self.positions[index]] = explanation
+        return replace(self, outcomes=tuple(outcomes))

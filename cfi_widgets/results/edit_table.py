@@ -9,6 +9,7 @@ import pandas as pd
 from cfi_widgets.arrays import Floats, Ints
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.ranking import rank_agreement, ranks
+from cfi_widgets.results.wording import Wording, fold, lemmatise
 
 # Bounds the memory of comparing every two edits of many explanations at once.
 _COMPARISONS_AT_ONCE = 4_000_000
@@ -32,16 +33,26 @@ class EditTable:
         self.owner: Ints = np.repeat(np.arange(len(sizes)), self.sizes)
 
         codes, distinct = pd.factorize(np.array(texts, dtype=object))
-        self.old, self.new = codes[::2], codes[1::2]
-        self.phrases: list[str] = [" ".join(text.split()) for text in distinct]
-        """What `old` and `new` index."""
-        letters = pd.factorize(np.array([p.replace(" ", "") for p in self.phrases], object))[0]
-        self.changes_words = letters[self.old] != letters[self.new]
+        typed = Wording([" ".join(text.split()) for text in distinct], codes[::2], codes[1::2])
+        self._typed = typed
+        self._wordings: dict[str, Wording] = {}
+        letters = pd.factorize(np.array([p.replace(" ", "") for p in typed.phrases], object))[0]
+        self.changes_words = letters[typed.old] != letters[typed.new]
 
         place = {label: i for i, label in enumerate(labels)}
         self.source = np.array([place[e.source] for e in explanations], dtype=np.int64)
         self.target = np.array([place[e.target] for e in explanations], dtype=np.int64)
-        self.flipped = np.array([e.flipped for e in explanations], dtype=bool)
+        self.predicted = np.array([place.get(e.predicted, -1) for e in explanations], np.int64)
+        self.cut = np.array([e.cut for e in explanations], dtype=bool)
+        self.flipped = (self.predicted == self.target) & (self.target != self.source)
+
+    def wording(self, lemmatize: bool | str = False) -> Wording:
+        """Each edit's sides, case-folded, or as lemmas of a language (True is English)."""
+        language = lemmatize if isinstance(lemmatize, str) else "en" if lemmatize else ""
+        if language not in self._wordings:
+            typed = self._typed
+            self._wordings[language] = lemmatise(typed, language) if language else fold(typed)
+        return self._wordings[language]
 
     def scores(self, method: str) -> Floats:
         if method not in self._scores:

@@ -18,7 +18,21 @@ class Open(Request):
 class Keep(Request): ...
 
 
-class Revert(Request): ...
+class Revert(Request):
+    """Drops the draft, or where there is none, the kept edit."""
+
+
+class StartReview(Request, tag="review"):
+    on: bool
+
+
+class Step(Request):
+    by: int
+
+
+class Mark(Request):
+    index: int
+    verdict: bool | None
 
 
 class LinesTable(Request, tag="csv"): ...
@@ -27,4 +41,6 @@ class LinesTable(Request, tag="csv"): ...
 class FlowFigure(Request, tag="flow"): ...
 
 
-CorpusRequest = ChangeQuery | Open | Keep | Revert | LinesTable | FlowFigure
+CorpusRequest = (
+    ChangeQuery | Open | Keep | Revert | StartReview | Step | Mark | LinesTable | FlowFigure
+)

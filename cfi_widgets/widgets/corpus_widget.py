@@ -7,9 +7,9 @@ import traitlets
 
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.views.corpus.entries import LineValues, opened_text
+from cfi_widgets.views.corpus.entries import LineValues, opened_text, row_link
 from cfi_widgets.views.corpus.navigator import CorpusNavigator
-from cfi_widgets.views.corpus.payload import Opened
+from cfi_widgets.views.corpus.payload import Opened, Work
 from cfi_widgets.widgets.base import RequestWidget, bundle
 from cfi_widgets.widgets.callbacks import Callbacks
 from cfi_widgets.widgets.corpus_requests import (
@@ -18,13 +18,18 @@ from cfi_widgets.widgets.corpus_requests import (
     FlowFigure,
     Keep,
     LinesTable,
+    Mark,
     Open,
     Revert,
+    StartReview,
+    Step,
 )
+from cfi_widgets.widgets.corpus_review import Review
 from cfi_widgets.widgets.editor.operations import NOTHING_OPEN, perform
 from cfi_widgets.widgets.editor.requests import EditorRequest
 from cfi_widgets.widgets.editor.session import Session
 from cfi_widgets.widgets.editor.traits import editor_traits
+from cfi_widgets.widgets.editor.undo import State
 from cfi_widgets.widgets.messages import Message, parse
 
 
@@ -43,6 +48,7 @@ class CorpusWidget(RequestWidget):
     _esm = bundle("corpus")
     _corpus = traitlets.Dict().tag(sync=True)
     _opened = traitlets.Dict().tag(sync=True)
+    _work = traitlets.Dict().tag(sync=True)
 
     def __init__(
         self,
@@ -57,6 +63,8 @@ class CorpusWidget(RequestWidget):
                 "load() returned."
             )
         self._navigator = CorpusNavigator(corpus)
+        self._given = corpus
+        self._review: Review | None = None
         self._connect = _connect
         self._index: int | None = None
         self._sessions: dict[int, Session] = {}
@@ -65,7 +73,7 @@ class CorpusWidget(RequestWidget):
 
     @property
     def corpus(self) -> Corpus:
-        """The corpus with the edits that were kept."""
+        """The corpus with the edits that were kept, and the verdicts that were given."""
         return self._navigator.corpus
 
     @property
@@ -79,17 +87,27 @@ class CorpusWidget(RequestWidget):
         """Close every view, and let go of the model and the drafts. `corpus` remains."""
         if hasattr(self, "_navigator"):
             self._navigator, self._connect = CorpusNavigator(self.corpus), None
-            self._index, self._sessions = None, {}
+            self._index, self._sessions, self._review = None, {}, None
         super().close()
 
     def _result(self) -> Corpus:
-        return self.corpus
+        # Drawing a large corpus anew would slow down every key of a review.
+        return self._review.corpus_before if self._review else self.corpus
 
     def _shown(self) -> dict[str, object]:
         opened: Opened | None = None
         if self._index is not None:
             opened = opened_text(self.corpus, self._index, draft=self._is_draft(self._index))
+        work: Work = {
+            "isChanged": self.corpus is not self._given,
+            "drafts": [
+                row_link(self.corpus, i) for i in sorted(self._sessions) if self._is_draft(i)
+            ],
+            "reviewable": len(self._navigator.texts),
+            "review": self._review.shown(self.corpus) if self._review else None,
+        }
         return {
+            "_work": work,
             "_corpus": self._navigator.view,
             "_opened": opened or {},
             **editor_traits(self._session),
@@ -110,9 +128,38 @@ class CorpusWidget(RequestWidget):
                 self._keep(self._open_index())
             case Revert():
                 self._revert(self._open_index())
+            case StartReview(on):
+                self._review = Review(self.corpus, self._navigator.texts.tolist()) if on else None
+            case Step(by):
+                if self._review:
+                    self._review.step(by)
+            case Mark(index, verdict):
+                self._mark(index, verdict)
+                if self._review and self._review.index == index and verdict is not None:
+                    self._review.step(1)
             case _:
-                return perform(self._session, request)
+                return self._edit(request)
         return None
+
+    def _edit(self, request: EditorRequest) -> str | None:
+        session, index = self._session, self._index
+        if session is None or index is None:
+            return perform(None, request)
+        state, before = session.state, session.state.explanation.verdict
+        content = perform(session, request)
+        after = session.state.explanation
+        if not self._is_draft(index):
+            # An undo may bring back the corpus's text with a verdict that is out of date.
+            is_given = session.state is state and after.verdict != before
+            self._mark(index, after.verdict if is_given else self.corpus[index].verdict)
+        return content
+
+    def _mark(self, index: int, verdict: bool | None) -> None:
+        if self.corpus[index].verdict != verdict:
+            self._navigator.show(self.corpus.with_verdict(index, verdict))
+        session = self._sessions.get(index)
+        if session and not self._is_draft(index) and session.state.explanation.verdict != verdict:
+            session.set_verdict(verdict)
 
     @property
     def _session(self) -> Session | None:
@@ -149,6 +196,9 @@ class CorpusWidget(RequestWidget):
             self._navigator.show(self.corpus.with_explanation(index, session.latest))
 
     def _revert(self, index: int) -> None:
-        first = self.corpus.unedited.get(self.corpus[index].row, self.corpus[index])
-        self._navigator.show(self.corpus.with_explanation(index, first))
-        self._sessions[index] = Session(first, self._sessions[index].callbacks)
+        row = self.corpus[index].row
+        if not self._is_draft(index) and row in self.corpus.unedited:
+            self._navigator.show(self.corpus.with_explanation(index, self.corpus.unedited[row]))
+        # As one more step of the session, it can be undone.
+        kept = self.corpus[index]
+        self._sessions[index].go_to(State(kept.diff, kept, tuple(kept.scores)))

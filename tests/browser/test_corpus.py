@@ -21,8 +21,9 @@ def expect_lines(card, *words):
 def test_the_summary_and_every_control(card):
     summary = card.locator(".summary")
     expect(summary).to_contain_text("6 explained · 5 flipped · 1 failed")
-    expect(summary).to_contain_text("1 row failed: The original is missing")
-    expect(summary).to_contain_text("Shapley and TIGTEC-CFI: Spearman")
+    expect(card).to_contain_text("1 row failed: The original is missing")
+    button(card, "Options").click()
+    expect(card).to_contain_text("Shapley and TIGTEC-CFI: Spearman")
     button(card.get_by_role("table"), "negative").click()
     expect_lines(card, "bad", "dull", "not", "plot", "slow")
     card.get_by_label("Search words").press_sequentially("clever")
@@ -55,6 +56,7 @@ def test_the_plot_is_drawn_to_scale_and_linked_with_the_table(notebook, card):
     expect(card.get_by_role("row", name="bad")).to_contain_class("selected")
     expect(card.locator(".excerpt")).to_have_count(3)
     assert sorted(notebook.python("w.selection.rows")) == ["a", "b", "c"]
+    button(card, "Options").click()
     button(card.get_by_role("group", name="Measure"), "Mean").click()
     expect(card.locator(".flow .name").first).to_have_text("dull")
 

@@ -41,6 +41,7 @@ def test_a_corpus_page_shows_what_the_kernel_would(opened):
     }
     with opened(corpus) as page:
         expect(page.get_by_text("This file holds all 60 texts.")).to_be_visible()
+        button(page, "Options").click()
         for name, changes in steps.items():
             button(page, name).first.click()
             request(widget, "query", changes=changes)

@@ -81,8 +81,8 @@ def test_an_audit_sees_a_shift_that_never_flips(labels):
     corpus = Explainer(biased, labels=labels).explain_corpus(originals, swapped, target="toxic")
     assert corpus.global_cfi().empty
     assert sums(corpus.global_cfi(flipped_only=False)) == {
-        ("clean", "human", "toxic", "martian"): (1.2, 3),
-        ("clean", "martian", "toxic", "human"): (-0.4, 1),
+        ("original", "human", "replacement", "martian"): (1.2, 3),
+        ("original", "martian", "replacement", "human"): (-0.4, 1),
     }
 
 

@@ -4,11 +4,13 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
 from cfi_widgets.views.corpus import archive
+from cfi_widgets.views.corpus.navigator import CorpusNavigator
 from tests import tiny
 from tests.corpus import samples
 from tests.views.exported_files import elements, exported
@@ -35,15 +37,17 @@ def test_the_flow_plot_has_35_pairs_and_keeps_markup_as_text(tmp_path):
 
 def test_options_choose_the_g_cfi_table(tmp_path):
     corpus = samples.corpus()
-    for options in ({"by": "pair"}, {"by": "word"}, {"flipped_only": False}):
+    for options in ({"by": "pair"}, {"by": "word"}, {"flipped_only": False}, {"intervals": True}):
         corpus.export(tmp_path / "table.csv", **options)
-        table = pd.read_csv(tmp_path / "table.csv", keep_default_na=False)
+        table = pd.read_csv(
+            tmp_path / "table.csv", keep_default_na=False, na_values={"low": "", "high": ""}
+        )
         pd.testing.assert_frame_equal(table, corpus.global_cfi(**options), check_dtype=False)
 
 
 def test_a_page_holds_the_texts_behind_the_top_lines_and_no_others(tmp_path, monkeypatch):
     monkeypatch.setattr(archive, "MOST_TEXTS", 2)
-    monkeypatch.setattr(archive, "MOST_LINES", 2)
+    monkeypatch.setattr(archive, "MOST_LINES", 2 * 16)
     originals = [*(f"slow x{i}" for i in range(5)), "awful end", "bad cast"]
     edited = [*(f"fine{' fine' * i} x{i}" for i in range(5)), "great end", "great cast"]
     corpus = tiny.lexicon_explainer().explain_corpus(originals, edited, progress=False)
@@ -54,6 +58,32 @@ def test_a_page_holds_the_texts_behind_the_top_lines_and_no_others(tmp_path, mon
     assert len(held["texts"]) == 2
     assert "5" in held["texts"]
     assert {str(excerpt["index"]) for excerpt in held["excerpts"].values()} == set(held["texts"])
+
+
+def test_a_page_that_holds_every_text_holds_every_line(monkeypatch):
+    monkeypatch.setattr(archive, "MOST_LINES", 16)
+    held = archive.archive_of(CorpusNavigator(samples.corpus()))
+    assert len(held["tables"][0]["lines"]) == 7
+    assert all(len(table["lines"]) == table["total"] for table in held["tables"])
+
+
+def test_an_audit_is_shown_as_one(tmp_path):
+    corpus = samples.swaps()
+    html = corpus.to_html()
+    assert "4 explained · 0 gained positive · 2 lost positive" in html
+    assert html.index("martian") < html.index("lunar") < html.index("venusian")
+    assert ("replacement" in html, "negative" in html, "+0.00040" in html) == (True, False, True)
+    svg = exported(corpus, tmp_path / "flow.svg")
+    assert svg.index("martian") < svg.index("lunar")
+    assert "but 2 changed to another" in exported(corpus, tmp_path / "page.html", by="pair")
+
+
+def test_each_kind_of_warning_is_told_once_with_its_count():
+    corpus = samples.corpus()
+    outcomes = [replace(e, warnings=(f"Only {i} <b>passes</b>.",)) for i, e in enumerate(corpus)]
+    html = replace(corpus[:], outcomes=tuple(outcomes)).to_html()
+    assert html.count("&lt;b&gt;passes") == 1
+    assert "6 rows: <bdi>Only 0" in html
 
 
 @pytest.mark.parametrize("suffix", ["html", "csv"])

@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 from cfi_widgets import CorpusWidget, load
@@ -112,3 +113,75 @@ def test_a_bad_request_is_refused_and_changes_nothing():
     assert "No text is open" in request(widget, "undo")
     assert request(widget, "advance") is None
     assert widget._corpus == shown
+
+
+def test_counts_and_sums_follow_the_judge():
+    widget = CorpusWidget(samples.judged())
+    assert widget._corpus["tally"]["meanings"] == {"changed": 4, "same": 1, "unknown": 0}
+    assert query(widget, meaning="same") == ["not"]
+    assert widget._corpus["tally"]["counts"] == "2 of 6 explained · 1 flipped"
+    assert "not" not in query(widget, meaning="changed")
+    query(widget, meaning=None, metadata={"source": "web"})
+    assert widget._corpus["tally"] == {
+        "counts": "3 of 6 explained · 2 flipped · 1 failed",
+        "meanings": {"changed": 2, "same": 0, "unknown": 0},
+    }
+
+
+def test_a_review_keeps_its_texts_and_a_verdict_is_no_edit(tmp_path):
+    widget = CorpusWidget(samples.judged())
+    query(widget, meaning="changed")
+    request(widget, "review", on=True)
+    rows = []
+    for verdict in (False, True, False):
+        rows.append(widget._work["review"]["row"])
+        request(widget, "mark", index=widget._work["review"]["index"], verdict=verdict)
+    assert rows == ["a", "b", "c"]
+    request(widget, "review", on=False)
+    assert query(widget) == ["dull", "bad"]
+    widget.corpus.save(tmp_path / "marked.jsonl")
+    pairs = load(tmp_path / "marked.jsonl").pairs()
+    assert pairs["verdict"].tolist() == [False, True, False, None, None, None]
+    assert pairs["confirmed"].tolist() == [False, True, False, False, False, True]
+    assert not pairs["edited"].any()
+    request(widget, "review", on=True)
+    assert widget._work["review"]["row"] == "g"
+
+
+def test_a_verdict_stays_with_its_text_through_edits(lexicon):
+    widget = lexicon.show(samples.corpus(lexicon))
+    request(widget, "open", index=0)
+    request(widget, "rewrite", texts=["a great film"])
+    request(widget, "mark", index=0, verdict=False)
+    work(widget)
+    assert widget.selection.explanation.verdict is None
+    request(widget, "undo")
+    assert (widget.selection.explanation.verdict, widget.corpus[0].verdict) == (False, False)
+    request(widget, "redo")
+    request(widget, "keep")
+    assert widget.corpus[0].verdict is None
+    request(widget, "revert")
+    assert widget.corpus[0].verdict is False
+
+
+def test_revert_takes_one_step_back_and_can_be_undone(lexicon):
+    widget = lexicon.show(samples.corpus(lexicon))
+    request(widget, "open", index=0)
+    request(widget, "rewrite", texts=["a great film"])
+    request(widget, "keep")
+    request(widget, "rewrite", texts=["a warm film"])
+    request(widget, "revert")
+    assert (widget.corpus[0].counterfactual, widget._opened["draft"]) == ("a great film", False)
+    request(widget, "revert")
+    assert widget.corpus[0].counterfactual == "a good film"
+    request(widget, "undo")
+    assert widget.selection.explanation.counterfactual == "a great film"
+
+
+def test_filter_values_are_in_natural_order():
+    values = {"n": [10, -2, 9.5, None], "week": ["w10", "W2", "w1", "100"]}
+    corpus = samples.flips(*zip("abcd", "wxyz", strict=True), metadata=pd.DataFrame(values))
+    assert CorpusWidget(corpus)._corpus["filters"] == {
+        "n": ["-2.0", "9.5", "10.0", "(missing)"],
+        "week": ["100", "w1", "W2", "w10"],
+    }

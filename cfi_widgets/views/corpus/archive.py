@@ -3,73 +3,111 @@
 Sums are made here, so that the page only filters and sorts.
 """
 
-from dataclasses import asdict, replace
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pandas as pd
-from msgspec import structs
-from numpy.typing import NDArray
 
 from cfi_widgets.arrays import Floats, Ints
 from cfi_widgets.results.corpus import Corpus
-from cfi_widgets.results.global_cfi import Aggregate, Grouping, aggregate
-from cfi_widgets.views.corpus.entries import excerpt, opened_text, shown_lines
-from cfi_widgets.views.corpus.navigator import CorpusNavigator
-from cfi_widgets.views.corpus.payload import Archive, ArchivedLine, ArchivedText
+from cfi_widgets.results.global_cfi import Aggregate, Grouping, key_columns
+from cfi_widgets.views.corpus.entries import excerpt, opened_text
+from cfi_widgets.views.corpus.filters import Mask, meaning_masks
+from cfi_widgets.views.corpus.navigator import CorpusNavigator, query_fields
+from cfi_widgets.views.corpus.payload import (
+    Archive,
+    ArchivedLine,
+    ArchivedTable,
+    ArchivedText,
+    CorpusView,
+    RowLink,
+)
+from cfi_widgets.views.corpus.summary import reading_of, tallies_of
 from cfi_widgets.views.explanation.editor_view import editor_view
 
 MOST_TEXTS = 1_000
-MOST_LINES = 2_000
+MOST_LINES = 160_000
+"""In all tables together. A page that holds every text holds every line too."""
 
 
-def archive_of(corpus: Corpus, first: Grouping) -> Archive:
-    """`first` is what the page opens with."""
-    target, owner = corpus.settings.get("target"), corpus.edit_table.owner
-    both = (False, True)
-    choices = (corpus.settings["methods"], ("pair", "word"), both, (False, first.lemmatize or True))
-    groupings = [Grouping(*choice) for choice in product(*choices, both)]
-    tables, is_cut = {}, False
+def archive_of(navigator: CorpusNavigator) -> Archive:
+    """The page opens with what the navigator shows."""
+    corpus, meanings = navigator.corpus, meaning_masks(navigator.corpus)
+    groupings = list(_groupings(corpus, navigator.language))
+    most = MOST_LINES // (len(groupings) * (1 + len(meanings)))
+    tables: list[tuple[ArchivedTable, Aggregate]] = []
     urgency = np.full(len(corpus), np.inf)
     for grouping in groupings:
-        whole = aggregate(corpus.edit_table, grouping, target)
-        is_cut |= len(whole.frame) > MOST_LINES
-        table = tables[grouping] = _largest(whole)
-        np.minimum.at(urgency, owner[table.edits], _depths(table))
-    held = np.sort(np.argsort(urgency, kind="stable")[:MOST_TEXTS])
-    is_held = np.isin(owner, held)
-    view = CorpusNavigator(corpus).view
-    query = structs.replace(view["query"], **_as_query(first))
-    included = set(held.tolist())
-    edited = [row for row in view["editedRows"] if row[0] in included]
-    return {
-        "view": {**view, "query": query, "filters": {}, "editedRows": edited},
-        "note": _note(len(held), len(corpus), is_cut),
-        "tables": [
-            {
-                "grouping": _as_query(grouping),
-                "directed": grouping.is_directed(target),
-                "lines": _lines(table, is_held[table.edits]),
+        whole = corpus.aggregate(grouping)
+        reading = reading_of(corpus, grouping, whole)
+        for meaning in (None, *meanings):
+            part = whole.among(meanings[meaning]) if meaning else whole
+            kept = _largest(part, most if len(corpus) > MOST_TEXTS else math.inf, reading["audit"])
+            np.minimum.at(urgency, kept.texts, _depths(kept))
+            tallies = tallies_of(corpus, grouping, meanings, meaning)
+            table: ArchivedTable = {
+                "grouping": {**query_fields(grouping), "meaning": meaning},
+                "reading": reading,
+                "tallies": [(list(labels), tally) for labels, tally in tallies.items()],
+                "columns": key_columns(part.frame),
+                "lines": [],
+                "total": len(part.frame),
             }
-            for grouping, table in tables.items()
-        ],
-        "excerpts": {edit: excerpt(corpus, edit) for edit in np.flatnonzero(is_held).tolist()},
-        "texts": {i: _text(corpus, i) for i in held.tolist()},
+            tables.append((table, kept))
+    is_held = np.zeros(len(corpus), dtype=bool)
+    is_held[np.argsort(urgency, kind="stable")[:MOST_TEXTS]] = True
+    words: dict[str, int] = {}
+    for table, kept in tables:
+        table["lines"] = _lines(kept, is_held, words)
+    is_cut = any(len(table["lines"]) < table["total"] for table, _ in tables)
+    edits = np.flatnonzero(is_held[corpus.edit_table.owner]).tolist()
+    return {
+        "view": _opening(navigator.view, is_held),
+        "note": _note(int(is_held.sum()), len(corpus), most if is_cut else None),
+        "words": list(words),
+        "tables": [table for table, _ in tables],
+        "excerpts": {edit: excerpt(corpus, edit) for edit in edits},
+        "texts": {i: _text(corpus, i) for i in np.flatnonzero(is_held).tolist()},
     }
 
 
-def _as_query(grouping: Grouping) -> dict[str, str | bool]:
-    return {**asdict(grouping), "lemmatize": bool(grouping.lemmatize)}
+def _groupings(corpus: Corpus, language: bool | str) -> Iterator[Grouping]:
+    kinds: list[tuple[str, bool | str]] = [*product(("pair", "word"), (False, language))]
+    kinds += [("theme", False)] * (corpus.themes is not None)
+    both = (False, True)
+    for method, (by, lemmas), symmetric, flipped in product(
+        corpus.settings["methods"], kinds, both, both
+    ):
+        yield Grouping(method, by, symmetric, lemmas, flipped)
 
 
-def _largest(whole: Aggregate) -> Aggregate:
+def _opening(view: CorpusView, is_held: Mask) -> CorpusView:
+    """With no metadata, and no link to a text that the file lacks."""
+
+    def links(rows: list[RowLink]) -> list[RowLink]:
+        return [RowLink(i if i is not None and is_held[i] else None, row) for i, row in rows]
+
+    return {
+        **view,
+        "filters": {},
+        "editedRows": links(view["editedRows"]),
+        "notices": [{**notice, "rows": links(notice["rows"])} for notice in view["notices"]],
+    }
+
+
+def _largest(whole: Aggregate, most: float, is_audit: bool) -> Aggregate:
     """The lines with the largest sums of either sign, and their edits, the largest first."""
     frame = whole.frame
-    frame = frame[frame["sum"].abs().rank(method="first", ascending=False) <= MOST_LINES]
+    frame = frame[frame["sum"].abs().rank(method="first", ascending=False) <= most]
     kept: Ints = np.flatnonzero(np.isin(whole.groups, frame.index))
-    kept = kept[np.argsort(-whole.shares[kept], kind="stable")]
-    edits, groups, shares = whole.edits[kept], whole.groups[kept], whole.shares[kept]
-    return replace(whole, frame=frame, edits=edits, groups=groups, shares=shares)
+    sizes = np.abs(whole.shares[kept]) if is_audit else whole.shares[kept]
+    kept = kept[np.argsort(-sizes, kind="stable")]
+    columns = {name: getattr(whole, name)[kept] for name in ("edits", "texts", "groups", "shares")}
+    return replace(whole, frame=frame, **columns)
 
 
 def _depths(table: Aggregate) -> Floats:
@@ -79,24 +117,40 @@ def _depths(table: Aggregate) -> Floats:
     return np.asarray(lines.reindex(table.groups).to_numpy() * within.to_numpy(), np.float64)
 
 
-def _lines(table: Aggregate, is_held: NDArray[np.bool_]) -> list[ArchivedLine]:
-    lines: dict[int, ArchivedLine] = {
-        line["id"]: {**line, "members": []} for line in shown_lines(table.frame)
-    }
-    columns = (table.groups, table.edits, table.shares.round(4))
-    for group, edit, share in zip(*(column[is_held].tolist() for column in columns), strict=True):
-        lines[group]["members"].append((edit, share))
-    return list(lines.values())
+def _lines(table: Aggregate, is_held: Mask, words: dict[str, int]) -> list[ArchivedLine]:
+    """Adds the lines' labels and words to `words`."""
+    members = defaultdict(list)
+    columns = (column[is_held[table.texts]] for column in (table.groups, table.edits, table.shares))
+    for group, edit, share in zip(*(column.tolist() for column in columns), strict=True):
+        members[group].append((edit, _rounded(share)))
+    frame = table.with_intervals(table.frame)
+    names = ["sum", "count", "low", "high", *key_columns(frame)]
+    lines = zip(frame.index.tolist(), *(frame[name].tolist() for name in names), strict=True)
+    return [
+        ArchivedLine(
+            group,
+            [words.setdefault(key, len(words)) for key in keys],
+            _rounded(total, 7),
+            count,
+            None if math.isnan(low) else (_rounded(low), _rounded(high)),
+            members[group],
+        )
+        for group, total, count, low, high, *keys in lines
+    ]
+
+
+def _rounded(value: float, digits: int = 4) -> float:
+    return float(f"{value:.{digits}g}")
 
 
 def _text(corpus: Corpus, index: int) -> ArchivedText:
     return {"view": editor_view(corpus[index]), "opened": opened_text(corpus, index)}
 
 
-def _note(held: int, total: int, is_cut: bool) -> str:
-    lines = f", and the {MOST_LINES:,} largest lines of each table" * is_cut
+def _note(held: int, total: int, most_lines: int | None) -> str:
     if held == total:
-        return f"This file holds all {total:,} texts{lines}."
+        return f"This file holds all {total:,} texts."
+    lines = f", and the {most_lines:,} largest lines of each table" if most_lines else ""
     return (
         f"This file holds {held:,} of the {total:,} texts, chosen from behind the top lines"
         f"{lines}. The sums count every text."

@@ -1,13 +1,22 @@
 """The payloads of a corpus's single entries: a line of g-CFI, an edit, an opened text."""
 
+import math
 from typing import cast
 
 import pandas as pd
 
 from cfi_widgets.results.corpus import Corpus
-from cfi_widgets.views.corpus.payload import Excerpt, ExcerptParts, Line, Opened
+from cfi_widgets.views.corpus.filters import MEANINGS
+from cfi_widgets.views.corpus.payload import (
+    LONGEST_PHRASE,
+    Excerpt,
+    ExcerptParts,
+    Line,
+    Opened,
+    RowLink,
+)
+from cfi_widgets.views.formatting import shortened
 
-LONGEST_PHRASE = 120
 _CONTEXT = 45
 
 LineValues = dict[str, str | float]
@@ -16,6 +25,10 @@ LineValues = dict[str, str | float]
 def opened_text(corpus: Corpus, index: int, *, draft: bool = False) -> Opened:
     row = corpus[index].row
     return {"index": index, "row": str(row), "draft": draft, "edited": row in corpus.unedited}
+
+
+def row_link(corpus: Corpus, index: int) -> RowLink:
+    return RowLink(index, short(str(corpus[index].row)))
 
 
 def excerpt(corpus: Corpus, number: int) -> Excerpt:
@@ -29,17 +42,25 @@ def excerpt(corpus: Corpus, number: int) -> Excerpt:
         "index": index,
         "row": short(str(explanation.row)),
         "edited": explanation.row in corpus.unedited,
+        "meaning": MEANINGS[explanation.confirmed],
         "parts": ExcerptParts(
-            "…" * (len(before) > _CONTEXT) + before[-_CONTEXT:],
+            _start_of(before[::-1])[::-1],
             short(edit.original),
             short(edit.replacement),
-            after[:_CONTEXT] + "…" * (len(after) > _CONTEXT),
+            _start_of(after),
         ),
     }
 
 
+def _start_of(text: str) -> str:
+    """It ends between two words, where the text has spaces."""
+    if len(text) <= _CONTEXT:
+        return text
+    return (text[: _CONTEXT + 1].rpartition(" ")[0] or text[:_CONTEXT]) + "…"
+
+
 def short(text: str) -> str:
-    return text if len(text) <= LONGEST_PHRASE else text[:LONGEST_PHRASE] + "…"
+    return shortened(text, LONGEST_PHRASE)
 
 
 def line_values(lines: pd.DataFrame) -> list[LineValues]:
@@ -50,10 +71,11 @@ def line_values(lines: pd.DataFrame) -> list[LineValues]:
 
 
 def shown_lines(lines: pd.DataFrame) -> list[Line]:
-    return [
-        cast(
-            Line,
-            {"id": group, **{k: short(v) if isinstance(v, str) else v for k, v in record.items()}},
-        )
-        for group, record in zip(lines.index.tolist(), line_values(lines), strict=True)
-    ]
+    shown = []
+    for group, values in zip(lines.index.tolist(), line_values(lines), strict=True):
+        low, high = (float(values.pop(end, math.nan)) for end in ("low", "high"))
+        values.pop("theme", None)
+        line = {key: short(v) if isinstance(v, str) else v for key, v in values.items()}
+        interval = {} if math.isnan(low) else {"interval": (low, high)}
+        shown.append(cast(Line, {"id": group, **line, **interval}))
+    return shown

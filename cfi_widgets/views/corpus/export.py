@@ -3,10 +3,10 @@
 import os
 
 from cfi_widgets.results.corpus import Corpus
-from cfi_widgets.results.global_cfi import Grouping, aggregate
+from cfi_widgets.results.global_cfi import Grouping, as_table
 from cfi_widgets.views.corpus.archive import archive_of
-from cfi_widgets.views.corpus.flow_svg import flow_svg
-from cfi_widgets.views.corpus.static_html import corpus_html
+from cfi_widgets.views.corpus.navigator import CorpusNavigator
+from cfi_widgets.views.corpus.static_html import navigator_html
 from cfi_widgets.views.csv import to_csv
 from cfi_widgets.views.files import write_by_suffix
 from cfi_widgets.views.page import page
@@ -15,22 +15,21 @@ from cfi_widgets.views.page import page
 def export_corpus(
     corpus: Corpus, path: str | os.PathLike[str], grouping: Grouping, *, of_edits: bool
 ) -> None:
+    """`of_edits` says that no option was given, so a view opens as the widget does."""
+    navigator = CorpusNavigator(corpus, None if of_edits else grouping)
+
     def html() -> str:
-        return page("corpus", "g-CFI", corpus_html(corpus), archive_of(corpus, grouping))
+        return page("corpus", "g-CFI", navigator_html(navigator), archive_of(navigator))
 
     def flow() -> str:
-        if grouping.by != "pair":
+        if grouping.by == "word":
             raise ValueError("The flow plot shows pairs. Leave out by='word', or export a .csv.")
-        lines = aggregate(corpus.edit_table, grouping, target).frame
-        if lines.empty:
+        if not navigator.reading["labelPairs"]:
             mend = " Pass flipped_only=False to count the others." * grouping.flipped_only
             raise ValueError(f"There is nothing to plot: no edit of a word flipped a label.{mend}")
-        return flow_svg(lines, grouping.method, directed=grouping.is_directed(target))
+        return navigator.flow()
 
     def table() -> str:
-        if of_edits:
-            return to_csv(corpus.to_frame())
-        return to_csv(aggregate(corpus.edit_table, grouping, target).to_frame())
+        return to_csv(corpus.to_frame() if of_edits else as_table(corpus.aggregate(grouping).frame))
 
-    target = corpus.settings.get("target")
     write_by_suffix(path, html=html, svg=flow, csv=table)

@@ -1,11 +1,13 @@
 """The paper's figure: one class's words on each side, joined by bands as wide as their g-CFI."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from cfi_widgets.results.ranking import METHOD_TITLES
 from cfi_widgets.views.corpus.flow_layout import band_widths, stacked
-from cfi_widgets.views.corpus.payload import TOP_PAIRS
-from cfi_widgets.views.formatting import shortened, signed, visible
+from cfi_widgets.views.corpus.payload import Reading
+from cfi_widgets.views.formatting import shortened, signed, significant, visible
 from cfi_widgets.views.svg import (
     AGAINST,
     MUTED,
@@ -21,14 +23,16 @@ _MARGIN, _TOP, _SPAN, _SIZE = 16, 40, 220, 12
 _LONGEST_NAME = 40
 
 
-def flow_svg(lines: pd.DataFrame, method: str, measure: str = "sum", *, directed: bool) -> str:
-    """The top pairs among these lines of g-CFI."""
-    top = lines.nlargest(TOP_PAIRS, measure)
-    labels = {(a, b) for a, b in zip(lines["label_a"], lines["label_b"], strict=True)}
+def flow_svg(
+    top: pd.DataFrame, method: str, measure: str, reading: Reading, filters: Sequence[str]
+) -> str:
+    """These lines of g-CFI, over a caption that names the filters that chose them."""
+    labels = {(a, b) for a, b in zip(top["label_a"], top["label_b"], strict=True)}
     headings = next(iter(labels)) if len(labels) == 1 else ("", "")
+    arrow = "→" if reading["directed"] else "↔"
     names = [
         [
-            visible(word) if len(labels) == 1 else f"{visible(word)} ({label})"
+            _short(visible(word)) + f" ({_short(label)})" * (len(labels) > 1)
             for word, label in zip(top[f"word_{side}"], top[f"label_{side}"], strict=True)
         ]
         for side in "ab"
@@ -36,14 +40,14 @@ def flow_svg(lines: pd.DataFrame, method: str, measure: str = "sum", *, directed
     largest = float(top[measure].abs().max())
     widths = band_widths(top[measure].tolist())
     sides = [stacked(column, widths, _TOP) for column in names]
-    shown = [*names[0], *names[1], *headings]
-    room = _MARGIN + 8 + max(120, *(width_of(_short(name), _SIZE, bold=True) for name in shown))
+    shown = [*names[0], *names[1], *map(_short, headings)]
+    room = _MARGIN + 8 + max(120, *(width_of(name, _SIZE, bold=True) for name in shown))
     left, right, half = room, room + _SPAN, room + _SPAN / 2
 
     parts = []
     for i, (a, b, total, count) in enumerate(zip(*names, top["sum"], top["count"], strict=True)):
         start, end = (side["centres"][i] for side in sides)
-        note = f"{a} {'→' if directed else '↔'} {b}: sum {signed(total)}, count {count}"
+        note = f"{a} {arrow} {b}: sum {signed(total)}, count {count}"
         band = element(
             "path",
             element("title", escaped(note)),
@@ -65,13 +69,17 @@ def flow_svg(lines: pd.DataFrame, method: str, measure: str = "sum", *, directed
             name, middle, height = word["name"], word["middle"], word["thickness"]
             y = middle - height / 2
             parts.append(element("rect", x=edge, y=y, width=3, height=height, fill=MUTED))
-            parts.append(text(_short(name), x, middle + 4, _SIZE, text_anchor=anchor))
+            parts.append(text(name, x, middle + 4, _SIZE, text_anchor=anchor))
 
-    title = f"Top {len(top)} pairs by {measure} of {METHOD_TITLES.get(method, method)}"
-    caption = f"{title}. Widest band: {largest:,.{0 if measure == 'count' else 2}f}."
+    kind = "themes" if "theme" in top else "pairs"
+    title = f"Top {len(top)} {kind} by {measure} of {METHOD_TITLES.get(method, method)}"
+    widest = f"{largest:,.{0 if measure == 'count' else 2}f}"
+    caption = f"{title}. Widest band: {significant(largest) if largest < 0.1 else widest}."
     caption += " Dashed: negative." * bool((top["sum"] < 0).any())
-    y = max(side["bottom"] for side in sides) + 20
-    parts.append(text(caption, half, y, 11, fill=MUTED, text_anchor="middle"))
+    y = max(side["bottom"] for side in sides) + 6
+    for line in (caption, *(f"Only: {shortened(name, 2 * _LONGEST_NAME)}" for name in filters)):
+        y += 14
+        parts.append(text(line, half, y, 11, fill=MUTED, text_anchor="middle"))
     return document(title, right + room, y + _MARGIN, parts)
 
 

@@ -1,109 +1,140 @@
 """Filter, sort and page a corpus's g-CFI in the kernel, so that the browser gets one page."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import msgspec
 import numpy as np
 import pandas as pd
 from msgspec import structs
-from numpy.typing import NDArray
 
 from cfi_widgets.arrays import Ints
 from cfi_widgets.results.corpus import Corpus
-from cfi_widgets.results.global_cfi import Aggregate, Grouping, aggregate, key_columns
+from cfi_widgets.results.global_cfi import Aggregate, Grouping, as_table, key_columns
 from cfi_widgets.results.ranking import METHOD_TITLES
-from cfi_widgets.views.corpus.entries import (
-    LONGEST_PHRASE,
-    LineValues,
-    excerpt,
-    line_values,
-    short,
-    shown_lines,
-)
+from cfi_widgets.results.wording import folded
+from cfi_widgets.views.corpus.entries import LineValues, excerpt, line_values, row_link, shown_lines
+from cfi_widgets.views.corpus.filters import Column, Mask, meaning_masks, metadata_filters
 from cfi_widgets.views.corpus.flow_svg import flow_svg
-from cfi_widgets.views.corpus.payload import TOP_PAIRS, CorpusView, Overview, Query, ScoredExcerpt
-from cfi_widgets.views.corpus.summary import agreements_of, summary_of
+from cfi_widgets.views.corpus.payload import (
+    TOP_PAIRS,
+    CorpusView,
+    Meaning,
+    Overview,
+    Query,
+    Reading,
+    ScoredExcerpt,
+    Tally,
+)
+from cfi_widgets.views.corpus.summary import agreements_of, notices_of, reading_of, tallies_of
 from cfi_widgets.views.csv import to_csv
 
 _LINES = 15
 _TEXTS = 8
-# A column with more values than this is an id or a measure, and no use as a filter.
-_FILTER_VALUES = 100
+# What is remembered, each before all that is made from it.
+_STAGES = (
+    *("_overview", "_whole", "reading", "_meanings", "_aggregate", "_tallies"),
+    *("_filtered", "view", "texts"),
+)
+_MEANING_TITLES = {"changed": "meaning changed", "same": "same meaning", "unknown": "not judged"}
 
 
 class CorpusNavigator:
     """A reader's place in a corpus: the query, and the lines and texts that answer it."""
 
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus, first: Grouping | None = None) -> None:
         self.corpus = corpus
-        self._query = Query(corpus.settings["methods"][0])
+        by = "pair" if corpus.themes is None else "theme"
+        first = first or Grouping(corpus.choose_method(None), by, flipped_only=not corpus.is_audit)
+        self.language = first.lemmatize or True
+        self._query = msgspec.convert(query_fields(first), Query)
 
     def show(self, corpus: Corpus) -> None:
         """Take another version of the corpus, and keep the user's place in it."""
-        line = self.selected_line()
+        line, has_same_edits = self.selected_line(), corpus.edit_table is self.corpus.edit_table
         self.corpus = corpus
-        self._forget("_overview", "_aggregate", "view")
-        self._select_again(line)
+        self._forget("_meanings" if has_same_edits else "_overview")
+        if not self._meanings:
+            self._query = structs.replace(self._query, meaning=None)
+        if not has_same_edits:
+            self._select_again(line)
+        if self._query.labels not in self.reading["labelPairs"]:
+            self._query = structs.replace(self._query, labels=None)
 
     def change(self, changes: Mapping[str, object]) -> None:
         """Set some of the query's fields."""
         line, old = self.selected_line(), self._query
         resets = {} if set(changes) <= {"page", "selected", "text_page"} else {"page": 0}
         new = msgspec.convert({**structs.asdict(old), "text_page": 0, **resets, **changes}, Query)
-        self.corpus.choose_method(new.method)
+        self._check(new)
         if new.by != old.by or new.measure != old.measure:
             new = structs.replace(new, sort=new.measure, descending=True)
         if (new.symmetric, new.flipped_only) != (old.symmetric, old.flipped_only):
             new = structs.replace(new, labels=None)
-        self._query = new
-        self._forget("view")
-        if (_grouping(new), new.metadata) != (_grouping(old), old.metadata):
-            self._forget("_aggregate")
+        grouping, self._query = self.grouping, new
+        if self.grouping != grouping:
+            self._forget("_whole")
             self._select_again(line)
+        elif (new.metadata, new.meaning) != (old.metadata, old.meaning):
+            self._forget("_aggregate")
+        else:
+            self._forget("_filtered")
+
+    @property
+    def grouping(self) -> Grouping:
+        q = self._query
+        return Grouping(q.method, q.by, q.symmetric, q.lemmatize and self.language, q.flipped_only)
 
     def selected_line(self) -> LineValues | None:
-        if self._query.selected is None:
-            return None
-        return line_values(self._aggregate.frame.loc[[self._query.selected]])[0]
+        return next(iter(line_values(self._selected())), None)
 
     def selected_texts(self) -> list[int]:
-        edits = self._aggregate.edits[self._members()]
-        indices: list[int] = self.corpus.edit_table.owner[edits].tolist()
+        indices: list[int] = self._aggregate.texts[self._members()].tolist()
         return indices
 
+    @cached_property
+    def texts(self) -> Ints:
+        """Those behind the chosen line, or else behind all that the filters leave."""
+        lines = self._filtered if self._selected().empty else self._selected()
+        behind = self._aggregate.texts[np.isin(self._aggregate.groups, lines.index)]
+        return np.flatnonzero(np.bincount(behind))
+
+    def top(self) -> pd.DataFrame:
+        lines = self._filtered
+        sizes = self._sizes(lines[self._query.measure])
+        return self._aggregate.with_intervals(lines.loc[sizes.nlargest(TOP_PAIRS).index])
+
     def csv(self) -> str:
-        return to_csv(replace(self._aggregate, frame=self._sorted(self._filtered())).to_frame())
+        return to_csv(as_table(self._aggregate.with_intervals(self._sorted())))
 
     def flow(self) -> str:
         query = self._query
-        return flow_svg(self._filtered(), query.method, query.measure, directed=self._is_directed)
+        return flow_svg(self.top(), query.method, query.measure, self.reading, self._filter_names())
+
+    @cached_property
+    def reading(self) -> Reading:
+        return reading_of(self.corpus, self.grouping, self._whole)
 
     @property
-    def _is_directed(self) -> bool:
-        return _grouping(self._query).is_directed(self.corpus.settings.get("target"))
+    def tally(self) -> Tally:
+        return self._tallies.get(tuple(self._query.labels or ()), self._tallies[()])
 
     @cached_property
     def view(self) -> CorpusView:
-        query, lines = self._query, self._filtered()
-        members = self._members()
-        page, text_page = (
-            _page(query.page, len(lines), _LINES),
-            _page(query.text_page, len(members), _TEXTS),
-        )
-        top = lines.nlargest(TOP_PAIRS, query.measure)
-        selected = [] if query.selected is None else [query.selected]
+        query, members, total = self._query, self._members(), len(self._filtered)
+        page = _page(query.page, total, _LINES)
+        text_page = _page(query.text_page, len(members), _TEXTS)
+        lines = self._sorted().iloc[page * _LINES :][:_LINES]
         return {
             **self._overview,
+            **self.reading,
             "query": structs.replace(query, page=page, text_page=text_page),
-            "directed": self._is_directed,
-            "labelPairs": self._label_pairs,
-            "total": len(lines),
+            "tally": self.tally,
+            "total": total,
             "pageSize": _LINES,
-            "lines": shown_lines(self._sorted(lines).iloc[page * _LINES :][:_LINES]),
-            "top": shown_lines(top),
-            "selected": next(iter(shown_lines(self._aggregate.frame.loc[selected])), None),
+            "lines": shown_lines(self._aggregate.with_intervals(lines)),
+            "top": shown_lines(self.top()),
+            "selected": next(iter(shown_lines(self._selected())), None),
             "textTotal": len(members),
             "textPageSize": _TEXTS,
             "texts": [self._text(member) for member in members[text_page * _TEXTS :][:_TEXTS]],
@@ -111,88 +142,130 @@ class CorpusNavigator:
 
     @cached_property
     def _overview(self) -> Overview:
-        methods = self.corpus.settings["methods"]
-        values = {name: sorted(set(column)) for name, column in self._metadata.items()}
+        corpus = self.corpus
         return {
-            "summary": summary_of(self.corpus),
-            "methods": [(method, METHOD_TITLES.get(method, method)) for method in methods],
-            "agreements": agreements_of(self.corpus),
+            "notices": notices_of(corpus),
+            "methods": [(m, METHOD_TITLES.get(m, m)) for m in corpus.settings["methods"]],
+            "hasThemes": corpus.themes is not None,
+            "agreements": agreements_of(corpus),
             "editedRows": [
-                (index, short(str(explanation.row)))
-                for index, explanation in enumerate(self.corpus if self.corpus.unedited else ())
-                if explanation.row in self.corpus.unedited
+                row_link(corpus, index)
+                for index, explanation in enumerate(corpus if corpus.unedited else ())
+                if explanation.row in corpus.unedited
             ],
-            "filters": values,
+            "filters": {name: column.values for name, column in self._metadata.items()},
         }
 
     @cached_property
-    def _metadata(self) -> dict[str, NDArray[np.object_]]:
-        """The columns that can filter, as the text that the browser shows for each explanation."""
-        columns = {}
-        for name, values in self.corpus.metadata_columns.items():
-            if 1 < len(set(values)) <= _FILTER_VALUES:
-                shown = {
-                    v: "(missing)" if v is None else str(v)[:LONGEST_PHRASE] for v in set(values)
-                }
-                columns[name] = np.array([shown[values[i]] for i in self.corpus.positions], object)
-        return columns
+    def _metadata(self) -> dict[str, Column]:
+        return metadata_filters(self.corpus)
+
+    @cached_property
+    def _meanings(self) -> dict[Meaning, Mask]:
+        return meaning_masks(self.corpus)
+
+    @cached_property
+    def _whole(self) -> Aggregate:
+        return self.corpus.aggregate(self.grouping)
 
     @cached_property
     def _aggregate(self) -> Aggregate:
-        self._forget("_label_pairs")
-        among = np.ones(len(self.corpus), dtype=bool)
-        for name, value in (self._query.metadata or {}).items():
-            among &= self._metadata[name] == value
-        target = self.corpus.settings.get("target")
-        return aggregate(self.corpus.edit_table, _grouping(self._query), target, among)
+        among, meaning = self._rows()[self.corpus.positions], self._query.meaning
+        return self._whole.among(among & self._meanings[meaning] if meaning else among)
 
     @cached_property
-    def _label_pairs(self) -> list[list[str]]:
-        pairs = self._aggregate.frame[["label_a", "label_b"]].drop_duplicates()
-        return sorted(pairs.astype(str).to_numpy().tolist())
+    def _tallies(self) -> dict[tuple[str, ...], Tally]:
+        meaning = self._query.meaning
+        return tallies_of(self.corpus, self.grouping, self._meanings, meaning, self._rows())
 
-    def _forget(self, *names: str) -> None:
-        for name in names:
-            vars(self).pop(name, None)
-
-    def _select_again(self, line: LineValues | None) -> None:
-        """Groups are numbered anew by each aggregation, so the chosen one is found by its words."""
-        frame = self._aggregate.frame
-        keys = key_columns(frame)
-        for key in keys:
-            frame = frame[frame[key] == (line or {}).get(key)]
-        self._query = structs.replace(
-            self._query, selected=int(frame.index[0]) if len(frame) else None
-        )
-
+    @cached_property
     def _filtered(self) -> pd.DataFrame:
         frame, query = self._aggregate.frame, self._query
         keep = frame["count"].to_numpy() >= query.min_count
         if query.labels:
             keep &= (frame["label_a"] == query.labels[0]) & (frame["label_b"] == query.labels[1])
-        if search := query.search.strip().casefold():
-            columns = [frame[name].cat for name in frame if str(name).startswith("word")]
-            matches = np.array([search in word for word in columns[0].categories.tolist()], bool)
-            keep &= np.any([matches[column.codes] for column in columns], axis=0)
+        if search := folded(query.search.strip()):
+            keep &= self._matches(search)
         return frame[keep]
 
-    def _sorted(self, lines: pd.DataFrame) -> pd.DataFrame:
+    def _matches(self, search: str) -> Mask:
+        def within(phrases: Sequence[str]) -> Mask:
+            return np.array([search in phrase.casefold() for phrase in phrases], dtype=bool)
+
+        frame, edits = self._aggregate.frame, self._aggregate.edits
+        if self._query.by == "theme":  # A theme's name has only a few of its words.
+            phrases, old, new = self.corpus.edit_table.wording()
+            found = within(phrases)
+            return frame.index.isin(self._aggregate.groups[found[old[edits]] | found[new[edits]]])
+        columns = [frame[name].cat for name in frame if str(name).startswith("word")]
+        found = within(columns[0].categories.tolist())
+        return np.asarray(np.any([found[column.codes] for column in columns], axis=0))
+
+    def _rows(self) -> Mask:
+        rows = np.ones(len(self.corpus.rows), dtype=bool)
+        for name, value in (self._query.metadata or {}).items():
+            rows &= self._metadata[name].rows == value
+        return rows
+
+    def _filter_names(self) -> list[str]:
         query = self._query
+        return [
+            *(f"{name} = {value}" for name, value in (query.metadata or {}).items()),
+            *([_MEANING_TITLES[query.meaning]] if query.meaning else []),
+            *([f"words with “{query.search.strip()}”"] if query.search.strip() else []),
+            *([f"{query.min_count} edits or more"] if query.min_count > 1 else []),
+        ]
+
+    def _check(self, query: Query) -> None:
+        self.corpus.choose_method(query.method)
+        if query.by == "theme" and self.corpus.themes is None:
+            raise ValueError("This corpus has no themes. Show explainer.themes(corpus).")
+        if query.meaning and not self._meanings:
+            raise ValueError("No text has been judged or marked yet.")
+        if unknown := set(query.metadata or {}) - set(self._metadata):
+            raise ValueError(f"There is no filter {unknown.pop()!r}.")
+
+    def _forget(self, stage: str) -> None:
+        for name in _STAGES[_STAGES.index(stage) :]:
+            vars(self).pop(name, None)
+
+    def _select_again(self, line: LineValues | None) -> None:
+        """Groups are numbered anew by each aggregation, so the chosen one is found by its words."""
+        frame = self._whole.frame
+        for key in key_columns(frame):
+            frame = frame[frame[key] == (line or {}).get(key)]
+        self._query = structs.replace(
+            self._query, selected=int(frame.index[0]) if len(frame) else None
+        )
+
+    def _selected(self) -> pd.DataFrame:
+        """The chosen line, unless the filters hide it."""
+        return self._filtered[self._filtered.index == self._query.selected]
+
+    def _sizes(self, values: "pd.Series[float]") -> "pd.Series[float]":
+        return values.abs() if self.reading["audit"] and values.dtype == float else values
+
+    def _sorted(self) -> pd.DataFrame:
+        query, lines = self._query, self._filtered
         column = query.sort if query.sort in lines else query.measure
-        return lines.sort_values(column, ascending=not query.descending, kind="stable")
+        ascending = not query.descending
+        return lines.sort_values(column, ascending=ascending, kind="stable", key=self._sizes)
 
     def _members(self) -> Ints:
         """The contributions to the chosen line, the largest first."""
-        members = np.flatnonzero(self._aggregate.groups == self._query.selected)
-        return members[np.argsort(-self._aggregate.shares[members], kind="stable")]
+        members = np.flatnonzero(np.isin(self._aggregate.groups, self._selected().index))
+        shares = self._aggregate.shares[members]
+        return members[np.argsort(-self._sizes(pd.Series(shares)).to_numpy(), kind="stable")]
 
     def _text(self, member: int) -> ScoredExcerpt:
         shown = excerpt(self.corpus, self._aggregate.edits[member])
         return {**shown, "score": float(self._aggregate.shares[member])}
 
 
-def _grouping(query: Query) -> Grouping:
-    return Grouping(query.method, query.by, query.symmetric, query.lemmatize, query.flipped_only)
+def query_fields(grouping: Grouping) -> dict[str, str | bool]:
+    fields = {name: getattr(grouping, name) for name in ("method", "by")}
+    switches = ("symmetric", "lemmatize", "flipped_only")
+    return fields | {name: bool(getattr(grouping, name)) for name in switches}
 
 
 def _page(wanted: int, total: int, size: int) -> int:

@@ -7,15 +7,19 @@ import msgspec
 from cfi_widgets.views.explanation.payload import EditorView
 
 TOP_PAIRS = 35
+LONGEST_PHRASE = 120
 
 Measure = Literal["sum", "mean", "count"]
+By = Literal["pair", "word", "theme"]
+Meaning = Literal["changed", "same", "unknown"]
+"""`Explanation.confirmed`: True, False or None."""
 
 
 class Query(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What the reader has chosen to see."""
 
     method: str
-    by: Literal["pair", "word"] = "pair"
+    by: By = "pair"
     symmetric: bool = True
     lemmatize: bool = False
     flipped_only: bool = True
@@ -23,6 +27,7 @@ class Query(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     min_count: int = 1
     labels: list[str] | None = None
     metadata: dict[str, str] | None = None
+    meaning: Meaning | None = None
     search: str = ""
     sort: str = "sum"
     descending: bool = True
@@ -32,7 +37,7 @@ class Query(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Line(TypedDict):
-    """It has two words when grouped by pair, and one word with its label when grouped by word."""
+    """It has one word with its label when grouped by word, and else two words or names."""
 
     id: int
     label_a: str
@@ -44,6 +49,7 @@ class Line(TypedDict):
     sum: float
     mean: float
     count: int
+    interval: NotRequired[tuple[float, float]]
 
 
 class ExcerptParts(NamedTuple):
@@ -57,6 +63,7 @@ class Excerpt(TypedDict):
     index: int
     row: str
     edited: bool
+    meaning: Meaning
     parts: ExcerptParts
 
 
@@ -64,14 +71,21 @@ class ScoredExcerpt(Excerpt):
     score: float
 
 
-class Summary(TypedDict):
-    explained: int
-    flipped: int
-    failed: int
-    cut: int
-    edited: int
-    reasons: list[tuple[str, int]]
-    """The commonest reasons for a failure, with their counts."""
+class RowLink(NamedTuple):
+    place: int | None
+    """The index of the row's explanation, if there is one to open."""
+    row: str
+
+
+class Notice(TypedDict):
+    """One kind of failure or of warning."""
+
+    failed: bool
+    heading: str
+    message: str
+    count: int
+    rows: list[RowLink]
+    """The first of them."""
 
 
 class Correlations(NamedTuple):
@@ -89,22 +103,40 @@ class MethodAgreement(TypedDict):
 
 
 class Overview(TypedDict):
-    """The part of a view that no query changes."""
+    """The part of a view that no query changes, and no verdict."""
 
-    summary: Summary
+    notices: list[Notice]
     methods: list[tuple[str, str]]
     """Names and titles."""
+    hasThemes: bool
     agreements: list[MethodAgreement]
-    editedRows: list[tuple[int, str]]
-    """Indices and rows."""
+    editedRows: list[RowLink]
     filters: dict[str, list[str]]
 
 
-class CorpusView(Overview):
-    query: Query
+class Reading(TypedDict):
+    """How to read the table of one grouping."""
+
     directed: bool
     """Whether a line counts swaps from its first word to its second only."""
+    audit: bool
+    """Whether a large negative score matters as much as a large positive one."""
+    caption: str
+    whyEmpty: str
     labelPairs: list[list[str]]
+
+
+class Tally(TypedDict):
+    """Of the texts that the filters leave."""
+
+    counts: str
+    meanings: dict[Meaning, int]
+    """Of those that g-CFI counts, whichever meaning is chosen. Empty if nobody judged."""
+
+
+class CorpusView(Overview, Reading):
+    query: Query
+    tally: Tally
     total: int
     pageSize: int
     lines: list[Line]
@@ -124,16 +156,52 @@ class Opened(TypedDict):
     edited: bool
 
 
-class ArchivedLine(Line):
+class Reviewed(TypedDict):
+    """The text that a person is asked about."""
+
+    index: int
+    row: str
+    place: int
+    total: int
+    marked: int
+    source: str
+    target: str
+    verdict: bool | None
+    judged: Meaning
+    segments: list[list[tuple[str | None, str]]]
+    """Old and new text. What was not changed has no old text."""
+
+
+class Work(TypedDict):
+    """What the user is doing to the corpus. Only a kernel has this."""
+
+    isChanged: bool
+    drafts: list[RowLink]
+    reviewable: int
+    review: Reviewed | None
+
+
+class ArchivedLine(NamedTuple):
+    id: int
+    keys: list[int]
+    """Indices into the archive's words, for the table's columns."""
+    sum: float
+    edits: int
+    interval: tuple[float, float] | None
     members: list[tuple[int, float]]
     """The edits in the file that add to the line, with their shares, the largest first."""
 
 
 class ArchivedTable(TypedDict):
-    grouping: dict[str, str | bool]
+    grouping: dict[str, str | bool | None]
     """The fields of a query that choose this table."""
-    directed: bool
+    reading: Reading
+    tallies: list[tuple[list[str], Tally]]
+    """For no pair of labels, and for each."""
+    columns: list[str]
     lines: list[ArchivedLine]
+    total: int
+    """Of lines, with those that the file lacks."""
 
 
 class ArchivedText(TypedDict):
@@ -144,6 +212,7 @@ class ArchivedText(TypedDict):
 class Archive(TypedDict):
     view: CorpusView
     note: str
+    words: list[str]
     tables: list[ArchivedTable]
     excerpts: dict[int, Excerpt]
     texts: dict[int, ArchivedText]

@@ -2,56 +2,89 @@ import { useRef, useState } from "preact/hooks";
 import { type Client, WAITING } from "../client";
 import { Button } from "../controls";
 import { Downloads } from "../Downloads";
-import { Editor } from "../editor/Editor";
-import type { Query } from "../generated/views/corpus/payload";
+import { count } from "../format";
+import { Changes } from "./Changes";
 import { Filters } from "./Filters";
 import { Flow } from "./Flow";
 import { Lines } from "./Lines";
-import { Summary } from "./Summary";
+import { Notices } from "./Notices";
+import { OpenedText } from "./OpenedText";
+import { Review } from "./Review";
 import { Texts } from "./Texts";
+import { useQuery } from "./useQuery";
 
 export function Corpus({ client }: { client: Client }) {
   const view = client.model.get("_corpus");
-  const [hovered, setHovered] = useState<number | null>(null);
+  const work = client.connected ? client.model.get("_work") : undefined;
   const opened = client.model.get("_opened");
-  const editor = client.model.get("_view");
-  const isOpen = opened.index !== undefined && editor.revision !== undefined;
-  const card = useRef<HTMLDivElement>(null);
-  const open = async (index: number) => {
-    if (!(await client.send({ op: "open", index }))) return;
-    // The editor stands below a long table, and is drawn a moment after the reply.
-    requestAnimationFrame(() =>
-      card.current?.querySelector(".diff")?.scrollIntoView({ block: "nearest" }),
-    );
-  };
-  const change = (changes: Partial<Query>) => void client.send({ op: "query", changes });
-  const linked = { view, change, hovered, setHovered };
-  const hasFlow = view.query.by === "pair" && view.total > 0;
   const note = client.model.get("_note");
+  const [asked, change] = useQuery(client);
+  const [hovered, setHovered] = useState<number | null>(null);
+  const card = useRef<HTMLDivElement>(null);
+  const opener = useRef<HTMLElement | null>(null);
+  const [openings, setOpenings] = useState(0);
+
+  const open = async (index: number) => {
+    opener.current = card.current?.querySelector(":focus") ?? null;
+    if (await client.send({ op: "open", index })) setOpenings((n) => n + 1);
+  };
+  const close = () => {
+    (opener.current?.isConnected ? opener.current : card.current)?.focus();
+    void client.send({ op: "open", index: null });
+  };
+  const endReview = () => {
+    card.current?.querySelector<HTMLElement>(".start-review")?.focus();
+    void client.send({ op: "review", on: false });
+  };
+  const isOpen = opened.index !== undefined && client.model.get("_view").revision !== undefined;
+  const linked = { view, change, hovered, setHovered };
+  const hasFlow = view.query.by !== "word" && view.total > 0;
+  const drafts = new Set(work?.drafts.map(([index]) => index));
 
   return (
-    <div ref={card} class="card corpus">
+    <div ref={card} class="card corpus" tabIndex={-1}>
       <div class="row">
-        <Summary view={view} />
-        <Downloads
-          client={client}
-          figure={hasFlow ? ["flow plot", { op: "flow" }] : undefined}
-          table={["g-CFI", { op: "csv" }]}
-        />
+        <div class="verdict summary">
+          <strong>g-CFI</strong>
+          <span class="muted">{view.tally.counts}</span>
+        </div>
+        <div class="group">
+          {work && (
+            <Button
+              class="start-review"
+              enabled={work.reviewable > 0 || !!work.review}
+              onClick={() => client.send({ op: "review", on: !work.review })}
+            >
+              {work.review ? "End review" : `Review ${count(work.reviewable, "text")}`}
+            </Button>
+          )}
+          {!work?.review && (
+            <Downloads
+              client={client}
+              figure={hasFlow ? ["flow plot", { op: "flow" }] : undefined}
+              table={["g-CFI", { op: "csv" }]}
+            />
+          )}
+        </div>
       </div>
       {note && <div class="muted">{note}</div>}
-      <fieldset class="controls" disabled={!client.connected}>
-        <Filters view={view} change={change} />
-      </fieldset>
-      {view.editedRows.length > 0 && (
-        <fieldset class="group muted" aria-label="Edited rows">
-          Edited rows
-          {view.editedRows.map(([index, row]) => (
-            <Button key={index} onClick={() => open(index)}>
-              {row}
-            </Button>
-          ))}
-        </fieldset>
+      {work?.review ? (
+        <Review client={client} text={work.review} onOpen={open} onEnd={endReview} />
+      ) : (
+        <>
+          <Notices notices={view.notices} onOpen={open} />
+          <fieldset class="controls" disabled={!client.connected}>
+            <Filters view={view} asked={asked} change={change} />
+          </fieldset>
+          {view.total > 0 && <div class="muted">{view.caption}</div>}
+          <div class="results">
+            {hasFlow && <Flow {...linked} />}
+            <div class="ranking">
+              <Lines {...linked} />
+              <Texts {...{ view, change, drafts }} opened={opened.index} onOpen={open} />
+            </div>
+          </div>
+        </>
       )}
       {client.waiting && !isOpen && (
         <div class="muted" role="status">
@@ -63,43 +96,8 @@ export function Corpus({ client }: { client: Client }) {
           <b>Error:</b> {client.error}
         </div>
       )}
-      <div class="results">
-        {hasFlow && <Flow {...linked} />}
-        <div class="ranking">
-          <Lines {...linked} />
-          <Texts view={view} change={change} opened={opened.index} onOpen={open} />
-        </div>
-      </div>
-      {isOpen && (
-        <>
-          <div class="row">
-            <div class="verdict">
-              <strong>
-                Row <bdi>{opened.row}</bdi>
-              </strong>
-              {opened.edited && <span class="badge">edited</span>}
-              {opened.draft && <span class="badge">draft, not in the corpus</span>}
-            </div>
-            <div class="group">
-              {editor.live && client.connected && (
-                <>
-                  <Button enabled={opened.draft} onClick={() => client.send({ op: "keep" })}>
-                    Keep in corpus
-                  </Button>
-                  <Button
-                    enabled={opened.draft || opened.edited}
-                    onClick={() => client.send({ op: "revert" })}
-                  >
-                    Revert
-                  </Button>
-                </>
-              )}
-              <Button onClick={() => client.send({ op: "open", index: null })}>Close text</Button>
-            </div>
-          </div>
-          <Editor key={opened.index} client={client} />
-        </>
-      )}
+      <Changes edited={view.editedRows} work={work} onOpen={open} />
+      {isOpen && <OpenedText client={client} openings={openings} onClose={close} />}
     </div>
   );
 }

@@ -1,124 +1,56 @@
-import { useEffect, useRef } from "preact/hooks";
-import { Button, Choice } from "../controls";
-import type { Measure } from "../generated/views/corpus/payload";
-import type { PartProps } from "./protocol";
+import { useState } from "preact/hooks";
+import { Choice } from "../controls";
+import type { By, Meaning } from "../generated/views/corpus/payload";
+import { Field, Picker } from "./fields";
+import { Options } from "./Options";
+import type { ControlProps } from "./protocol";
 
-const SWITCHES = [
-  ["symmetric", "Symmetric"],
-  ["lemmatize", "Lemmas"],
-  ["flipped_only", "Flipped only"],
-] as const;
+const GROUPINGS: By[] = ["theme", "pair", "word"];
+const MEANINGS: [Meaning, string][] = [
+  ["changed", "Meaning changed"],
+  ["same", "Same meaning"],
+  ["unknown", "Not judged"],
+];
 
-interface FieldProps {
-  label: string;
-  type: "search" | "number";
-  value: string;
-  onInput: (value: string) => void;
-}
-
-/** The kernel's value lags behind the typing, so it is shown only while the user is elsewhere. */
-function Field({ label, type, value, onInput }: FieldProps) {
-  const input = useRef<HTMLInputElement>(null);
-  useEffect(() => {
-    if (input.current && !input.current.matches(":focus")) input.current.value = value;
-  }, [value]);
-  return (
-    <label class="muted">
-      {label}{" "}
-      <input
-        ref={input}
-        {...{ type: type as "text" }}
-        min={1}
-        onInput={(event) => onInput(event.currentTarget.value)}
-      />
-    </label>
-  );
-}
-
-interface PickerProps {
-  label: string;
-  options: string[];
-  /** -1 for all. */
-  index: number;
-  onChange: (index: number) => void;
-}
-
-function Picker({ label, options, index, onChange }: PickerProps) {
-  return (
-    <label class="muted">
-      <bdi>{label}</bdi>{" "}
-      <select value={index} onChange={(event) => onChange(Number(event.currentTarget.value))}>
-        {["all", ...options].map((option, i) => (
-          <option key={i} value={i - 1}>
-            {option}
-          </option>
-        ))}
-      </select>
-    </label>
-  );
-}
-
-export function Filters({ view, change }: PartProps) {
-  const { query, labelPairs } = view;
+export function Filters(props: ControlProps) {
+  const { view, asked, change } = props;
+  const { labelPairs } = view;
+  const [hasOptions, showOptions] = useState(!labelPairs.length);
   const filterBy = (name: string, value: string | undefined) => {
-    const { [name]: _, ...others } = query.metadata ?? {};
+    const { [name]: _, ...others } = asked.metadata ?? {};
     change({ metadata: value === undefined ? others : { ...others, [name]: value } });
   };
+  const groupings = GROUPINGS.filter((by) => by !== "theme" || view.hasThemes);
   return (
     <>
-      <div class="group">
+      <div class="group filters">
+        <Choice<By>
+          label="Grouping"
+          options={groupings.map((by) => [by, `By ${by}`])}
+          value={asked.by}
+          onChange={(by) => change({ by })}
+        />
         {view.methods.length > 1 && (
           <Choice
             label="Method"
             options={view.methods}
-            value={query.method}
+            value={asked.method}
             onChange={(method) => change({ method })}
           />
         )}
-        <Choice<Measure>
-          label="Measure"
-          options={[
-            ["sum", "Sum"],
-            ["mean", "Mean"],
-            ["count", "Count"],
-          ]}
-          value={query.measure}
-          onChange={(measure) => change({ measure })}
-        />
-        <Choice<"pair" | "word">
-          label="Grouping"
-          options={[
-            ["pair", "By pair"],
-            ["word", "By word"],
-          ]}
-          value={query.by}
-          onChange={(by) => change({ by })}
-        />
-        {SWITCHES.map(([name, title]) => (
-          <Button key={name} pressed={query[name]} onClick={() => change({ [name]: !query[name] })}>
-            <span aria-hidden="true">{query[name] ? "☑ " : "☐ "}</span>
-            {title}
-          </Button>
-        ))}
-      </div>
-      <div class="group filters">
         <Field
           label="Search words"
           type="search"
-          value={query.search}
+          value={asked.search}
           onInput={(search) => change({ search })}
         />
-        <Field
-          label="Minimum count"
-          type="number"
-          value={String(query.min_count)}
-          onInput={(text) => change({ min_count: Math.max(1, Math.ceil(Number(text)) || 1) })}
-        />
-        {(labelPairs.length > 1 || query.labels) && (
+        {labelPairs.length > 1 && (
           <Picker
             label="Label pair"
             options={labelPairs.map((pair) => pair.join(view.directed ? " → " : " ↔ "))}
-            index={labelPairs.findIndex((pair) => String(pair) === String(query.labels))}
+            index={labelPairs.findIndex(
+              ([a, b]) => a === asked.labels?.[0] && b === asked.labels?.[1],
+            )}
             onChange={(index) => change({ labels: labelPairs[index] ?? null })}
           />
         )}
@@ -127,11 +59,42 @@ export function Filters({ view, change }: PartProps) {
             key={name}
             label={name}
             options={values}
-            index={query.metadata?.[name] === undefined ? -1 : values.indexOf(query.metadata[name])}
+            index={asked.metadata?.[name] === undefined ? -1 : values.indexOf(asked.metadata[name])}
             onChange={(index) => filterBy(name, values[index])}
           />
         ))}
+        <button type="button" aria-expanded={hasOptions} onClick={() => showOptions(!hasOptions)}>
+          Options
+        </button>
       </div>
+      {hasOptions && <Options {...props} />}
+      <Meanings {...props} />
     </>
+  );
+}
+
+/** Splits g-CFI into what the model rightly relies on, and what fools it. */
+function Meanings({ view, asked, change }: ControlProps) {
+  const { meanings } = view.tally;
+  const counts = Object.values(meanings);
+  if (!counts.length) return null;
+  const titled = (title: string, n: number) => `${title} (${n.toLocaleString("en")})`;
+  const offered = MEANINGS.filter(([m]) => m !== "unknown" || meanings[m] || asked.meaning === m);
+  return (
+    <Choice<Meaning | null>
+      label="Meaning"
+      options={[
+        [
+          null,
+          titled(
+            "All texts",
+            counts.reduce((sum, n) => sum + n),
+          ),
+        ],
+        ...offered.map(([m, title]): [Meaning, string] => [m, titled(title, meanings[m])]),
+      ]}
+      value={asked.meaning}
+      onChange={(meaning) => change({ meaning })}
+    />
   );
 }

@@ -1,53 +1,52 @@
-import { Bar, SortHeader } from "../controls";
+import { Bar, Button, SortHeader } from "../controls";
 import { signed, visible } from "../format";
-import type { CorpusView, Measure } from "../generated/views/corpus/payload";
-import { type LinkedProps, linking, nameOf, soleLabels } from "./linking";
+import type { CorpusView, Line, Measure } from "../generated/views/corpus/payload";
+import { Interval, scaleOf } from "./Interval";
+import { type LinkedProps, linking, MEASURES, nameOf, soleLabels } from "./linking";
 import { Pager } from "./Pager";
+import type { PartProps } from "./protocol";
 
-type TextColumn = "label_a" | "label_b" | "word_a" | "word_b" | "label" | "word";
+/** A column's key, its title, and what stands under each word where labels differ by line. */
+type TextColumn = ["word_a" | "word_b" | "label" | "word", string, ((line: Line) => string)?];
 
-const MEASURES: [Measure, string][] = [
-  ["sum", "Sum"],
-  ["mean", "Mean"],
-  ["count", "Count"],
-];
-
-function textColumns(view: CorpusView): [TextColumn, string][] {
+function textColumns(view: CorpusView): TextColumn[] {
   const [a, b] = soleLabels(view) ?? [];
-  const [first, second] = view.directed ? ["From", "To"] : ["Label A", "Label B"];
   if (view.query.by === "word") {
-    const word: [TextColumn, string][] = [
-      ["word", "Word"],
-      ["label", "On the side of"],
-    ];
-    return a ? word : [...word, ["label_a", first], ["label_b", second]];
-  }
-  if (a && b)
+    const other = ({ label, label_a, label_b }: Line) =>
+      label === label_a
+        ? `${view.directed ? "to" : "against"} ${label_b}`
+        : `${view.directed ? "from" : "against"} ${label_a}`;
     return [
-      ["word_a", a],
-      ["word_b", b],
+      ["word", "Word"],
+      ["label", "On the side of", a ? undefined : other],
     ];
+  }
+  const [first, second] = view.directed ? ["From", "To"] : ["One side", "The other"];
   return [
-    ["label_a", first],
-    ["word_a", "Word A"],
-    ["label_b", second],
-    ["word_b", "Word B"],
+    ["word_a", a ?? first, a ? undefined : (line) => line.label_a],
+    ["word_b", b ?? second, b ? undefined : (line) => line.label_b],
   ];
+}
+
+function NoLines({ view, change }: PartProps) {
+  const clear = { search: "", min_count: 1, labels: null, metadata: null, meaning: null };
+  return (
+    <p class="group muted">
+      {view.whyEmpty}
+      {view.labelPairs.length > 0 && <Button onClick={() => change(clear)}>Clear filters</Button>}
+    </p>
+  );
 }
 
 export function Lines(props: LinkedProps) {
   const { view, change } = props;
-  const { query } = view;
-  if (!view.total) {
-    const isEmpty = query.flipped_only && !view.summary.flipped;
-    return (
-      <p class="muted">{isEmpty ? "No explanation flipped its label." : "Nothing matches."}</p>
-    );
-  }
+  const { query, lines } = view;
+  if (!view.total) return <NoLines view={view} change={change} />;
   const columns = textColumns(view);
-  const opener = query.by === "word" ? "word" : "word_a";
-  const sizes = [...view.top, ...view.lines].map((line) => Math.abs(line[query.measure]));
-  const largest = Math.max(...sizes) || 1;
+  const largestOf = (measure: Measure, some = lines) =>
+    Math.max(...some.map((line) => Math.abs(line[measure])));
+  const longestBar = largestOf(query.measure, [...view.top, ...lines]) || 1;
+  const scale = scaleOf(lines);
   const sortBy = (sort: string) => {
     const isMeasure = MEASURES.some(([measure]) => measure === sort);
     change({ sort, descending: sort === query.sort ? !query.descending : isMeasure });
@@ -62,7 +61,9 @@ export function Lines(props: LinkedProps) {
               {[...columns, ...MEASURES].map(([key, title]) => (
                 <SortHeader
                   key={key}
-                  title={title}
+                  title={
+                    key === "mean" && lines.some((l) => l.interval) ? "Mean, 95% interval" : title
+                  }
                   descending={key === query.sort ? query.descending : undefined}
                   onClick={() => sortBy(key)}
                 />
@@ -70,11 +71,13 @@ export function Lines(props: LinkedProps) {
             </tr>
           </thead>
           <tbody>
-            {view.lines.map((line) => (
+            {lines.map((line) => (
               <tr key={line.id} {...linking(props, line)}>
-                {columns.map(([key]) => (
+                {columns.map(([key, , under], i) => (
                   <td key={key} class="phrase">
-                    {key === opener ? (
+                    {i ? (
+                      <bdi>{visible(line[key] ?? "")}</bdi>
+                    ) : (
                       <button
                         type="button"
                         class="plain"
@@ -83,15 +86,22 @@ export function Lines(props: LinkedProps) {
                       >
                         <bdi>{visible(line[key] ?? "")}</bdi>
                       </button>
-                    ) : (
-                      <bdi>{visible(line[key] ?? "")}</bdi>
                     )}
+                    {under && <bdi class="muted">{under(line)}</bdi>}
                   </td>
                 ))}
                 {MEASURES.map(([measure]) => (
                   <td key={measure}>
-                    {measure === "count" ? line.count : signed(line[measure], 2)}
-                    {measure === query.measure && <Bar share={line[measure] / largest} />}
+                    <span class={measure}>
+                      {measure === "count"
+                        ? line.count.toLocaleString("en")
+                        : signed(line[measure], 2, view.audit ? undefined : largestOf(measure))}
+                    </span>
+                    {measure === "mean" ? (
+                      <Interval line={line} scale={scale} />
+                    ) : (
+                      measure === query.measure && <Bar share={line[measure] / longestBar} />
+                    )}
                   </td>
                 ))}
               </tr>

@@ -1,14 +1,18 @@
 import { classes, count, signed } from "../format";
+import { Change } from "./Change";
 import { nameOf } from "./linking";
 import { Pager } from "./Pager";
 import type { PartProps } from "./protocol";
 
+const MEANINGS = { changed: "meaning changed", same: "same meaning", unknown: "" };
+
 interface Props extends PartProps {
   opened?: number;
+  drafts: Set<number | null>;
   onOpen: (index: number) => void;
 }
 
-export function Texts({ view, change, opened, onOpen }: Props) {
+export function Texts({ view, change, opened, drafts, onOpen }: Props) {
   if (!view.selected) {
     return view.total ? <p class="muted">Choose a line to see the texts behind it.</p> : null;
   }
@@ -20,7 +24,7 @@ export function Texts({ view, change, opened, onOpen }: Props) {
         {view.textTotal > 0 && " Choose one to open its text."}
       </p>
       {view.texts.map(
-        ({ index, row, score, edited, parts: [before, old, replacement, after] }, i) => (
+        ({ index, row, score, edited, meaning, parts: [before, old, replacement, after] }, i) => (
           <button
             key={i}
             type="button"
@@ -31,19 +35,13 @@ export function Texts({ view, change, opened, onOpen }: Props) {
             <span dir="auto">
               {before}
               {!old && " "}
-              <span
-                class={classes({ change: true, against: score < 0 })}
-                style={{ "--weight": Math.min(1, Math.abs(score)) }}
-              >
-                {old && <del>{old}</del>}
-                {old && replacement && " "}
-                {replacement && <ins>{replacement}</ins>}
-              </span>
+              <Change old={old} replacement={replacement} score={score} />
               {after}
             </span>
             <span class="muted">
-              row {row}
-              {edited && ", edited"}
+              {[`row ${row}`, edited && "edited", drafts.has(index) && "draft", MEANINGS[meaning]]
+                .filter(Boolean)
+                .join(", ")}
             </span>
           </button>
         ),

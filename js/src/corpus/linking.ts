@@ -1,6 +1,12 @@
 import { classes, visible } from "../format";
-import type { CorpusView, Line } from "../generated/views/corpus/payload";
+import type { CorpusView, Line, Measure } from "../generated/views/corpus/payload";
 import type { PartProps } from "./protocol";
+
+export const MEASURES: [Measure, string][] = [
+  ["sum", "Sum"],
+  ["mean", "Mean"],
+  ["count", "Count"],
+];
 
 export interface LinkedProps extends PartProps {
   hovered: number | null;

@@ -1,10 +1,11 @@
-import type { CorpusView, Opened, Query } from "../generated/views/corpus/payload";
+import type { CorpusView, Opened, Query, Work } from "../generated/views/corpus/payload";
 import type { CorpusRequest } from "../generated/widgets/corpus_requests";
 
 declare module "../protocol" {
   interface Traits {
     _corpus: CorpusView;
     _opened: Partial<Opened>;
+    _work?: Work;
   }
   interface Requests {
     corpus: CorpusRequest;
@@ -15,4 +16,9 @@ declare module "../protocol" {
 export interface PartProps {
   view: CorpusView;
   change(changes: Partial<Query>): void;
+}
+
+export interface ControlProps extends PartProps {
+  /** The view's query, with the changes that have yet to be answered. */
+  asked: Query;
 }

@@ -19,6 +19,22 @@ export interface Revert {
   op: "revert";
 }
 
+export interface StartReview {
+  op: "review";
+  on: boolean;
+}
+
+export interface Step {
+  op: "step";
+  by: number;
+}
+
+export interface Mark {
+  op: "mark";
+  index: number;
+  verdict: boolean | null;
+}
+
 export interface LinesTable {
   op: "csv";
 }
@@ -27,4 +43,4 @@ export interface FlowFigure {
   op: "flow";
 }
 
-export type CorpusRequest = ChangeQuery | Open | Keep | Revert | LinesTable | FlowFigure;
+export type CorpusRequest = ChangeQuery | Open | Keep | Revert | StartReview | Step | Mark | LinesTable | FlowFigure;

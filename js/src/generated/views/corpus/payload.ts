@@ -3,11 +3,17 @@ import type { EditorView } from "./../explanation/payload";
 
 export const TOP_PAIRS = 35;
 
+export const LONGEST_PHRASE = 120;
+
 export type Measure = "sum" | "mean" | "count";
+
+export type By = "pair" | "word" | "theme";
+
+export type Meaning = "changed" | "same" | "unknown";
 
 export interface Query {
   method: string;
-  by: "pair" | "word";
+  by: "pair" | "word" | "theme";
   symmetric: boolean;
   lemmatize: boolean;
   flipped_only: boolean;
@@ -15,6 +21,7 @@ export interface Query {
   min_count: number;
   labels: Array<string> | null;
   metadata: Record<string, string> | null;
+  meaning: "changed" | "same" | "unknown" | null;
   search: string;
   sort: string;
   descending: boolean;
@@ -34,6 +41,7 @@ export interface Line {
   sum: number;
   mean: number;
   count: number;
+  interval?: [number, number];
 }
 
 export type ExcerptParts = [before: string, original: string, replacement: string, after: string];
@@ -42,6 +50,7 @@ export interface Excerpt {
   index: number;
   row: string;
   edited: boolean;
+  meaning: "changed" | "same" | "unknown";
   parts: ExcerptParts;
 }
 
@@ -49,17 +58,19 @@ export interface ScoredExcerpt {
   index: number;
   row: string;
   edited: boolean;
+  meaning: "changed" | "same" | "unknown";
   parts: ExcerptParts;
   score: number;
 }
 
-export interface Summary {
-  explained: number;
-  flipped: number;
-  failed: number;
-  cut: number;
-  edited: number;
-  reasons: Array<[string, number]>;
+export type RowLink = [place: number | null, row: string];
+
+export interface Notice {
+  failed: boolean;
+  heading: string;
+  message: string;
+  count: number;
+  rows: Array<RowLink>;
 }
 
 export type Correlations = [spearman: number | null, kendall: number | null, among: number];
@@ -71,22 +82,41 @@ export interface MethodAgreement {
 }
 
 export interface Overview {
-  summary: Summary;
+  notices: Array<Notice>;
   methods: Array<[string, string]>;
+  hasThemes: boolean;
   agreements: Array<MethodAgreement>;
-  editedRows: Array<[number, string]>;
+  editedRows: Array<RowLink>;
   filters: Record<string, Array<string>>;
 }
 
-export interface CorpusView {
-  summary: Summary;
-  methods: Array<[string, string]>;
-  agreements: Array<MethodAgreement>;
-  editedRows: Array<[number, string]>;
-  filters: Record<string, Array<string>>;
-  query: Query;
+export interface Reading {
   directed: boolean;
+  audit: boolean;
+  caption: string;
+  whyEmpty: string;
   labelPairs: Array<Array<string>>;
+}
+
+export interface Tally {
+  counts: string;
+  meanings: Record<"changed" | "same" | "unknown", number>;
+}
+
+export interface CorpusView {
+  notices: Array<Notice>;
+  methods: Array<[string, string]>;
+  hasThemes: boolean;
+  agreements: Array<MethodAgreement>;
+  editedRows: Array<RowLink>;
+  filters: Record<string, Array<string>>;
+  directed: boolean;
+  audit: boolean;
+  caption: string;
+  whyEmpty: string;
+  labelPairs: Array<Array<string>>;
+  query: Query;
+  tally: Tally;
   total: number;
   pageSize: number;
   lines: Array<Line>;
@@ -104,24 +134,35 @@ export interface Opened {
   edited: boolean;
 }
 
-export interface ArchivedLine {
-  id: number;
-  label_a: string;
-  label_b: string;
-  word_a?: string;
-  word_b?: string;
-  label?: string;
-  word?: string;
-  sum: number;
-  mean: number;
-  count: number;
-  members: Array<[number, number]>;
+export interface Reviewed {
+  index: number;
+  row: string;
+  place: number;
+  total: number;
+  marked: number;
+  source: string;
+  target: string;
+  verdict: boolean | null;
+  judged: "changed" | "same" | "unknown";
+  segments: Array<Array<[string | null, string]>>;
 }
 
+export interface Work {
+  isChanged: boolean;
+  drafts: Array<RowLink>;
+  reviewable: number;
+  review: Reviewed | null;
+}
+
+export type ArchivedLine = [id: number, keys: Array<number>, sum: number, edits: number, interval: [number, number] | null, members: Array<[number, number]>];
+
 export interface ArchivedTable {
-  grouping: Record<string, string | boolean>;
-  directed: boolean;
+  grouping: Record<string, string | boolean | null>;
+  reading: Reading;
+  tallies: Array<[Array<string>, Tally]>;
+  columns: Array<string>;
   lines: Array<ArchivedLine>;
+  total: number;
 }
 
 export interface ArchivedText {
@@ -132,6 +173,7 @@ export interface ArchivedText {
 export interface Archive {
   view: CorpusView;
   note: string;
+  words: Array<string>;
   tables: Array<ArchivedTable>;
   excerpts: Record<number, Excerpt>;
   texts: Record<number, ArchivedText>;

@@ -1,0 +1,71 @@
+"""How much of g-CFI the top themes hold, beside the top pairs, on reviews and on synopses.
+
+Both classifiers are logistic regressions on TF-IDF, which keeps the run to minutes on a CPU.
+"""
+
+import argparse
+from pathlib import Path
+
+import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+from benchmarks import data
+from benchmarks.timing import start
+from cfi_widgets import Explainer, load
+
+TOP = 20
+
+
+def trained_on(rows: pd.DataFrame) -> Explainer:
+    regression = LogisticRegression(C=10, class_weight="balanced", max_iter=1000)
+    return Explainer(make_pipeline(TfidfVectorizer(), regression).fit(rows["text"], rows["label"]))
+
+
+def reviews(count: int, checkpoint: Path):
+    """The crowd's revisions of IMDB reviews."""
+    explainer = trained_on(pd.read_csv(data.folder() / "imdb_short.csv"))
+    originals, revisions = zip(*data.human_pairs("dev")[:count], strict=True)
+    return explainer.explain_corpus(
+        originals, revisions, methods=["shapley"], max_passes=256, checkpoint=checkpoint
+    )
+
+
+def synopses(count: int, checkpoint: Path):
+    """TIGTEC's counterfactuals of short synopses that the classifier was not trained on."""
+    rows = pd.read_csv(data.folder() / "genre.csv").sample(frac=1, random_state=0)
+    short = rows[rows["text"].str.split().str.len().between(12, 30)]
+    held_out = short.groupby("label").head(count // 2)
+    return trained_on(rows.drop(held_out.index)).explain_corpus(
+        held_out["text"], methods=["shapley"], max_passes=600, checkpoint=checkpoint
+    )
+
+
+def report(corpus) -> None:
+    print(corpus)
+    for by in ("pair", "theme"):
+        lines = corpus.global_cfi(by=by, intervals=True)
+        top = lines.head(TOP)
+        score, edits = (top[name].sum() / lines[name].sum() for name in ("sum", "count"))
+        print(f"Top {TOP} of {len(lines):,} {by}s: {score:.0%} of the score, {edits:.0%} of edits")
+    print(top.drop(columns="theme").round(2).to_string(index=False))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="for checkpoints and results")
+    parser.add_argument("--reviews", type=int, default=245)
+    parser.add_argument("--synopses", type=int, default=100)
+    options = parser.parse_args()
+    options.folder.mkdir(parents=True, exist_ok=True)
+    for run, count in ((reviews, options.reviews), (synopses, options.synopses)):
+        start(f"Themes of {count} {run.__name__}")
+        saved = options.folder / f"{run.__name__}_{count}.jsonl"
+        if not saved.exists():
+            run(count, saved.with_suffix(".checkpoint.jsonl")).save(saved)
+        report(Explainer().themes(load(saved)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,24 @@
+import type { RowLink, Work } from "../generated/views/corpus/payload";
+import { RowLinks } from "./RowLinks";
+
+interface Props {
+  edited: RowLink[];
+  work?: Work;
+  onOpen: (index: number) => void;
+}
+
+/** What the user has changed, and where it is. */
+export function Changes({ edited, work, onOpen }: Props) {
+  return (
+    <>
+      <RowLinks label="Edited rows" rows={edited} onOpen={onOpen} />
+      <RowLinks label="Drafts, not yet kept" rows={work?.drafts ?? []} onOpen={onOpen} />
+      {work?.isChanged && (
+        <div class="muted">
+          Kept edits and marks are in <code>widget.corpus</code>: save or export that. The corpus
+          that you passed is unchanged.
+        </div>
+      )}
+    </>
+  );
+}
