@@ -77,7 +77,7 @@ def finish(job: Job[T]) -> T:
             if bar is None and time.monotonic() - start > _QUIET_SECONDS:
                 bar = progress_bar(unit=" passes", initial=run.passes, leave=False)
             if bar is not None:
-                bar.set_description(run.stage, refresh=False)
+                bar.set_description_str(run.stage, refresh=False)
                 bar.update(run.passes - bar.n)
             run.step()
     finally:
