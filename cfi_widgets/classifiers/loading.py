@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from cfi_widgets.classifiers.cross_encoder import load_cross_encoder
 from cfi_widgets.classifiers.deployment import Deployment
+from cfi_widgets.classifiers.estimator import load_estimator
 from cfi_widgets.classifiers.function import load_function
 from cfi_widgets.classifiers.prompted.load import load_prompted
 from cfi_widgets.classifiers.protocol import Classifier
@@ -14,7 +16,9 @@ from cfi_widgets.classifiers.zero_shot import load_zero_shot
 _KINDS: tuple[Callable[[Any, Any, Deployment], Classifier | None], ...] = (
     load_prompted,
     load_zero_shot,
+    load_cross_encoder,
     load_transformer,
+    load_estimator,
     load_function,
 )
 

@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cfi_widgets.arguments import check_count
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.deployment import Deployment
 from cfi_widgets.classifiers.head import Head
@@ -50,24 +49,15 @@ def load_zero_shot(pipeline: Any, tokenizer: Any, deployment: Deployment) -> Cla
     tokenizer = pipeline.tokenizer if tokenizer is None else tokenizer
     plain = load_transformer(model, tokenizer, raw)
     assert plain is not None
-    tokens = _PremiseTokens(tokenizer, plain.max_length)
-    hypotheses = [template.format(label) for label in labels]
-    if tokens.max_length:
-        longest = max(map(len, tokens.bare_ids(hypotheses))) + tokenizer.num_special_tokens_to_add(
-            True
+    tokens = Tokens(tokenizer, plain.max_length, {"truncation": "only_first"})
+    taken = max(len(tokens("a", template.format(label))["input_ids"]) for label in labels) - 1
+    if taken >= (tokens.max_length or taken + 1):
+        raise ValueError(
+            f"A hypothesis takes {taken} of the {tokens.max_length} tokens that the model reads, "
+            "which leaves none for the text. Shorten the labels, or raise max_length."
         )
-        check_count("max_length", tokens.max_length, least=longest + 1)
     entailment = TransformerClassifier(model, tokens, plain.head, plain.name, plain.warnings)
     return ZeroShotClassifier(entailment, head, template, pipeline.entailment_id)
-
-
-class _PremiseTokens(Tokens):
-    """Cuts the text alone, and never the hypothesis."""
-
-    def __call__(self, *texts: Any, cut: bool = False, **options: Any) -> Any:
-        if cut and self.max_length:
-            options.update(truncation="only_first", max_length=self.max_length)
-        return super().__call__(*texts, **options)
 
 
 class ZeroShotClassifier(Classifier):

@@ -93,10 +93,10 @@ def test_the_path_ends_at_both_texts_however_awkward_they_are(family):
 
 def test_the_prompt_is_computed_once_and_the_output_layer_only_at_the_answers():
     model, tokenizer = build()
-    ours = explainer(model, tokenizer, "the music was fine , " * 30 + PROMPT)
     lengths, read = [], []
     model.model.norm.register_forward_hook(lambda _m, _a, out: lengths.append(out.shape[1]))
     model.lm_head.register_forward_hook(lambda _m, _a, out: read.append(out.shape[1]))
+    ours = explainer(model, tokenizer, "the music was fine , " * 30 + PROMPT)
     for _ in range(2):
         ours.explain(*PAIR, methods=["ig", "shapley"], max_passes=16)
     assert sum(length > 60 for length in lengths) == 1

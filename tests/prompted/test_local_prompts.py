@@ -7,8 +7,7 @@ import pytest
 import torch
 from transformers import pipeline
 
-from cfi_widgets import Explainer
-from cfi_widgets.classifiers.prompted.definition import Prompted
+from cfi_widgets import Explainer, Prompted
 from tests import tiny
 from tests.prompted.tiny_language_models import (
     ANSWERS,
@@ -163,7 +162,8 @@ def test_a_folder_a_pipeline_and_a_pickle_are_the_same_model(llama, tmp_path):
 
 def test_a_checkpoint_refuses_another_prompt(llama, tmp_path):
     arguments = {"checkpoint": tmp_path / "run.jsonl", "progress": False, "methods": ["shapley"]}
-    assert len(explainer(*llama).explain_corpus([TEXT], ["a good plot"], **arguments)) == 1
+    with pytest.warns(UserWarning, match="hold only"):
+        assert len(explainer(*llama).explain_corpus([TEXT], ["a good plot"], **arguments)) == 1
     with pytest.raises(ValueError, match=r"\(prompt \w+\)"):
         explainer(*llama, f"a {PROMPT}").explain_corpus([TEXT], ["a good plot"], **arguments)
 

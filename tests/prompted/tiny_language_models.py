@@ -8,8 +8,7 @@ import torch
 from tokenizers import processors
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
-from cfi_widgets import Explainer
-from cfi_widgets.classifiers.prompted.definition import Prompted
+from cfi_widgets import Explainer, Prompted
 from tests import tiny
 
 TEMPLATE = (

@@ -7,6 +7,7 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from cfi_widgets.classifiers.deployment import Deployment
+from cfi_widgets.classifiers.gates.check import check_gates
 from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.prompted.definition import Prompted
 from cfi_widgets.classifiers.prompted.local.classifier import LocalClassifier
@@ -51,7 +52,10 @@ def load_prompted(prompted: Any, tokenizer: Any, deployment: Deployment) -> Clas
             "prompt's. Pass a fast tokenizer."
         )
     with torch.inference_mode(False):  # Its tensors take part in gradients.
-        return LocalClassifier(prompted, model, tokenizer, head, deployment.max_length)
+        classifier = LocalClassifier(prompted, model, tokenizer, head, deployment.max_length)
+    if classifier.gradients:
+        check_gates(classifier)
+    return classifier
 
 
 def _head(prompted: Prompted, deployment: Deployment) -> Head:

@@ -66,7 +66,7 @@ class CausalModel(LanguageModel):
         return self.has_gates and len(ids) <= self._longest_shared
 
     def _shared(self, rows: Sequence[list[int]]) -> Tensor:
-        start, device = min(map(self._prefix.shared_by, rows)), self.model.device
+        start, device = min(map(self._prefix.shared_by, rows)), self.device
         # Filled up on the left, every row ends in the same column.
         own = padded([row[start:][::-1] for row in rows], -1, device).flip(1)
         presence = (own >= 0).float()
@@ -113,13 +113,14 @@ class CausalModel(LanguageModel):
         """The whole prompt once for each branch, which suits any architecture."""
         model, tree = private_copy(self.model), self.tree
         whole = [[*row, *branch] for row in rows for branch in tree.branches]
-        ids = padded(whole, 0, model.device)
+        ids = padded(whole, 0, self.device)
         lines = [[i * len(tree.branches) + b for b in tree.branch_of] for i in range(len(rows))]
         # Counted from the end, since an adapter may put tokens of its own before the prompt.
         steps = [[len(row) - 1 + len(node) - ids.shape[1] for node in tree.nodes] for row in rows]
-        places = ids.new_tensor(lines), ids.new_tensor(steps)
-        model.get_output_embeddings().register_forward_pre_hook(lambda _, args: (args[0][places],))
-        mask = padded([[1] * len(row) for row in whole], 0, model.device)
+        model.get_output_embeddings().register_forward_pre_hook(
+            lambda _, args: (args[0][lines, steps],)
+        )
+        mask = padded([[1] * len(row) for row in whole], 0, self.device)
         logits: Tensor = model(input_ids=ids, attention_mask=mask, use_cache=False).logits
         return logits
 

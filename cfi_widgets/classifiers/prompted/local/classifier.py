@@ -76,7 +76,7 @@ class LocalClassifier(Classifier):
 
     @property
     def device(self) -> str:
-        return str(self._model.model.device)
+        return str(self._model.device)
 
     @property
     def precision(self) -> float:
@@ -86,6 +86,10 @@ class LocalClassifier(Classifier):
     def rounding(self) -> float:
         # A language model's logits are in the tens, and are rounded at that size.
         return max(1e-4, 16 * self.precision)
+
+    @property
+    def can_run_in_float32(self) -> bool:
+        return True
 
     def log_odds(self, texts: Sequence[Segments]) -> list[Floats]:
         rows = self._ids(texts, self.max_length)

@@ -30,8 +30,8 @@ class EncoderDecoder(LanguageModel):
 
     def logits(self, rows: Sequence[list[int]]) -> Tensor:
         model = private_copy(self.model)
-        mask = padded([[1] * len(row) for row in rows], 0, model.device)
-        encoded = model.get_encoder()(input_ids=padded(rows, 0, model.device), attention_mask=mask)
+        mask = padded([[1] * len(row) for row in rows], 0, self.device)
+        encoded = model.get_encoder()(input_ids=padded(rows, 0, self.device), attention_mask=mask)
         return self._decode(model, encoded, mask)
 
     def gated_logits(self, layouts: Sequence[Layout], gates: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.utils.hooks import RemovableHandle
 
 from cfi_widgets.classifiers.gates.stream import rows_at
+from cfi_widgets.models.placement import weight_of
 from cfi_widgets.models.tokens import position_offset
 
 _LEARNED_POSITIONS = ("position_embeddings", "wpe", "embed_positions")
@@ -19,7 +20,7 @@ def blend_embeddings(model: Any, new: Tensor, blend: Tensor) -> RemovableHandle:
     """Move the embeddings of the ids that the model is given towards those of `new`."""
 
     def hook(module: nn.Module, _args: Any, old: Tensor) -> Tensor:
-        mixed: Tensor = old + blend[..., None] * (module.forward(new) - old)
+        mixed: Tensor = old + blend[..., None].to(old.device) * (module.forward(new) - old)
         return mixed.to(old.dtype)
 
     handle: RemovableHandle = model.get_input_embeddings().register_forward_hook(hook)
@@ -31,7 +32,7 @@ def move_positions(model: nn.Module, positions: Tensor) -> None:
     for path, module in model.named_modules():
         name = path.rpartition(".")[2]
         if name in _LEARNED_POSITIONS and isinstance(module, nn.Embedding):
-            rows = rows_at(module.weight[position_offset(module) :], positions)
+            rows = rows_at(weight_of(module)[position_offset(module) :], positions)
             vars(module)["forward"] = partial(_constant, rows)
         elif name.startswith("rotary_emb"):
             _move_rotary(module, positions)

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from cfi_widgets.classifiers.gates.layout import Layout
 from cfi_widgets.classifiers.prompted.local.answer_tree import AnswerTree
+from cfi_widgets.models.placement import input_device, precision
 
 
 class LanguageModel(ABC):
@@ -24,7 +25,11 @@ class LanguageModel(ABC):
 
     @property
     def precision(self) -> float:
-        return float(torch.finfo(self.model.dtype).eps)
+        return precision(self.model)
+
+    @property
+    def device(self) -> torch.device:
+        return input_device(self.model)
 
     def cost(self, ids: list[int]) -> int:
         """How many tokens a row adds to a batch."""

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from transformers import DynamicCache, PreTrainedModel
 
+from cfi_widgets.models.placement import input_device
 from cfi_widgets.models.private_copy import private_copy
 
 _WITNESSES = 3
@@ -34,9 +35,13 @@ class Prefix:
             return
         with torch.inference_mode(False), torch.no_grad():
             model = private_copy(self._model)
-            embeddings = model.get_input_embeddings()(torch.tensor(self._ids, device=model.device))
+            embeddings = model.get_input_embeddings()(
+                torch.tensor(self._ids, device=input_device(model))
+            )
             logits = self._pass(model, self._ids[:_WITNESSES], use_cache=False)
-            witness = torch.cat([logits.flatten().float(), embeddings.sum(1).float().to(logits)])
+            witness = torch.cat(
+                [logits.flatten().float(), embeddings.float().sum(1).to(logits.device)]
+            )
             known = self._witness
             if known is None or known.device != witness.device or not torch.equal(known, witness):
                 # Made without the model's config, a cache drops nothing that leaves a window.
@@ -56,7 +61,7 @@ class Prefix:
         head = model.get_output_embeddings()
         with head.register_forward_pre_hook(lambda _, args: (args[0][:, -1:],)):
             logits: Tensor = model(
-                input_ids=torch.tensor([ids], device=model.device), **options
+                input_ids=torch.tensor([ids], device=input_device(model)), **options
             ).logits
         return logits
 

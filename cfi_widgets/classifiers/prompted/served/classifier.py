@@ -32,6 +32,7 @@ class ServedClassifier(Classifier):
         check_first_words(prompted.answers)
         self.name = prompted.title("")
         self.segments = prompted.prompt.segments
+        self.concurrency = prompted.concurrency
         self._prompted = prompted
         self._head = head
         self._device = device

@@ -4,6 +4,8 @@ import inspect
 import math
 import re
 from collections.abc import Callable
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 import msgspec
@@ -71,45 +73,49 @@ class Server:
             )
         self._prompted = prompted
         self._client = prompted.model
+        self._fields = {"model": prompted.name, "max_tokens": 1, "temperature": 0}
         self.sends_as_message = False
 
     def ask(self, text: Segments, count: Callable[[int], None]) -> TopList:
         """`count` is told how many requests were made, with the client's retries."""
         filled = self._prompted.prompt.filled(text)
         if not isinstance(filled, str):
-            return self._chat(filled, count)
+            return self._send(partial(self._chat, filled), count)
         if not self.sends_as_message:
             try:
-                top, extra = self._prompted.top_logprobs, self._prompted.extra_body
-                endpoint = self._client.completions
-                return self._send(endpoint, count, prompt=filled, logprobs=top, extra_body=extra)
+                return self._send(partial(self._complete, filled), count)
             except _RequestError as error:
                 if error.status != 404:
                     raise
-        listed = self._chat([{"role": "user", "content": filled}], count)
+        listed = self._send(partial(self._chat, [{"role": "user", "content": filled}]), count)
         self.sends_as_message = True
         return listed
 
-    def _chat(self, messages: list[Message], count: Callable[[int], None]) -> TopList:
+    def _chat(self, messages: list[Message]) -> Any:
         prompted, extra = self._prompted, dict[str, object]()
         if prompted.prompt.starts_answer:
             extra |= {"continue_final_message": True, "add_generation_prompt": False}
         if prompted.chat_template_kwargs:
             extra["chat_template_kwargs"] = prompted.chat_template_kwargs
-        return self._send(
-            self._client.chat.completions,
-            count,
+        return self._client.chat.completions.with_raw_response.create(
+            **self._fields,
             messages=messages,
             logprobs=True,
             top_logprobs=prompted.top_logprobs,
             extra_body=extra | prompted.extra_body,
+        ).http_response
+
+    def _complete(self, prompt: str) -> Any:
+        """openai has deprecated its method for this endpoint, which other servers keep."""
+        body = {**self._fields, "prompt": prompt, "logprobs": self._prompted.top_logprobs}
+        http = import_module(type(self._client.base_url).__module__.partition(".")[0])
+        return self._client.post(
+            "/completions", body=body | self._prompted.extra_body, cast_to=http.Response
         )
 
-    def _send(self, endpoint: Any, count: Callable[[int], None], **fields: object) -> TopList:
+    def _send(self, request: Callable[[], Any], count: Callable[[int], None]) -> TopList:
         try:
-            response = endpoint.with_raw_response.create(
-                model=self._prompted.name, max_tokens=1, temperature=0, **fields
-            ).http_response
+            response = request()
         except Exception as error:
             count(_attempts(getattr(error, "request", None)))
             failure = self._described(error)
@@ -129,14 +135,14 @@ class Server:
             )
         elif status == 429 or status >= 500:
             message = (
-                f"The server still failed after the client's retries ({said}). Lower concurrency, "
-                "or raise the client's max_retries."
+                f"The server still failed after the client's retries (status {status}: {said}). "
+                "Lower concurrency, or raise the client's max_retries."
             )
         else:
             message = (
-                f"The server refused the request ({said}). Check name, that the model gives "
-                f"log-probabilities for {self._prompted.top_logprobs} tokens (top_logprobs), and "
-                "that the text fits it."
+                f"The server refused the request (status {status}: {said}). Check name, that the "
+                f"model gives log-probabilities for {self._prompted.top_logprobs} tokens "
+                "(top_logprobs), and that the text fits it."
             )
             if self._prompted.prompt.starts_answer:
                 message += " Not every server can continue an assistant's message."
@@ -145,6 +151,8 @@ class Server:
         return failure
 
     def _without_secrets(self, error: Exception) -> str:
+        body = getattr(error, "body", None)
+        said = (body.get("message", body) if isinstance(body, dict) else body) or error
         secrets = [str(self._client.api_key)]
         if request := getattr(error, "request", None):
             fields = [*request.headers.items(), *request.url.params.items()]
@@ -160,7 +168,7 @@ class Server:
             holds = any(len(piece) == _TELLING_LENGTH and piece in word[0] for piece in pieces)
             return "[hidden]" if holds or word[0].strip(".:") in pieces else word[0]
 
-        return re.sub(r"[^\s'\",(){}]+", hidden, str(error))
+        return re.sub(r"[^\s'\",(){}]+", hidden, str(said))
 
 
 def _attempts(request: Any) -> int:
