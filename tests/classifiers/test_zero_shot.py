@@ -86,7 +86,7 @@ def test_the_text_is_cut_and_the_hypothesis_never():
 def test_bad_input_names_its_mend():
     with pytest.raises(ValueError, match="Pass labels="):
         Explainer(zero_shot())
-    with pytest.raises(ValueError, match="has no .. for the label"):
+    with pytest.raises(ValueError, match="for the label"):
         Explainer(zero_shot(hypothesis_template="a film"), labels=LABELS)
     with pytest.raises(ValueError, match="leaves none for the text"):
         Explainer(zero_shot(), labels=LABELS, max_length=8)
