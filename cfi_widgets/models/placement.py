@@ -5,6 +5,27 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from cfi_widgets.models.batching import choose_device
+
+_PARALLEL = (nn.DataParallel, nn.parallel.DistributedDataParallel)
+
+
+def unwrapped(model: Any) -> Any:
+    """The model inside DataParallel or torch.compile. Anything else is given back."""
+    while isinstance(model, _PARALLEL) or (
+        isinstance(model, nn.Module) and hasattr(model, "_orig_mod")
+    ):
+        model = model.module if isinstance(model, _PARALLEL) else model._orig_mod
+    return model
+
+
+def check_not_moved(model: nn.Module, device: Any) -> None:
+    if device is not None and choose_device(device) != input_device(model):
+        raise ValueError(
+            f"The model is on {input_device(model)}, and a loaded model is never moved. Leave "
+            f"device out, or call model.to({str(device)!r}) first."
+        )
+
 
 def input_device(model: nn.Module) -> torch.device:
     """An offloaded weight is on no device until accelerate's hook fetches it for a pass."""

@@ -1,6 +1,7 @@
 """A private tokenizer, with the length limit of its model."""
 
 import copy
+import numbers
 import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -98,6 +99,17 @@ def has_endless_positions(model: Any) -> bool:
 def length_limit(model: Any, tokenizer: Any) -> int | None:
     limits = (position_limit(model), tokenizer.model_max_length)
     return min((int(limit) for limit in limits if limit and limit < _NO_LIMIT), default=None)
+
+
+def checked_max_length(model: Any, tokenizer: Any, wanted: int | None) -> int | None:
+    if wanted is None:
+        return length_limit(model, tokenizer)
+    least = tokenizer.num_special_tokens_to_add(pair=True) + 1
+    most = None if has_endless_positions(model) else position_limit(model)
+    if not isinstance(wanted, numbers.Integral) or not least <= wanted <= (most or wanted):
+        allowed = f"from {least} to {most}, the model's limit" if most else f"of at least {least}"
+        raise ValueError(f"max_length is {wanted!r}. Pass a number of tokens {allowed}.")
+    return int(wanted)
 
 
 def _virtual_tokens(model: Any) -> int:

@@ -1,6 +1,5 @@
 """Make a classifier of a transformers model: a name, a folder, a loaded one or a pipeline."""
 
-import numbers
 import os
 from collections.abc import Mapping
 from dataclasses import replace
@@ -18,16 +17,14 @@ from cfi_widgets.classifiers.transformer.classifier import TransformerClassifier
 from cfi_widgets.classifiers.transformer.network import count_outputs
 from cfi_widgets.classifiers.transformer.provenance import provenance_warnings
 from cfi_widgets.models.adapter import has_tokenizer
-from cfi_widgets.models.batching import choose_device
-from cfi_widgets.models.placement import input_device
+from cfi_widgets.models.placement import check_not_moved, unwrapped
 from cfi_widgets.models.pretrained import Report, find_tokenizer, is_name, load_with_report
-from cfi_widgets.models.tokens import Tokens, has_endless_positions, length_limit, position_limit
+from cfi_widgets.models.tokens import Tokens, checked_max_length
 
 Options = Mapping[str, object]
 
 DEFAULT_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
-_WRAPPERS = (nn.DataParallel, nn.parallel.DistributedDataParallel)
 _REGRESSION = (
     "This model was trained for regression, so its probabilities are only a sigmoid of its score, "
     "and its labels are that score's sign. Use output='logit' for the score itself."
@@ -46,8 +43,7 @@ def load_transformer(model: Any, tokenizer: Any, deployment: Deployment) -> Clas
     elif hasattr(model, "task") and hasattr(model, "tokenizer"):
         deployment, options = _with_pipeline_settings(model, deployment)
         model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
-    while isinstance(model, _WRAPPERS) or hasattr(model, "_orig_mod"):  # As torch.compile wraps.
-        model = model.module if isinstance(model, _WRAPPERS) else model._orig_mod
+    model = unwrapped(model)
     if isinstance(model, nn.Module) and hasattr(model, "get_input_embeddings"):
         return _from_transformers(model, tokenizer, deployment, options, report)
     return None
@@ -55,11 +51,6 @@ def load_transformer(model: Any, tokenizer: Any, deployment: Deployment) -> Clas
 
 def _with_pipeline_settings(pipeline: Any, deployment: Deployment) -> tuple[Deployment, Options]:
     """The pipeline's settings where the user gave none, and its tokenizer's other options."""
-    if type(pipeline).__name__ == "ZeroShotClassificationPipeline":
-        raise ValueError(
-            "A zero-shot pipeline has no fixed classes. Pass a function that returns the "
-            "probabilities of your labels."
-        )
     options = dict(pipeline._preprocess_params)
     if "text_pair" in options:
         raise ValueError(
@@ -97,14 +88,9 @@ def _from_transformers(
             f"{type(model).__name__} does not classify whole texts. Load the model with "
             "AutoModelForSequenceClassification, or pass a function that returns probabilities."
         )
-    device = input_device(model)
-    if deployment.device is not None and choose_device(deployment.device) != device:
-        raise ValueError(
-            f"The model is on {device}, and a loaded model is never moved. Leave device "
-            f"out, or call model.to({str(deployment.device)!r}) first."
-        )
+    check_not_moved(model, deployment.device)
     tokenizer = find_tokenizer(tokenizer, model, "Pass it too: Explainer(model, tokenizer).")
-    tokens = Tokens(tokenizer, _max_length(model, tokenizer, deployment.max_length), options)
+    tokens = Tokens(tokenizer, checked_max_length(model, tokenizer, deployment.max_length), options)
     head = _head(model.config, count_outputs(model, tokens), deployment)
     warnings = provenance_warnings(model, report)
     warnings += (_REGRESSION,) if model.config.problem_type == "regression" else ()
@@ -114,17 +100,6 @@ def _from_transformers(
         # Now, so that an explanation's `passes` are all that the model reads for it.
         check_gates(classifier)
     return classifier
-
-
-def _max_length(model: Any, tokenizer: Any, wanted: int | None) -> int | None:
-    if wanted is None:
-        return length_limit(model, tokenizer)
-    least = tokenizer.num_special_tokens_to_add(pair=True) + 1
-    most = None if has_endless_positions(model) else position_limit(model)
-    if not isinstance(wanted, numbers.Integral) or not least <= wanted <= (most or wanted):
-        allowed = f"from {least} to {most}, the model's limit" if most else f"of at least {least}"
-        raise ValueError(f"max_length is {wanted!r}. Pass a number of tokens {allowed}.")
-    return int(wanted)
 
 
 def _head(config: Any, outputs: int, deployment: Deployment) -> Head:
