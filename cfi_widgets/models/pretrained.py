@@ -71,7 +71,7 @@ def _could_not_load(what: str, name: Name, error: Exception, report: str) -> str
         )
     elif isinstance(error, ImportError):
         mend = "it needs a package that is missing or too old. Install what the cause names."
-    elif "LOAD REPORT" in report:
+    elif "LOAD REPORT" in report or "size mismatch" in str(error):
         mend = (
             "its weights do not fit its configuration. Load it yourself as it was trained (with "
             "its num_labels, for one), and pass what you loaded."

@@ -73,16 +73,15 @@ def position_offset(embedding: Any) -> int:
 
 def position_limit(model: Any) -> int | None:
     """The most tokens that the model's positions were made for."""
-    config = getattr(model.config, "text_config", None) or model.config
-    config = getattr(config, "encoder", None) or config
-    sizes = (getattr(config, key, None) for key in ("max_position_embeddings", "max_seq_len"))
+    sizes = (getattr(model.config, key, None) for key in ("max_position_embeddings", "max_seq_len"))
     limits = [size for size in sizes if isinstance(size, int) and size > 0][:1]
     for name, module in model.named_modules():
         if name.endswith(".position_embeddings") and hasattr(module, "padding_idx"):
             rows = getattr(module, "num_embeddings", None) or len(module.weight)
             limits.append(rows - position_offset(module))
             break
-    return min(limits) - _virtual_tokens(model) if limits else None
+    taken = 0 if has_endless_positions(model) else _virtual_tokens(model)
+    return min(limits) - taken if limits else None
 
 
 def has_endless_positions(model: Any) -> bool:

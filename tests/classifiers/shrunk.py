@@ -32,11 +32,14 @@ _SIZES = {
 SIZES = {key: size for size, keys in _SIZES.items() for key in keys.split()}
 TOKENS = {"bos_token_id": 0, "pad_token_id": 1, "eos_token_id": 2, "decoder_start_token_id": 2}
 TOKENS |= {"cls_token_id": 0, "sep_token_id": 2, "pad_index": 1}
+NEVER_UNSET = ("head_dim", "num_key_value_heads", "num_experts_per_tok")
 HYBRID = {"layer_types": ["linear_attention", "full_attention"]}
+ROTARY = {"rope_type": "default", "rope_theta": 1e4, "mrope_section": [4, 2, 2]}
 LAYOUT = {"hidden_size": 48, "coordinate_size": 8, "shape_size": 8}
 # What the sizes above do not settle.
 PARTICULAR = {
     "canine": {"num_hash_buckets": tiny.LENGTH},
+    "cohere_compass_text": {"rope_parameters": {"full_attention": ROTARY}},
     "esm": {"mask_token_id": 4},
     "funnel": {"block_sizes": [1, 1]},
     "gpt_neo": {"attention_types": [[["global", "local"], 1]]},
@@ -46,6 +49,7 @@ PARTICULAR = {
     "qwen3_5": HYBRID,
     "qwen3_5_text": HYBRID,
     "qwen3_next": HYBRID,
+    "qwen4_text": HYBRID,
     "reformer": {"axial_pos_shape": [8, 8], "axial_pos_embds_dim": [16, 16], "hash_seed": 0},
     "t5": {"decoder_start_token_id": 1},
     "xmod": {"default_language": "en_XX"},
@@ -65,7 +69,7 @@ def shrunk(default, vocabulary, **changes):
         key, value = field.name, vars(default).get(field.name)
         if isinstance(value, PreTrainedConfig):
             settings[key] = shrunk(value, vocabulary)
-        elif key in SIZES and value is not None:
+        elif key in SIZES and (value is not None or key in NEVER_UNSET):
             settings[key] = SIZES[key]
         elif key in TOKENS:
             settings[key] = TOKENS[key]

@@ -74,7 +74,7 @@ def test_tensors_follow_their_modules_device(bert, family):
     layers = next(m for m in model.modules() if isinstance(m, torch.nn.ModuleList))
     modules = list(model.modules())
     for module in modules[modules.index(layers[-1]) :]:
-        if not isinstance(module, torch.nn.Embedding | torch.nn.Dropout):
+        if not any(kind in type(module).__name__ for kind in ("Embedding", "Dropout")):
             add_hook_to_module(module, AlignDevicesHook("meta"))
     assert path.log_odds(torch.full((1, path.gates), 0.5)).is_meta
 

@@ -1,4 +1,4 @@
-"""Whether gates follow a classifier, judged once from a few passes over a short text."""
+"""Whether gates follow a classifier, judged once from a few passes over short texts."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,16 +8,21 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import torch
 
-from cfi_widgets.classifiers.protocol import Classifier, GatedPath
+from cfi_widgets.classifiers.protocol import Classifier, GatedPath, Point
 from cfi_widgets.models.batching import is_out_of_memory
 from cfi_widgets.models.float32 import FLOAT32_PRECISION, InFloat32
 from cfi_widgets.text.diff import Change, Diff
 
-_TEXT = "a dull plot and the film was not very good"
-# A swap, an insertion and a deletion. The last two differ in length, so that positions move.
-_CHANGES = (Change(0, 2, 6, "fine"), Change(0, 11, 11, " but a slow ending"), Change(0, 28, 32, ""))
+# A swap, an insertion and a deletion, which differ in length so that positions move.
+_MIXED = (Change(0, 2, 6, "fine"), Change(0, 11, 11, " but a slow ending"), Change(0, 28, 32, ""))
+# One text's length may happen to suit a model, as a multiple of its window does.
+_PROBES = {
+    "a dull plot and the film was not very good": _MIXED,
+    "i hated the slow music but loved a warm story": (Change(0, 1, 26, ""),),
+}
 # In logit. A GPU's float32 products may be rounded to ten bits.
-_TOLERANCE = {True: 0.002, False: 0.01}
+_TOLERANCE_ON_CPU = 0.0005
+_TOLERANCE_ELSEWHERE = 0.01
 _STEP = 0.005
 _SLOPE_TOLERANCE = 0.1
 
@@ -36,14 +41,19 @@ def check_gates(classifier: Classifier) -> Verdict:
     """For a classifier that has `gradients`."""
     if (verdict := _verdicts.get(classifier)) is not None:
         return verdict
-    diff = Diff((_TEXT, *("a",) * (classifier.segments - 1)), _CHANGES)
+    others = ("a",) * (classifier.segments - 1)
+    diffs = [Diff((text, *others), changes) for text, changes in _PROBES.items()]
     try:
-        plain = [row[0] for row in classifier.log_odds([diff.original, diff.counterfactual])]
+        rows = [classifier.log_odds([diff.original, diff.counterfactual]) for diff in diffs]
     except Exception:
         # Nothing is learnt of the gates. The user's own text will work, or show the error.
         return Verdict()
     try:
-        verdict = _judge(classifier, diff, plain)
+        exact = [
+            _is_exact(classifier, diff, [row[0] for row in plain], slope=diff is diffs[0])
+            for diff, plain in zip(diffs, rows, strict=True)
+        ]
+        verdict = Verdict(exact=all(exact))
     except Exception as error:
         verdict = Verdict(cause_of(error))
         if is_out_of_memory(error):
@@ -69,24 +79,30 @@ def cause_of(error: Exception) -> str:
     return f"{type(error).__name__}: {first_line}" if first_line else type(error).__name__
 
 
-def _judge(classifier: Classifier, diff: Diff, plain: list[float]) -> Verdict:
+def _is_exact(classifier: Classifier, diff: Diff, plain: list[float], *, slope: bool) -> bool:
     gradients = classifier.gradients
     assert gradients is not None
     path = gradients.path(diff, 0)
-    steps = (0.0, 1.0, 0.5 - _STEP, 0.5 + _STEP)
-    start, end, before, after = gradients.points([(path, step) for step in steps])
-    gap = _gap(plain, [start[0], end[0]])
-    rounding = 4 * gradients.precision * max(1.0, *map(abs, plain))
-    tolerance = _TOLERANCE[classifier.device in (None, "cpu")]
-    if gradients.precision > FLOAT32_PRECISION:
-        precise = gap_in_float32(classifier, diff, 0)
-        exact = gap <= max(tolerance, rounding) if precise is None else precise <= tolerance
-    else:
-        exact = gap <= tolerance
-    # A detached or rounded branch leaves the ends right and the gradients wrong.
+    steps = (0.0, 1.0, 0.5 - _STEP, 0.5 + _STEP) if slope else (0.0, 1.0)
+    start, end, *middle = gradients.points([(path, step) for step in steps])
+    size = max(1.0, *map(abs, plain))
+    tolerance = _TOLERANCE_ON_CPU if classifier.device in (None, "cpu") else _TOLERANCE_ELSEWHERE
+    tolerance *= max(1.0, size / 8)
+    allowed = max(tolerance, 4 * gradients.precision * size)
+    is_half = gradients.precision > FLOAT32_PRECISION
+    # Over so short a step, half precision is all rounding.
+    if middle and not is_half and not _slope_is_right(middle[0], middle[1], tolerance / 2):
+        return False
+    if is_half and (precise := gap_in_float32(classifier, diff, 0)) is not None:
+        return precise <= tolerance
+    return _gap(plain, [start[0], end[0]]) <= allowed
+
+
+def _slope_is_right(before: Point, after: Point, rounding: float) -> bool:
+    """A detached or rounded branch leaves a path's ends right and its gradients wrong."""
     moves = (before[1] + after[1]) * _STEP
-    allowed = _SLOPE_TOLERANCE * np.abs(moves).sum() + tolerance / 10 + rounding
-    return Verdict(exact=bool(exact and abs(after[0] - before[0] - moves.sum()) <= allowed))
+    missed = abs(after[0] - before[0] - moves.sum())
+    return bool(missed <= _SLOPE_TOLERANCE * np.abs(moves).sum() + rounding)
 
 
 def _value(classifier: Classifier, path: GatedPath, step: float) -> float:
