@@ -10,7 +10,7 @@ from torch import Tensor
 
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.head import Head
-from cfi_widgets.models.float32 import InFloat32
+from cfi_widgets.models.float32 import in_float32
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Place, Segments
 from cfi_widgets.text.visibility import Tokenize
@@ -89,7 +89,7 @@ class Classifier(ABC):
         log_odds = self.log_odds([text])[0]
         if self.can_run_in_float32 and self.rounding > _FLOAT32_ROUNDING:
             # Quantized kernels and flash attention have no float32, and memory may not suffice.
-            with suppress(Exception), InFloat32():
+            with suppress(Exception), in_float32():
                 return self.log_odds([text])[0], _FLOAT32_ROUNDING
         return log_odds, self.rounding
 

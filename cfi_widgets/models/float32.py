@@ -1,6 +1,7 @@
 """Run a half-precision model in float32, to tell a real difference from rounding."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -14,9 +15,14 @@ _HALVES = (torch.float16, torch.bfloat16)
 _HANDLING = {"__get__", "__len__", "clone", "detach", "dim", "numel", "size"}
 
 
-class InFloat32(TorchFunctionMode):
+@contextmanager
+def in_float32() -> Iterator[None]:
     """Widens each weight just for the operation that reads it, on this thread alone."""
+    with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False), _Widening():
+        yield
 
+
+class _Widening(TorchFunctionMode):
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:

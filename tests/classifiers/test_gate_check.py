@@ -43,6 +43,11 @@ def test_rounding_is_not_taken_for_an_inexact_path(family):
     assert list(result.scores) == ["ig"]
 
 
+def test_the_callers_autocast_is_rounding_too():
+    with torch.autocast("cpu"):
+        assert list(Explainer(*tiny.build()).explain(*PAIR, max_passes=12).scores) == ["ig"]
+
+
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_a_text_longer_than_a_sliding_window_is_warned_of(dtype):
     model, tokenizer = shrunk.build("mistral")

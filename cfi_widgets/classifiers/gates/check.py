@@ -10,7 +10,7 @@ import torch
 
 from cfi_widgets.classifiers.protocol import Classifier, GatedPath, Point
 from cfi_widgets.models.batching import is_out_of_memory
-from cfi_widgets.models.float32 import FLOAT32_PRECISION, InFloat32
+from cfi_widgets.models.float32 import FLOAT32_PRECISION, in_float32
 from cfi_widgets.text.diff import Change, Diff
 
 # A swap, an insertion and a deletion, which differ in length so that positions move.
@@ -67,7 +67,7 @@ def gap_in_float32(classifier: Classifier, diff: Diff, target: int) -> float | N
     assert classifier.gradients is not None
     path = classifier.gradients.path(diff, target)
     # Quantized kernels and flash attention have no float32, and memory may not suffice.
-    with suppress(Exception), InFloat32():
+    with suppress(Exception), in_float32():
         rows = classifier.log_odds([diff.original, diff.counterfactual])
         ends = [_value(classifier, path, step) for step in (0.0, 1.0)]
         return _gap([row[target] for row in rows], ends)
