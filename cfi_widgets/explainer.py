@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, overload
 from weakref import WeakKeyDictionary
 
@@ -29,6 +30,7 @@ from cfi_widgets.runs.judge import match_labels, warn_of_nameless_labels
 from cfi_widgets.runs.options import Options
 from cfi_widgets.runs.scorer import Scorer
 from cfi_widgets.runs.setup import Loaded, Setup
+from cfi_widgets.runs.themes import find_themes
 from cfi_widgets.runs.verifier import verify
 from cfi_widgets.text.align import align
 from cfi_widgets.text.diff import Edit
@@ -293,6 +295,26 @@ class Explainer:
         if self._stopped and self._stopped[0].tasks == inputs.tasks:
             self._stopped = None
         return corpus
+
+    def themes(self, corpus: Corpus) -> Corpus:
+        """Group a corpus's edits by meaning, with the generator's sentence encoder.
+
+        Args:
+            corpus: What `explain_corpus` or `load` returned, for any model. It is left as it is.
+
+        Returns:
+            The same explanations with themes, which the views show and `save` keeps.
+
+        Example:
+            explainer.themes(corpus).global_cfi(by="theme", intervals=True)
+        """
+        if not isinstance(corpus, Corpus):
+            raise TypeError(
+                f"Expected a Corpus, not {type(corpus).__name__}. Pass what explain_corpus() or "
+                "load() returned."
+            )
+        encoder = self._setup.generator.models.encoder(self._classifier.device)
+        return replace(corpus, themes=finish(find_themes(corpus, encoder.embed)))
 
     @overload
     def show(self, text_or_result: Corpus, *, theme: str = ...) -> CorpusWidget: ...

@@ -19,6 +19,7 @@ from cfi_widgets.results.storage import (
     sole_writer,
     write_atomically,
 )
+from cfi_widgets.results.themes import Theme
 from cfi_widgets.results.values import from_json
 from cfi_widgets.warn import warn_user
 
@@ -33,8 +34,11 @@ class _Settings(msgspec.Struct):
     labelled_rows: bool
 
 
-class _Needs(msgspec.Struct):
+class _OfCorpus(msgspec.Struct):
+    """What a corpus asks of its header beyond other files of rows."""
+
     settings: _Settings
+    themes: tuple[Theme, ...] | None = None
 
 
 class _Line(msgspec.Struct):
@@ -45,7 +49,9 @@ class _Line(msgspec.Struct):
 
 
 def save_corpus(corpus: Corpus, path: str | os.PathLike[str]) -> None:
-    lines = [json_line(header_of(CORPUS, corpus.settings, corpus.rows, corpus.metadata_columns))]
+    header = header_of(CORPUS, corpus.settings, corpus.rows, corpus.metadata_columns)
+    themes = {} if corpus.themes is None else {"themes": corpus.themes}
+    lines = [json_line(msgspec.to_builtins(header) | msgspec.to_builtins(themes))]
     for position, (row, outcome) in enumerate(zip(corpus.rows, corpus.outcomes, strict=True)):
         line = {"failure": outcome} if isinstance(outcome, str) else explanation_fields(outcome)
         if row in corpus.unedited:
@@ -103,7 +109,7 @@ def _read(first_line: object, data: bytes, path: str | os.PathLike[str]) -> tupl
     """The corpus, and what its reader must be told."""
     with reporting_damage(path):
         header = checked(first_line, Header)
-        checked(first_line, _Needs)
+        themes = checked(first_line, _OfCorpus).themes
         rows = from_json(header.rows)
         metadata = {name: from_json(values) for name, values in header.metadata.items()}
     outcomes, unedited, damaged = {}, {}, []
@@ -130,5 +136,6 @@ def _read(first_line: object, data: bytes, path: str | os.PathLike[str]) -> tupl
         outcomes=tuple(outcomes.get(i, NOT_REACHED) for i in range(len(rows))),
         metadata_columns=metadata,
         unedited=unedited,
+        themes=themes,
     )
     return corpus, " ".join(notes)
