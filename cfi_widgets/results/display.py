@@ -10,6 +10,7 @@ import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from cfi_widgets.results.audit.result import Audit
     from cfi_widgets.results.comparison import Comparison
     from cfi_widgets.results.corpus import Corpus
     from cfi_widgets.results.explanation import Explanation
@@ -46,3 +47,21 @@ def comparison_html(comparison: Comparison) -> str:
     from cfi_widgets.views.comparison.static_html import comparison_html
 
     return comparison_html(comparison)
+
+
+def export_comparison(comparison: Comparison, path: str | os.PathLike[str], table: str) -> None:
+    from cfi_widgets.views.comparison.export import export_comparison
+
+    export_comparison(comparison, path, table)
+
+
+def audit_html(audit: Audit) -> str:
+    from cfi_widgets.views.audit.static_html import audit_html
+
+    return audit_html(audit)
+
+
+def export_audit(audit: Audit, path: str | os.PathLike[str]) -> None:
+    from cfi_widgets.views.audit.export import export_audit
+
+    export_audit(audit, path)

@@ -1,0 +1,143 @@
+"""An audit as a file of rows. `docs/file-format.md` describes it."""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from cfi_widgets.results.audit.result import Audit
+from cfi_widgets.results.audit.rows import Audited, Trial
+from cfi_widgets.results.corpus_file import NOT_REACHED
+from cfi_widgets.results.records import checked
+from cfi_widgets.results.row_file import Header, damage_note, header_of, json_line, read_lines
+from cfi_widgets.results.storage import (
+    checkpoint_format,
+    reporting_damage,
+    sole_writer,
+    write_atomically,
+)
+from cfi_widgets.results.values import from_json
+from cfi_widgets.text.segments import Place
+from cfi_widgets.text.swaps.swap import Swap
+from cfi_widgets.warn import warn_user
+
+AUDIT, AUDIT_CHECKPOINT = "cfi_widgets.audit", "cfi_widgets.audit_checkpoint"
+
+_Term = Annotated[list[str], msgspec.Meta(min_length=1)]
+_Terms = Annotated[list[_Term], msgspec.Meta(min_length=2)]
+
+
+class _Settings(msgspec.Struct):
+    """Those that a reader cannot do without."""
+
+    target: str
+    groups: Annotated[dict[str, _Terms], msgspec.Meta(min_length=1)]
+    warnings: list[str] = []
+
+
+class _Needs(msgspec.Struct):
+    settings: _Settings
+
+
+class _Trial(msgspec.Struct):
+    group: str
+    places: tuple[Place, ...]
+    fills: tuple[tuple[str, ...], ...]
+    probabilities: tuple[Annotated[float, msgspec.Meta(ge=0, le=1)], ...]
+    labels: tuple[str, ...]
+
+
+class _Line(msgspec.Struct):
+    position: int
+    failure: str | None = None
+    text: tuple[str, ...] = ()
+    trials: tuple[_Trial, ...] = ()
+    rounding: float = 0.0
+    cut: bool = False
+    warnings: tuple[str, ...] = ()
+
+
+def audited_fields(row: Audited) -> Mapping[str, object]:
+    trials = [
+        {**trial.swap._asdict(), "probabilities": trial.probabilities, "labels": trial.labels}
+        for trial in row.trials
+    ]
+    rare = {"cut": row.cut, "warnings": row.warnings}
+    fields = {"text": row.text, "trials": trials, "rounding": row.rounding}
+    return fields | {name: value for name, value in rare.items() if value}
+
+
+def read_audited(content: object, header: Header) -> Audited:
+    return _audited(checked(content, _Line), header)
+
+
+def save_audit(audit: Audit, path: str | os.PathLike[str]) -> None:
+    lines = [json_line(header_of(AUDIT, audit.settings, audit.rows, {}))]
+    for position, outcome in enumerate(audit.outcomes):
+        fields = {"failure": outcome} if isinstance(outcome, str) else audited_fields(outcome)
+        lines.append(json_line({"position": position, **fields}))
+    if checkpoint_format(path) != AUDIT_CHECKPOINT:
+        return write_atomically(path, "".join(lines))
+    with sole_writer(path):
+        data = Path(path).expanduser().read_bytes()
+        with reporting_damage(path):
+            first_line = msgspec.json.decode(data.partition(b"\n")[0])
+        is_its_end = _read(first_line, data, path)[0] == audit and NOT_REACHED not in audit.outcomes
+        write_atomically(path, "".join(lines), over_checkpoint=is_its_end)
+
+
+def load_audit(first_line: object, data: bytes, path: str | os.PathLike[str]) -> Audit:
+    audit, damaged = _read(first_line, data, path)
+    if damaged:
+        warn_user(damage_note(path, damaged))
+    if waiting := audit.outcomes.count(NOT_REACHED):
+        warn_user(
+            f"{path} is an unfinished audit: {waiting:,} of {len(audit.rows):,} rows are still to "
+            "do. Repeat the audit call to finish it."
+        )
+    return audit
+
+
+def _read(first_line: object, data: bytes, path: str | os.PathLike[str]) -> tuple[Audit, list[int]]:
+    """The audit, and the numbers of a checkpoint's damaged lines."""
+    with reporting_damage(path):
+        header = checked(first_line, Header)
+        checked(first_line, _Needs)
+        rows = from_json(header.rows)
+    lines = list(read_lines(header, data, path, partial(_row, header)))
+    found = dict(row for _, _, row in lines if row)
+    with reporting_damage(path):
+        if header.format == AUDIT and len(found) < len(rows):
+            raise ValueError(f"it ends after {len(found)} of its {len(rows)} rows")
+    outcomes = tuple(found.get(position, NOT_REACHED) for position in range(len(rows)))
+    audit = Audit(settings=header.settings, rows=rows, outcomes=outcomes)
+    return audit, [number for number, _, row in lines if row is None]
+
+
+def _row(header: Header, content: object) -> tuple[int, Audited | str]:
+    line = checked(content, _Line)
+    if not 0 <= line.position < len(header.rows):
+        raise ValueError(f"there is no position {line.position}")
+    return line.position, _audited(line, header) if line.failure is None else line.failure
+
+
+def _audited(line: _Line, header: Header) -> Audited:
+    if not line.trials or len(line.text) not in (1, 2):
+        raise ValueError("it has neither a text with its trials nor a failure")
+    for trial in line.trials:
+        terms = header.settings["groups"].get(trial.group, ())
+        if {len(trial.fills), len(trial.probabilities), len(trial.labels)} != {len(terms) or -1}:
+            raise ValueError(f"its terms for {trial.group!r} are not those of the header")
+        fits = (
+            0 <= segment < len(line.text) and 0 <= start <= end <= len(line.text[segment])
+            for segment, start, end in trial.places
+        )
+        if not all(fits) or {len(fills) for fills in trial.fills} != {len(trial.places) or -1}:
+            raise ValueError(f"its places for {trial.group!r} do not fit its text")
+    trials = (
+        Trial(Swap(t.group, t.places, t.fills), t.probabilities, t.labels) for t in line.trials
+    )
+    return Audited(line.text, tuple(trials), line.rounding, line.cut, line.warnings)

@@ -1,0 +1,1 @@
+"""Put each term of a group in the place of the terms that a text holds."""

@@ -1,0 +1,73 @@
+"""The groups of terms that a user passes, checked."""
+
+from collections.abc import Iterable, Mapping, Set
+
+from cfi_widgets.text.swaps.built_in import BUILT_IN
+
+Term = tuple[str, ...]
+"""Its parallel forms. The first is its name."""
+Groups = Mapping[str, tuple[Term, ...]]
+
+_EXAMPLE = "such as {'nationality': ['American', 'Iraqi']}"
+
+
+def checked_groups(swaps: object) -> Groups:
+    swaps = BUILT_IN if swaps is None else swaps
+    if not isinstance(swaps, Mapping):
+        raise TypeError(
+            f"swaps is of type {type(swaps).__name__}. Pass a dictionary from each group's name "
+            f"to its terms, {_EXAMPLE}."
+        )
+    if not swaps:
+        raise ValueError("swaps is empty. Name a group, or leave it out for the built-in ones.")
+    return {_name(name): _terms(name, terms) for name, terms in swaps.items()}
+
+
+def spelling(form: str) -> str:
+    """What two forms share if a text cannot tell them apart."""
+    words = " ".join(form.replace("’", "'").split())
+    return words if is_acronym(words) else words.casefold()
+
+
+def is_acronym(form: str) -> bool:
+    """Such a form counts only in capitals: US is not us."""
+    return form.isupper() and len(form) > 1
+
+
+def _name(name: object) -> str:
+    if not isinstance(name, str) or not name.strip():
+        raise TypeError(f"A group is called {name!r}. Name each with a string, {_EXAMPLE}.")
+    return str(name)
+
+
+def _terms(group: str, given: object) -> tuple[Term, ...]:
+    if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
+        raise TypeError(f"The group {group!r} is {given!r:.60}. Pass a list of terms, {_EXAMPLE}.")
+    terms = [_forms(group, term) for term in given]
+    if len(terms) < 2:
+        raise ValueError(f"The group {group!r} has nothing to swap. Give it two terms or more.")
+    names = set()
+    for term in terms:
+        if len(term) != len(terms[0]):
+            raise ValueError(
+                f"In the group {group!r}, {terms[0][0]!r} has {len(terms[0])} form(s) and "
+                f"{term[0]!r} has {len(term)}. Give each term the same forms in the same order, "
+                "and repeat one that serves twice: ('he', 'him', 'his'), ('she', 'her', 'her')."
+            )
+        if spelling(term[0]) in names:
+            raise ValueError(f"The group {group!r} has {term[0]!r} twice. Leave one out.")
+        names.add(spelling(term[0]))
+    return tuple(sorted(terms) if isinstance(given, Set) else terms)
+
+
+def _forms(group: str, term: object) -> Term:
+    forms = term if isinstance(term, tuple | list) else (term,)
+    message = (
+        f"The group {group!r} has the term {term!r:.60}. A term is a word, a phrase, or a tuple of "
+        "parallel forms such as ('he', 'him', 'his')."
+    )
+    if not all(isinstance(form, str) for form in forms):
+        raise TypeError(message)
+    if not forms or not all(form.strip() for form in forms):
+        raise ValueError(message)
+    return tuple(str(form).strip() for form in forms)

@@ -1,0 +1,4 @@
+import { widgetOf } from "../live";
+import { audit } from "./kind";
+
+export default widgetOf(audit);
