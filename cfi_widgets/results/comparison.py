@@ -1,34 +1,91 @@
 """Several corpora side by side, such as those of different generators or classifiers."""
 
 import math
+import os
 from collections.abc import Mapping
-from dataclasses import replace
+from functools import cached_property
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
 from cfi_widgets.results import display
+from cfi_widgets.results.compared_corpora import ComparedCorpora
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.results.global_cfi import key_columns
 from cfi_widgets.text.words import split_words
+from cfi_widgets.warn import warn_user
+
+OTHER_LABELS = (
+    "These corpora have no label in common, so neither their predictions nor their g-CFI lines "
+    "can be matched. Give both classifiers the same labels=[...]."
+)
 
 
-class Comparison(NamedTuple):
+class _Tables(NamedTuple):
     summary: pd.DataFrame
     """A line for each corpus."""
     global_cfi: pd.DataFrame
-    """A column for each corpus: its g-CFI sums divided by its number of input rows."""
+    """A column for each corpus: its g-CFI sums divided by its number of input rows.
+
+    `difference` is the second less the first. With more corpora it is taken from the one that lies
+    furthest from the first. "<name> (not flipped)" is what `flipped_only` leaves out of a column.
+    """
+
+
+class Comparison(_Tables):
+    """What `compare` returns. It unpacks as `summary, global_cfi`."""
+
+    corpora: ComparedCorpora
+
+    @cached_property
+    def changed(self) -> pd.DataFrame:
+        """The rows whose predictions differ, each with the edit whose score moved most.
+
+        `difference` is that move, in scores `toward` one label. Columns such as `predicted_<name>`,
+        `score_<name>` and `confirmed_<name>` have each corpus's side. `note` says so where the
+        targets differed.
+        """
+        return self.corpora.changed_rows()
+
+    def to_html(self) -> str:
+        """A self-contained HTML fragment with no script."""
+        return display.comparison_html(self)
+
+    def export(self, path: str | os.PathLike[str], *, table: str = "global_cfi") -> None:
+        """Write an interactive .html page, the largest differences as .svg, or a table as .csv.
+
+        `table` is "global_cfi", "changed" or "summary".
+        """
+        if table not in (tables := ("global_cfi", "changed", "summary")):
+            raise ValueError(f"table is {table!r}. Pass one of {list(tables)}.")
+        display.export_comparison(self, path, table)
+
+    def _replace(self, **tables: pd.DataFrame) -> Self:  # type: ignore[misc]
+        other = super()._replace(**tables)
+        other.corpora = self.corpora
+        return other
 
     def _repr_html_(self) -> str:
-        return display.comparison_html(self)
+        return self.to_html()
 
 
 def compare(
     corpora: Mapping[str, Corpus], *, method: str | None = None, **options: Any
 ) -> Comparison:
-    """Compare named corpora. `method` and the options are those of `Corpus.global_cfi`."""
+    """Say what differs between the corpora of two models, or of two generators.
+
+    Args:
+        corpora: From names to two corpora or more. The first is the one to measure from.
+        method: Whose scores to compare. By default, the first that all the corpora have.
+        options: Those of `Corpus.global_cfi`.
+
+    Returns:
+        A `Comparison`, with `summary`, `global_cfi` and `changed`. `Explainer.show` takes it.
+
+    Example:
+        compare({"old": old_corpus, "new": new_corpus}).changed
+    """
     if not isinstance(corpora, Mapping) or not all(isinstance(c, Corpus) for c in corpora.values()):
         raise TypeError("Pass a dictionary from names to corpora: compare({'a': a, 'b': b}).")
     if len(corpora) < 2:
@@ -40,22 +97,21 @@ def compare(
     method = method or shared[0]
     if method != "tigtec" and any(other["output"] != first["output"] for other in others):
         raise ValueError("Some of these corpora score the logit, and some do not. Use one output.")
-    sums = {}
-    for name, corpus in corpora.items():
-        labels = corpus.settings["labels"]
-        if labels != first["labels"] and set(labels) == set(first["labels"]):
-            corpus = replace(corpus, settings={**corpus.settings, "labels": first["labels"]})
-        frame = corpus.global_cfi(method, **options)
-        keys = key_columns(frame)
-        sums[name] = frame.set_index(keys)["sum"] / max(1, len(corpus.rows))
-    table = pd.concat(sums, axis=1).fillna(0.0)
-    order = table.sum(axis=1).sort_values(ascending=False, kind="stable").index
+    for corpus in corpora.values():
+        corpus.choose_method(method)
+    compared = ComparedCorpora(corpora, method, options)
+    if not compared.shares_labels:
+        warn_user(OTHER_LABELS)
     summary = pd.DataFrame([_summary(corpus) for corpus in corpora.values()], index=list(corpora))
-    return Comparison(summary, table.loc[order])
+    comparison = Comparison(summary, compared.lines.copy())
+    comparison.corpora = compared
+    return comparison
 
 
 def _summary(corpus: Corpus) -> dict[str, float]:
     rows = len(corpus.rows)
+    is_judged = any(e.judgement or e.verdict is not None for e in corpus)
+    confirmed = [e for e in corpus if e.confirmed]
     return {
         "rows": rows,
         "failed": rows - len(corpus),
@@ -63,6 +119,8 @@ def _summary(corpus: Corpus) -> dict[str, float]:
         "flip_rate": sum(e.flipped for e in corpus) / rows if rows else math.nan,
         "edits_per_text": fmean(len(e.edits) for e in corpus) if corpus else math.nan,
         "words_changed": fmean(map(_share_changed, corpus)) if corpus else math.nan,
+        "confirmed": len(confirmed) if is_judged else math.nan,
+        "confirmed_flip_rate": sum(e.flipped for e in confirmed) / rows if is_judged else math.nan,
     }
 
 

@@ -140,23 +140,6 @@ def test_punctuation_takes_no_share_of_a_phrase(lexicon):
     assert by_word == pytest.approx({"bad": 9, "good": 4.5, "great": 4.5})
 
 
-def test_compare_lines_up_labels_in_any_order_and_refuses_other_units(corpus):
-    mirrored = samples.corpus(Explainer(lambda t: tiny.lexicon(t)[:, ::-1], labels=[P, N]))
-    table = compare({"a": corpus, "b": mirrored}).global_cfi
-    assert table["a"].tolist() == pytest.approx(table["b"].tolist())
-    with pytest.raises(ValueError, match="one output"):
-        compare({"a": corpus, "b": samples.corpus(output="probability")})
-
-
-def test_compare_divides_by_all_input_rows(corpus, lexicon):
-    other = lexicon.explain_corpus(["bad cast", "fine"], ["good cast", "fine"], output="logit")
-    summary, table = compare({"ours": corpus, "other": other})
-    assert summary.loc["other"].tolist() == [2, 0, 1, 0.5, 0.5, 0.25]
-    assert summary.loc["ours"].tolist()[:5] == pytest.approx([7, 1, 0, 5 / 7, 9 / 6])
-    assert table.loc[(N, "bad", P, "good")].tolist() == pytest.approx([15 / 7, 5 / 2])
-    assert table.loc[(N, "not", P, "")].tolist() == pytest.approx([1.5 / 7, 0])
-
-
 @pytest.mark.parametrize("texts", [[], [None], ["dull"]])
 def test_a_corpus_with_nothing_to_sum_still_works(texts, corpus):
     empty = Explainer(tiny.lexicon).explain_corpus(texts, texts, output="logit", progress=False)

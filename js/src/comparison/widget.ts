@@ -1,0 +1,4 @@
+import { widgetOf } from "../live";
+import { comparison } from "./kind";
+
+export default widgetOf(comparison);
