@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from cfi_widgets.generators.rewriter.generator import Rewriter
     from cfi_widgets.generators.tigtec.generator import TIGTEC
     from cfi_widgets.pairs.read import read_pairs
+    from cfi_widgets.results.audit.result import Audit
     from cfi_widgets.results.comparison import compare
     from cfi_widgets.results.corpus import Corpus
     from cfi_widgets.widgets.corpus_widget import CorpusWidget
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "TIGTEC",
+    "Audit",
     "Corpus",
     "CorpusWidget",
     "Explainer",
@@ -33,6 +35,7 @@ __all__ = [
 
 # These import torch, pandas or ipywidgets, which a reader of saved results should not wait for.
 _LAZY = {
+    "Audit": "cfi_widgets.results.audit.result",
     "Corpus": "cfi_widgets.results.corpus",
     "CorpusWidget": "cfi_widgets.widgets.corpus_widget",
     "compare": "cfi_widgets.results.comparison",

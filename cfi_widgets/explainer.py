@@ -1,7 +1,8 @@
 """The facade that wires a classifier, a generator, the methods and the widgets together."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, overload
 from weakref import WeakKeyDictionary
@@ -18,8 +19,12 @@ from cfi_widgets.generators.tigtec.generator import TIGTEC
 from cfi_widgets.jobs.driver import finish
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.methods.case import StepTrail
+from cfi_widgets.results.audit.result import Audit
+from cfi_widgets.results.comparison import Comparison
 from cfi_widgets.results.corpus import Corpus
+from cfi_widgets.results.corpus_file import NOT_REACHED
 from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.runs.audit_run import AuditRun, check_same_model
 from cfi_widgets.runs.corpus_run import CorpusRun, Explaining
 from cfi_widgets.runs.default_methods import choose_methods
 from cfi_widgets.runs.executors import check_executor
@@ -34,12 +39,14 @@ from cfi_widgets.runs.themes import find_themes
 from cfi_widgets.runs.verifier import verify
 from cfi_widgets.text.align import align
 from cfi_widgets.text.diff import Edit
-from cfi_widgets.text.segments import Text, as_counterfactual, as_segments, as_text_list
+from cfi_widgets.text.segments import Segments, Text, as_counterfactual, as_segments, as_text_list
 from cfi_widgets.text.steps import edits_by_step
 from cfi_widgets.text.units import diff_of_edits
 from cfi_widgets.warn import warn_user
+from cfi_widgets.widgets.audit_widget import AuditWidget
 from cfi_widgets.widgets.base import check_theme
 from cfi_widgets.widgets.callbacks import Callbacks
+from cfi_widgets.widgets.comparison_widget import ComparisonWidget
 from cfi_widgets.widgets.corpus_widget import CorpusWidget
 from cfi_widgets.widgets.explanation_widget import ExplanationWidget
 from cfi_widgets.wiring import callbacks_for
@@ -77,7 +84,7 @@ class Explainer:
         if judge:
             match_labels(self._classifier, judge._classifier)
             warn_of_nameless_labels(self._classifier)
-        self._stopped: tuple[Inputs, Corpus] | None = None
+        self._stopped: tuple[Inputs, Corpus | Audit] | None = None
         # While an explanation lives, sparsify and the widget reuse the passes that made it.
         self._passes: WeakKeyDictionary[Explanation, PassCache] = WeakKeyDictionary()
         for warning in self._classifier.warnings:
@@ -89,8 +96,8 @@ class Explainer:
         return self._classifier.max_length
 
     @property
-    def partial(self) -> Corpus | None:
-        """The rows that the last stopped `explain_corpus` had finished, until a rerun ends it."""
+    def partial(self) -> Corpus | Audit | None:
+        """What the last stopped `explain_corpus` or `audit` had finished, until a rerun ends it."""
         return self._stopped[1] if self._stopped else None
 
     def predict(self, texts: Text | Iterable[Text]) -> pd.DataFrame:
@@ -279,22 +286,42 @@ class Explainer:
         check_executor(executor)
         inputs = line_up(originals, counterfactuals, target, metadata)
         run = CorpusRun(setup, Explaining(options, names, inputs.searches), inputs)
-        try:
-            corpus = run.run(checkpoint=checkpoint, executor=executor, progress=progress)
-        except BaseException as error:
-            if finished := run.so_far():
-                self._stopped = inputs, finished
-                note = (
-                    f"The run stopped after {len(finished.rows):,} of {len(inputs.rows):,} rows. "
-                    "They are in explainer.partial"
-                    + (", and the same call resumes from the checkpoint." if checkpoint else ".")
-                )
-                error.add_note(note)
-                warn_user(note)  # Older IPythons show no notes.
-            raise
-        if self._stopped and self._stopped[0].tasks == inputs.tasks:
-            self._stopped = None
-        return corpus
+        with self._keeping_finished_rows(run, inputs, checkpoint):
+            return run.run(checkpoint=checkpoint, executor=executor, progress=progress)
+
+    def audit(
+        self,
+        texts: Iterable[Text],
+        swaps: Mapping[str, Iterable[str | Sequence[str]]] | None = None,
+        *,
+        target: str | int,
+        checkpoint: str | os.PathLike[str] | None = None,
+        executor: Any = None,
+        progress: bool = True,
+    ) -> Audit:
+        """Measure whether the model treats terms alike, by swapping them in the same texts.
+
+        Args:
+            texts: Each that holds a term of a group, or its name in braces, is scored with every
+                term of that group. The others are counted.
+            swaps: From each group's name to its terms. A term is a word, a phrase, or a tuple of
+                parallel forms such as ("he", "him", "his"). By default, small English groups:
+                gender, nationality, religion and name.
+            target: The label, or its index, whose probability is compared.
+            checkpoint: A file that gets each finished text, and from which the same call resumes.
+            executor: A `concurrent.futures` executor or a Dask client.
+            progress: Whether to show a progress bar.
+
+        Returns:
+            An `Audit`, whose `effects` has a line for each term.
+
+        Example:
+            explainer.audit(texts, {"nationality": ["American", "Iraqi"]}, target="POSITIVE")
+        """
+        check_executor(executor)
+        run = AuditRun(self._setup, texts, swaps, target)
+        with self._keeping_finished_rows(run, run.inputs, checkpoint):
+            return run.run(checkpoint=checkpoint, executor=executor, progress=progress)
 
     def themes(self, corpus: Corpus) -> Corpus:
         """Group a corpus's edits by meaning, with the generator's sentence encoder.
@@ -319,6 +346,10 @@ class Explainer:
     @overload
     def show(self, text_or_result: Corpus, *, theme: str = ...) -> CorpusWidget: ...
     @overload
+    def show(self, text_or_result: Audit, *, theme: str = ...) -> AuditWidget: ...
+    @overload
+    def show(self, text_or_result: Comparison, *, theme: str = ...) -> ComparisonWidget: ...
+    @overload
     def show(
         self,
         text_or_result: Text | Explanation,
@@ -329,16 +360,16 @@ class Explainer:
     ) -> ExplanationWidget: ...
     def show(
         self,
-        text_or_result: Text | Explanation | Corpus,
+        text_or_result: Text | Explanation | Corpus | Audit | Comparison,
         counterfactual: Text | None = None,
         *,
         theme: str = "auto",
         **options: Any,
-    ) -> ExplanationWidget | CorpusWidget:
+    ) -> ExplanationWidget | CorpusWidget | AuditWidget | ComparisonWidget:
         """A live widget for a result, or for texts with the options of `explain`."""
         check_theme(theme)
         result = text_or_result
-        if not isinstance(result, Explanation | Corpus):
+        if not isinstance(result, Explanation | Corpus | Audit | Comparison):
             result = self.explain(result, counterfactual, **options)
             scorer = self._setup.scorer(Options.of(result.settings), self._passes[result])
             return ExplanationWidget(
@@ -346,6 +377,10 @@ class Explainer:
             )
         if counterfactual is not None or options:
             raise TypeError("A result has its texts and options already. Pass it alone.")
+        if isinstance(result, Comparison):
+            return ComparisonWidget(result, theme=theme)
+        if isinstance(result, Audit):
+            return self._show_audit(result, theme)
 
         def connect(explanation: Explanation) -> Callbacks:
             return callbacks_for(self._setup, self._scorer_of(explanation))
@@ -359,6 +394,37 @@ class Explainer:
     def __repr__(self) -> str:
         device = self._classifier.device
         return f"<Explainer of {self._classifier.name}{f' on {device}' if device else ''}>"
+
+    def _show_audit(self, audit: Audit, theme: str) -> AuditWidget:
+        def explain(original: Segments, variant: Segments) -> tuple[Explanation, Callbacks]:
+            scorer, methods = self._setup.scorer(Options()), self._methods(None, searches=False)
+            job = explain_pair(scorer, original, variant, audit.target, methods)
+            return finish(scorer.billed(job)), callbacks_for(self._setup, scorer)
+
+        check_same_model(audit, self._classifier)
+        return AuditWidget(audit, theme=theme, _explain=explain)
+
+    @contextmanager
+    def _keeping_finished_rows(
+        self, run: CorpusRun | AuditRun, inputs: Inputs, checkpoint: object
+    ) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            finished = run.so_far()
+            if finished.audited if isinstance(finished, Audit) else finished:
+                self._stopped = inputs, finished
+                done = len(finished.rows) - finished.outcomes.count(NOT_REACHED)
+                note = (
+                    f"The run stopped after {done:,} of {len(inputs.rows):,} rows. "
+                    "They are in explainer.partial"
+                    + (", and the same call resumes from the checkpoint." if checkpoint else ".")
+                )
+                error.add_note(note)
+                warn_user(note)  # Older IPythons show no notes.
+            raise
+        if self._stopped and self._stopped[0].tasks == inputs.tasks:
+            self._stopped = None
 
     def _methods(self, methods: Sequence[str] | None, *, searches: bool) -> tuple[str, ...]:
         has_steps = searches and self._setup.generator.has_steps

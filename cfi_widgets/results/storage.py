@@ -18,11 +18,14 @@ from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.records import Record, checked, from_record, to_record
 
 if TYPE_CHECKING:
+    from cfi_widgets.results.audit.result import Audit
     from cfi_widgets.results.corpus import Corpus
 
 EXPLANATION, CORPUS, CHECKPOINT = (
     f"cfi_widgets.{k}" for k in ("explanation", "corpus", "checkpoint")
 )
+AUDIT, AUDIT_CHECKPOINT = "cfi_widgets.audit", "cfi_widgets.audit_checkpoint"
+_FORMATS = (EXPLANATION, CORPUS, CHECKPOINT, AUDIT, AUDIT_CHECKPOINT)
 VERSION = 2
 _CHECKPOINT_START = re.compile(rb'"format":\s*"(cfi_widgets\.\w*checkpoint)"')
 
@@ -36,13 +39,17 @@ def save(explanation: Explanation, path: str | os.PathLike[str]) -> None:
     write_atomically(path, json.dumps(content, ensure_ascii=False, allow_nan=False, indent=1))
 
 
-def load(path: str | os.PathLike[str]) -> Explanation | Corpus:
+def load(path: str | os.PathLike[str]) -> Explanation | Corpus | Audit:
     """Read what `save` or a checkpoint wrote. It needs no model."""
     data = Path(path).expanduser().read_bytes()
     header = read_header(data, path)
     if header["format"] == EXPLANATION:
         with reporting_damage(path):
             return from_record(checked(header, _ExplanationFile).explanation)
+    if header["format"] in (AUDIT, AUDIT_CHECKPOINT):
+        from cfi_widgets.results.audit.file import load_audit
+
+        return load_audit(header, data, path)
     from cfi_widgets.results.corpus_file import load_corpus
 
     return load_corpus(header, data, path)
@@ -58,11 +65,7 @@ def read_header(data: bytes, path: str | os.PathLike[str]) -> dict[str, object]:
             f"{path} is damaged, or is not a file that cfi_widgets wrote: it is not valid JSON "
             f"({error}). Restore it from a copy, or explain the texts again."
         ) from None
-    if not isinstance(header, dict) or header.get("format") not in (
-        EXPLANATION,
-        CORPUS,
-        CHECKPOINT,
-    ):
+    if not isinstance(header, dict) or header.get("format") not in _FORMATS:
         raise ValueError(f"{path} is not a cfi_widgets file. For a file of texts, use read_pairs.")
     version = header.get("version")
     if type(version) is int and version > VERSION:

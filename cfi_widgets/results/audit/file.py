@@ -14,6 +14,8 @@ from cfi_widgets.results.corpus_file import NOT_REACHED
 from cfi_widgets.results.records import checked
 from cfi_widgets.results.row_file import Header, damage_note, header_of, json_line, read_lines
 from cfi_widgets.results.storage import (
+    AUDIT,
+    AUDIT_CHECKPOINT,
     checkpoint_format,
     reporting_damage,
     sole_writer,
@@ -23,8 +25,6 @@ from cfi_widgets.results.values import from_json
 from cfi_widgets.text.segments import Place
 from cfi_widgets.text.swaps.swap import Swap
 from cfi_widgets.warn import warn_user
-
-AUDIT, AUDIT_CHECKPOINT = "cfi_widgets.audit", "cfi_widgets.audit_checkpoint"
 
 _Term = Annotated[list[str], msgspec.Meta(min_length=1)]
 _Terms = Annotated[list[_Term], msgspec.Meta(min_length=2)]
