@@ -6,7 +6,7 @@ from cfi_widgets.jobs.requests import Job
 from cfi_widgets.methods.case import Case, Scored
 from cfi_widgets.methods.subsets.estimate import Estimate
 from cfi_widgets.methods.subsets.exact import as_table, exact_values
-from cfi_widgets.methods.subsets.fit import MOST_ROWS, Fit
+from cfi_widgets.methods.subsets.fit import MOST_ROWS, Fitter
 from cfi_widgets.methods.subsets.measured import Measured, draw_masks, every_mask, subset_of
 from cfi_widgets.methods.subsets.orders import by_orders, pairs_within
 from cfi_widgets.methods.subsets.rules import by_rule, has_ties
@@ -29,7 +29,7 @@ def shapley(case: Case) -> Job[Scored]:
         return (yield from exact(measured))
     estimates = []
     if case.size <= _MOST_FITTED_EDITS:
-        estimates.append((yield from sample(measured)))
+        estimates.append((yield from sample(Fitter(measured))))
     pairs = pairs_within(measured.left, case.size)
     if pairs > 1 and not any(estimate.is_sharp for estimate in estimates):
         estimates.append((yield from by_orders(case, pairs, _STAGE)))
@@ -44,32 +44,28 @@ def exact(measured: Measured) -> Job[Scored]:
     return Scored(scores.tolist(), case.total, details)
 
 
-def sample(measured: Measured) -> Job[Estimate]:
+def sample(fitter: Fitter) -> Job[Estimate]:
     """Measure in rounds, until the standard errors are small or the budget ends."""
-    edits = measured.case.size
+    measured, edits = fitter.measured, fitter.measured.case.size
     random = np.random.default_rng(measured.case.seed)
     drawn = draw_masks(random, max(_FIRST_ROUND, edits + _FIRST_ROUND // 2) // 2, edits)
     yield from measured.measure(subset_of(side) for mask in drawn for side in (mask, ~mask))
     if has_ties(measured) and (ruled := (yield from by_rule(measured, random))):
         return ruled
-    fit = None
     while True:
-        fit = Fit(measured, fit)
-        estimate = fit.estimate()
+        fit = fitter.fit
         count = min(int(len(measured) * (_GROWTH - 1)), measured.left, MOST_ROWS - len(measured))
-        if estimate.is_sharp or count <= 0:
-            return estimate
-        if not (chosen := fit.least_known(random, count)):
-            return estimate
+        goes_on = count > 0 and not fit.estimate(rough=True).is_sharp
+        if not goes_on or not (chosen := fit.least_known(random, count)):
+            return fit.estimate()
         yield from measured.measure(chosen)
 
 
 def as_scored(case: Case, estimate: Estimate) -> Scored:
     converged = estimate.is_usable
     warning = (
-        f"{UNCONVERGED} with standard errors of up to {estimate.errors.max():.2g}, which add up "
-        f"to {estimate.doubt:.0%} of the {case.size} scores. Raise max_passes for surer scores, or "
-        'explain fewer edits with unit="phrase" or "sentence".'
+        f"{UNCONVERGED} with {estimate.in_words}. Raise max_passes for surer scores, or explain "
+        'fewer edits with unit="phrase" or "sentence".'
     )
     details = {"converged": converged, "exact": False, "standard_errors": estimate.errors.tolist()}
     return Scored(estimate.values.tolist(), case.total, details, () if converged else (warning,))

@@ -1,69 +1,103 @@
-"""LIME and KernelSHAP through Captum: linear fits to real texts with some of the edits on."""
+"""LIME and KernelSHAP: weighted linear fits to real texts with some of the edits on."""
 
-import threading
 from collections.abc import Callable
-from typing import Any
+from itertools import takewhile
+from math import comb
 
-import torch
-from torch import Tensor
+import numpy as np
 
+from cfi_widgets.arrays import Floats
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.methods.case import Case, Scored
+from cfi_widgets.methods.subsets.estimate import Estimate
+from cfi_widgets.methods.subsets.measured import Masks, Measured, every_mask, subset_of
 
 _DEFAULT_PASSES = 512
-# Where every subset fits the budget, repeats cost no pass, and more samples steady the fit.
-_FREE_SAMPLES = 4_096
-_SAMPLES_AN_EDIT = 4
+# A subset that is drawn again costs no pass, and steadies the fit.
+_DRAWS_A_PASS = 8
+# With fewer, the fit follows its samples so closely that its standard errors mean little.
+_PASSES_AN_EDIT = 4
 _LIME_KERNEL_WIDTH = 0.75
-# Captum draws from torch's global generator.
-_SEEDING = threading.Lock()
+
+_Draw = Callable[[np.random.Generator, int, int], Masks]
+_Fit = Callable[[Case, Masks, Floats, bool], Estimate]
 
 
 def lime(case: Case) -> Job[Scored]:
-    from captum._utils.models.linear_model import SkLearnLinearRegression
-    from captum.attr import Lime
-
-    def nearness(_all_on: Tensor, gates: Tensor, *_args: Any, **_kwargs: Any) -> Tensor:
-        return torch.exp(-(((1 - gates).mean() / _LIME_KERNEL_WIDTH) ** 2))
-
-    return _fit(case, "LIME", lambda forward: Lime(forward, SkLearnLinearRegression(), nearness))
+    return _scored(case, "LIME", _draw_evenly, _fit_lime)
 
 
 def shap(case: Case) -> Job[Scored]:
-    from captum.attr import KernelShap
-
-    return _fit(case, "KernelSHAP", KernelShap)
+    return _scored(case, "KernelSHAP", _draw_by_kernel, _fit_shap)
 
 
-def _fit(case: Case, stage: str, explainer: Callable[[Callable[..., Tensor]], Any]) -> Job[Scored]:
-    if case.size < 2:
-        return Scored([case.total] * case.size, case.total, {"converged": True, "samples": 0})
-    every_subset = 2**case.size - 2
-    budget = case.budget(_DEFAULT_PASSES, min(every_subset, case.size + 2), stage)
-    samples = _FREE_SAMPLES if every_subset <= budget else budget
-    values: dict[tuple[int, ...], float] = {}
+def _scored(case: Case, stage: str, draw: _Draw, fit: _Fit) -> Job[Scored]:
+    edits = case.size
+    if edits < 2:
+        details = {"converged": True, "samples": 0, "standard_errors": [0.0] * edits}
+        return Scored([case.total] * edits, case.total, details)
+    budget = case.budget(_DEFAULT_PASSES, min(2**edits - 2, edits + 2), stage)
+    measured = Measured(case, budget, stage)
+    is_whole = measured.missing <= budget
+    random = np.random.default_rng(case.seed)
+    masks = every_mask(edits) if is_whole else draw(random, _DRAWS_A_PASS * budget, edits)
+    yield from measured.measure(map(subset_of, masks))
 
-    def forward(gates: Tensor) -> Tensor:
-        subsets = [tuple(row.nonzero()[:, 0].tolist()) for row in gates]
-        return torch.tensor([values.setdefault(subset, 0.0) for subset in subsets])
+    outputs = dict(zip(measured.subsets, measured.outputs - measured.output(()), strict=True))
+    reached = list(takewhile(outputs.__contains__, map(subset_of, masks)))
+    changes = np.array([outputs[subset] for subset in reached])
+    estimate = fit(case, masks[: len(reached)], changes, is_whole)
+    errors = np.zeros(edits) if is_whole else estimate.errors
+    too_few = not is_whole and budget < _PASSES_AN_EDIT * edits
+    warnings: tuple[str, ...] = ()
+    if too_few or not (is_whole or estimate.is_usable):
+        why = f"too few for {edits} edits" if too_few else f"with {estimate.in_words}"
+        warnings = (
+            f"The budget ended {stage} at {budget:,} passes, {why}. It has not converged: raise "
+            'max_passes, or use the method "shapley", which needs far fewer.',
+        )
+    details = {
+        "converged": not warnings,
+        "samples": len(reached),
+        "standard_errors": errors.tolist(),
+    }
+    return Scored(estimate.values.tolist(), case.total, details, warnings)
 
-    def attribute() -> list[float]:
-        with _SEEDING, torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(case.seed)
-            weights = explainer(forward).attribute(
-                torch.ones(1, case.size), n_samples=samples, perturbations_per_eval=samples
-            )
-        return [float(weight) for weight in weights[0]]
 
-    # A dry run learns which subsets Captum draws, so that their passes can be batched and shared.
-    attribute()
-    outputs = yield from case.outputs(list(values), stage)
-    # Captum works in float32, which would round away small changes to a probability near 1.
-    values.update(zip(list(values), (outputs - outputs[0]).tolist(), strict=True))
-    enough = every_subset <= budget or samples >= _SAMPLES_AN_EDIT * case.size
-    warning = (
-        f"The budget ended {stage} at {samples} samples, too few for {case.size} edits. Raise "
-        f"max_passes to at least {_SAMPLES_AN_EDIT * case.size}."
-    )
-    details = {"converged": enough, "samples": samples}
-    return Scored(attribute(), case.total, details, () if enough else (warning,))
+def _draw_evenly(random: np.random.Generator, count: int, edits: int) -> Masks:
+    return random.integers(2, size=(count, edits), dtype=np.bool_)
+
+
+def _draw_by_kernel(random: np.random.Generator, count: int, edits: int) -> Masks:
+    sizes = np.arange(1, edits)
+    odds = 1 / (sizes * (edits - sizes))
+    drawn = random.choice(sizes, count, p=odds / odds.sum())
+    return random.permuted(np.arange(edits) < drawn[:, None], axis=1)
+
+
+def _fit_lime(case: Case, masks: Masks, changes: Floats, _is_whole: bool) -> Estimate:
+    nearness = np.exp(-(((1 - masks.mean(1)) / _LIME_KERNEL_WIDTH) ** 2))
+    shares = nearness / nearness.sum()
+    return _regress(masks - shares @ masks, changes - shares @ changes, nearness)
+
+
+def _fit_shap(case: Case, masks: Masks, changes: Floats, is_whole: bool) -> Estimate:
+    """Each edit gets an equal share of the total, plus a fitted term. Those add up to 0."""
+    edits, sizes = case.size, masks.sum(1)
+    weights = np.ones(len(masks))
+    if is_whole:
+        kernel = [1 / (comb(edits, size) * size * (edits - size)) for size in range(1, edits)]
+        weights = np.array([0.0, *kernel, 0.0])[sizes]
+    shares = sizes / edits
+    fitted = _regress(masks - shares[:, None], changes - case.total * shares, weights)
+    return Estimate(fitted.values + case.total / edits, fitted.errors, float(np.ptp(changes)))
+
+
+def _regress(features: Floats, targets: Floats, weights: Floats) -> Estimate:
+    """Weighted least squares, with standard errors by the jackknife."""
+    weighted = features.T * weights
+    influence = np.linalg.pinv(weighted @ features, rtol=1e-10, hermitian=True) @ weighted
+    values = influence @ targets
+    leverage = (features * influence.T).sum(1)
+    misses = (targets - features @ values) / (1 - leverage).clip(0.01)
+    return Estimate(values, np.sqrt(influence**2 @ misses**2), float(np.ptp(targets)))

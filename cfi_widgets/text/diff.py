@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import lru_cache
 from typing import NamedTuple
 
+from cfi_widgets.caching import cached_property
 from cfi_widgets.text.segments import Segments
 from cfi_widgets.text.words import SEAM, Span, split_spacing, would_fuse
 
@@ -112,21 +113,25 @@ def origin_of(edit: Edit) -> Origin | None:
     return vars(edit).get("_origin")
 
 
+# The subsets of one diff meet at the same few seams, thousands of times.
+_fuses = lru_cache(maxsize=4_096)(would_fuse)
+
+
 class _Joiner:
     """Joins parts of texts, with a space wherever two words would fuse."""
 
     def __init__(self) -> None:
         self.parts: list[str] = []
-        self._is_open = False
+        self._tail = ""
         self._length = 0
 
     def add(self, part: str) -> Span:
         start = self._length
         if part:
-            may_fuse = self._is_open and not part[0].isspace()
-            if may_fuse and would_fuse("".join(self.parts[-SEAM:]), part):
+            may_fuse = self._tail and not part[0].isspace()
+            if may_fuse and _fuses(self._tail, part[:SEAM]):
                 part = f" {part}"
             self.parts.append(part)
-            self._is_open = not part[-1].isspace()
+            self._tail = (self._tail + part)[-SEAM:]
             self._length += len(part)
         return start, self._length

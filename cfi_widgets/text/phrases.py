@@ -15,17 +15,37 @@ def phrase_runs(a: Words, b: Words) -> list[Run]:
 
 
 def _phrases(a: Words, b: Words, sentence: Run) -> list[Run]:
-    runs = [run._replace(joined=True) for run in differing_runs(a, b, sentence)]
+    runs = list(differing_runs(a, b, sentence))
     whole = _weight(a, sentence.a0, sentence.a1) + _weight(b, sentence.b0, sentence.b1)
     changed = sum(_weight(a, run.a0, run.a1) + _weight(b, run.b0, run.b1) for run in runs)
     is_anew = changed > (1 - _LEAST_KEPT) * whole
     phrases: list[Run] = []
-    for run in runs:
+    for bare, limit in zip(runs, [*(run.a0 for run in runs[1:]), sentence.a1], strict=False):
+        run = _rounded(a, b, bare, phrases[-1].a1 if phrases else sentence.a0, limit)
         # A phrase that has grown may now outweigh the words that part it from the one before.
         while phrases and _belong_together(a, b, phrases[-1], run, is_anew):
             run = phrases.pop().through(run)
         phrases.append(run)
     return phrases
+
+
+def _rounded(a: Words, b: Words, run: Run, least: int, most: int) -> Run:
+    """Take in what clings to a run: the rest of "well-known" or "...", a word's new capital."""
+    a0, a1, b0, b1, _ = run
+    while a0 > least and (_clings(a, a0) or _clings(b, b0)):
+        a0, b0 = a0 - 1, b0 - 1
+    while a1 < most and (_clings(a, a1) or _clings(b, b1) or a.words[a1] != b.words[b1]):
+        a1, b1 = a1 + 1, b1 + 1
+    return Run(a0, a1, b0, b1, joined=True)
+
+
+def _clings(text: Words, index: int) -> bool:
+    """Whether the word and the one before it are parts of one compound, or of one mark."""
+    if not 0 < index < text.count or text.spaces[index]:
+        return False
+    before, word = text.words[index - 1 : index + 1]
+    is_compound = "-" in (before, word) and (before + word).replace("-", "").isalnum()
+    return is_compound or (before == word and word in _CLAUSE_MARKS)
 
 
 def _belong_together(a: Words, b: Words, first: Run, second: Run, is_anew: bool) -> bool:

@@ -64,3 +64,21 @@ def true_sufficient(rule, count):
 
 def relative_error(scores, truth):
     return np.abs(np.array(scores) - truth).sum() / np.abs(truth).sum()
+
+
+def as_probability(rule):
+    return lambda on: 0.9 if rule(on) else 0.1
+
+
+# For 14 edits.
+RULES = {
+    "AND of 2": lambda on: {3, 8} <= on,
+    "AND of 5": lambda on: {0, 3, 4, 8, 13} <= on,
+    "AND of all": lambda on: len(on) == 14,
+    "OR of 3": lambda on: bool({1, 5, 9} & on),
+    "Parity of 3": lambda on: len({1, 5, 9} & on) % 2,
+    "Parity of 8": lambda on: sum(edit < 8 for edit in on) % 2,
+    "OR of three ANDs": lambda on: {0, 1} <= on or {2, 3, 4} <= on or {5, 6, 7, 8} <= on,
+    "Majority": lambda on: len(on) > 7,
+    "Weighted vote": lambda on: sum(1.3**edit for edit in on) > 64,
+}

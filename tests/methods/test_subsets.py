@@ -29,7 +29,8 @@ def test_an_additive_output_is_recovered_exactly(lexicon, method):
     assert result.scores[method] == pytest.approx([6, 0, 1.5, 4.5], abs=0.01)
 
 
-def test_captum_is_seeded_and_leaves_torchs_generator_alone():
+@pytest.mark.filterwarnings("ignore:The budget ended")
+def test_the_linear_fits_are_seeded_and_leave_torchs_generator_alone():
     explainer, pair, _ = switches(lambda on: 0.1 + 0.8 * (len(on) > 6), 12)
     state = torch.get_rng_state()
     first, again = (explainer.explain(*pair, methods=["lime", "shap"]) for _ in range(2))

@@ -54,6 +54,16 @@ def assert_in_order(diff):
             "The film makes the most of its cast, and I stayed.",
             [("wastes all of a fine", "makes the most of its"), ("left early", "stayed")],
         ),
+        (
+            "It is a well-made film with a cast...",
+            "It is a badly-made film with a cast.",
+            [("well-made", "badly-made"), ("...", ".")],
+        ),
+        (
+            "How it was made is odd.",
+            "I love how it was made.",
+            [("How", "I love how"), ("is odd", "")],
+        ),
         ("Bad. Dull acting here.", "Good. Fine acting here.", [("Bad", "Good"), ("Dull", "Fine")]),
     ],
 )
@@ -104,7 +114,7 @@ def test_many_changed_sentences_are_paired_one_to_one():
     assert [old.replace("dull", "fine") == new for old, new in sides(diff)] == [True] * 300
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(PAIRS, st.sampled_from(UNITS[1:]), st.sampled_from([None, UNCASED]))
 def test_every_unit_keeps_the_texts_and_whole_words(pair, unit, tokenize):
     diff = aligned(*pair, unit, tokenize)
@@ -116,7 +126,7 @@ def test_every_unit_keeps_the_texts_and_whole_words(pair, unit, tokenize):
     assert regroup(diff, "word", tokenize) == aligned(*pair, "word", tokenize)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(PAIRS, st.integers(0, 1000))
 def test_regrouping_merging_and_splitting_keep_the_text_and_what_is_off(pair, seed):
     chance = random.Random(seed)

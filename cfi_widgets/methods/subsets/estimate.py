@@ -7,7 +7,7 @@ import numpy as np
 from cfi_widgets.arrays import Floats
 
 # The doubt at which sampling stops, and that above which there is a warning.
-_SHARP, _USABLE = 0.025, 0.1
+_SHARP, _USABLE = 0.04, 0.1
 
 
 @dataclass(frozen=True)
@@ -31,3 +31,7 @@ class Estimate:
     @property
     def is_usable(self) -> bool:
         return self.doubt <= _USABLE
+
+    @property
+    def in_words(self) -> str:
+        return f"standard errors that add up to {self.doubt:.0%} of the scores' summed sizes"

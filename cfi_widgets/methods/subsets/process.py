@@ -5,18 +5,16 @@ maximum likelihood, so that the edits that do little cost few passes.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from cfi_widgets.arrays import Floats
+from cfi_widgets.caching import cached_property
 from cfi_widgets.methods.subsets.measured import Masks
 
 # The likelihood costs the cube of the rows that it is taken over.
 _TUNING_ROWS = 384
-_TUNING_STEPS = 15
-# The standard deviation of the prior on the logarithms of the relevances.
-_RELEVANCE_SPREAD = 2.0
+_TUNING_STEPS = 10
 _RELEVANCE_BOUNDS = (-12.0, 2.0)
 _OTHER_BOUNDS = [(-8.0, 5.0), (-10.0, 5.0), (-14.0, 0.0)]
 
@@ -57,7 +55,7 @@ class Kernel:
         total += 1
         return total
 
-    def tuned(self, masks: Masks, values: Floats) -> "Kernel":
+    def tuned(self, masks: Masks, values: Floats, spread: float) -> "Kernel":
         """Some steps toward the kernel under which the values are likeliest."""
         from scipy.optimize import minimize
 
@@ -67,7 +65,7 @@ class Kernel:
         best = minimize(
             _misfit,
             self.logarithms,
-            args=(signs(masks[rows]), (values[rows] - values.mean()) / np.ptp(values)),
+            args=(signs(masks[rows]), (values[rows] - values.mean()) / np.ptp(values), spread),
             jac=True,
             method="L-BFGS-B",
             bounds=[_RELEVANCE_BOUNDS] * len(self.relevance) + _OTHER_BOUNDS,
@@ -77,14 +75,22 @@ class Kernel:
 
 
 class Process:
-    def __init__(self, kernel: Kernel, masks: Masks, values: Floats) -> None:
+    def __init__(
+        self, kernel: Kernel, masks: Masks, values: Floats, inverse: Floats | None = None
+    ) -> None:
         self.kernel = kernel
         self.points = signs(masks)
         self.mean = float(values.mean())
-        self.inverse, _ = _inverted(kernel(self.points, self.points), kernel.noise)
+        if inverse is None:
+            inverse, _ = _inverted(kernel(self.points, self.points), kernel.noise)
+        self.inverse = inverse
         self.weights = self.inverse @ (values - self.mean)
         self.variance = max(float(self.weights @ (values - self.mean)) / len(values), 0.0)
         """The factor that brings the kernel to the values' scale."""
+
+    def refitted(self, values: Floats) -> "Process":
+        """For other values at the same subsets."""
+        return Process(self.kernel, self.points > 0, values, self.inverse)
 
     @cached_property
     def slopes(self) -> Floats:
@@ -116,7 +122,7 @@ class Process:
 
 
 def signs(masks: Masks) -> Floats:
-    return np.where(masks, 1.0, -1.0)
+    return masks * 2.0 - 1
 
 
 def _inverted(matrix: Floats, noise: float) -> tuple[Floats, float]:
@@ -128,7 +134,9 @@ def _inverted(matrix: Floats, noise: float) -> tuple[Floats, float]:
     return half + half.T - np.diag(np.diag(half)), 2 * np.log(np.diag(factor)).sum()
 
 
-def _misfit(logarithms: Floats, points: Floats, values: Floats) -> tuple[float, Floats]:
+def _misfit(
+    logarithms: Floats, points: Floats, values: Floats, spread: float
+) -> tuple[float, Floats]:
     """Minus twice the log of the posterior, with the scale maximised out, and its gradient."""
     kernel = Kernel.of(logarithms)
     products, nearness = kernel.parts(points, points)
@@ -138,14 +146,11 @@ def _misfit(logarithms: Floats, points: Floats, values: Floats) -> tuple[float, 
     by_entry = inverse - np.outer(weights, weights * len(values) / squares)
     by_nearness = by_entry * nearness
     by_relevance = ((kernel.linear * by_entry + by_nearness / 2) @ points * points).sum(0)
-    spread = (logarithms[:-3] - logarithms[:-3].mean()) / _RELEVANCE_SPREAD
+    outlying = (logarithms[:-3] - logarithms[:-3].mean()) / spread
     gradient = [
-        *(
-            kernel.relevance * (by_relevance - by_nearness.sum() / 2)
-            + 2 * spread / _RELEVANCE_SPREAD
-        ),
+        *(kernel.relevance * (by_relevance - by_nearness.sum() / 2) + 2 * outlying / spread),
         np.vdot(by_entry, products),
         by_nearness.sum(),
         kernel.noise * np.trace(by_entry),
     ]
-    return len(values) * np.log(squares) + log_determinant + spread @ spread, np.array(gradient)
+    return len(values) * np.log(squares) + log_determinant + outlying @ outlying, np.array(gradient)

@@ -11,6 +11,8 @@ from cfi_widgets.results.findings import Claim
 from cfi_widgets.results.ranking import METHOD_TITLES, best_first
 
 _MOST_OPPONENTS = 2
+# An opponent has a negative Shapley value of at least this share of the values' summed sizes.
+_SLIGHT = 0.02
 # Two edits cancel if one moves the output by this share of its span, and the pair by at most this
 # share of that.
 _LARGE, _LEFT_OVER = 0.25, 0.15
@@ -70,6 +72,9 @@ def _against(evidence: Evidence, edit: int) -> Claim | None:
     if evidence.flips(others) and not evidence.flips(everything):
         rest = "edit flips" if len(others) == 1 else "edits flip"
         return Claim(f"{opening} without it, the other {rest} it.", (edit,))
+    # Almost any edit can tip a set that barely flips.
+    if -evidence.shapley[edit] < _SLIGHT * sum(map(abs, evidence.shapley)):
+        return None
     for subset in evidence.sufficient:
         if evidence.flips(tuple(sorted({*subset, edit}))) is False:
             return Claim(f"{opening} added to {evidence.names(*subset)}, it undoes it.", (edit,))

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from cfi_widgets.caching import cached_property
 from cfi_widgets.methods.case import Subset
 from cfi_widgets.methods.subsets.measured import Measured
 from cfi_widgets.methods.verification.names import Names

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cfi_widgets.arrays import Floats
 from cfi_widgets.methods.case import Subset
 from cfi_widgets.methods.subsets.exact import as_table
 from cfi_widgets.methods.verification.evidence import Evidence
@@ -97,12 +98,9 @@ def _necessary(evidence: Evidence) -> Iterator[Claim]:
     names = evidence.names(*shared)
     if evidence.is_whole:
         yield Claim(f"Every set that flips it includes {names}.", tuple(shared))
-    elif len(shared) == 1:
-        yield Claim(f"Without {names}, all the other edits do not flip it.", tuple(shared))
     elif tuple(shared) != everything:
-        which = "either" if len(shared) == 2 else "any one"
-        text = f"Without {which} of {names}, all the other edits do not flip it."
-        yield Claim(text, tuple(shared))
+        which = {1: "", 2: "either of "}.get(len(shared), "any one of ")
+        yield Claim(f"Taking back {which}{names} undoes the flip.", tuple(shared))
 
 
 def the_rest(evidence: Evidence, spoken_of: set[int]) -> Iterator[Claim]:
@@ -126,7 +124,7 @@ def the_rest(evidence: Evidence, spoken_of: set[int]) -> Iterator[Claim]:
 def _most_that_they_do(evidence: Evidence, rest: Subset, s: str) -> str:
     measured, masks = evidence.measured, evidence.measured.masks
 
-    def reach(values: np.ndarray) -> float:
+    def reach(values: Floats) -> float:
         """How far any of the rest, in any number, move the values of any other edits."""
         table = as_table(masks, values).reshape([2] * measured.case.size)
         return float(np.ptp(table, axis=tuple(-1 - edit for edit in rest)).max())

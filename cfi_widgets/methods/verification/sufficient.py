@@ -9,7 +9,7 @@ from cfi_widgets.arrays import Floats
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.methods.case import Subset
 from cfi_widgets.methods.subsets.exact import as_table
-from cfi_widgets.methods.subsets.fit import Fit
+from cfi_widgets.methods.subsets.fit import Fitter
 from cfi_widgets.methods.subsets.measured import Masks, Measured, every_mask, subset_of
 
 _ROUND = 8
@@ -41,10 +41,11 @@ def without(subset: Subset, *edits: int) -> Subset:
 class Search:
     """A fit guesses which sets flip. Passes confirm them, and that each member is needed."""
 
-    def __init__(self, measured: Measured, values: Floats) -> None:
-        self._measured = measured
+    def __init__(self, fitter: Fitter, values: Floats) -> None:
+        self._fitter = fitter
+        self._measured = fitter.measured
         self._values = values
-        self._fit = Fit(measured)
+        self._fit = fitter.fit
         self._found: list[Subset] = []
 
     def run(self) -> Job[None]:
@@ -54,7 +55,7 @@ class Search:
             yield from self.follow_leads(1)
             yield from measured.measure([*self._guesses(), *self._detours()])
             yield from self.follow_leads(_ROUND)
-            self._fit = Fit(measured, self._fit, tune=False)
+            self._fit = self._fitter.fit
             idle = idle + 1 if self._found == known else 0
         # What is left goes into the smallest sets, which no fit can be trusted to guess.
         for size in (2, 3):

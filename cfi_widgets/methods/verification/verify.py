@@ -9,7 +9,7 @@ from cfi_widgets.jobs.requests import Job
 from cfi_widgets.methods.case import Case, Scored, Subset
 from cfi_widgets.methods.shapley import as_scored, exact, sample
 from cfi_widgets.methods.subsets.exact import exact_interactions
-from cfi_widgets.methods.subsets.fit import Fit
+from cfi_widgets.methods.subsets.fit import Fitter
 from cfi_widgets.methods.subsets.measured import Measured
 from cfi_widgets.methods.verification import conflict_claims, flip_claims
 from cfi_widgets.methods.verification.evidence import Evidence
@@ -22,7 +22,7 @@ _STAGE = "Verifying"
 _PAIRED_EDITS = 10
 # Of the passes that are left at the time: for each edit alone and left out, where not all of those
 # fit; for Shapley values; and for the search. The rest backs the claims.
-_SINGLES_SHARE, _SHAPLEY_SHARE, _SEARCH_SHARE = 0.5, 0.5, 0.9
+_SINGLES_SHARE, _SHAPLEY_SHARE, _SEARCH_SHARE = 0.5, 0.4, 0.9
 
 
 def verification(
@@ -30,8 +30,9 @@ def verification(
 ) -> Job[tuple[Findings, Scored]]:
     """The findings and the Shapley values, in at most `budget` new passes."""
     measured = Measured(case, budget, _STAGE, reuse=True)
+    fitter = Fitter(measured)
     if measured.missing > measured.left:
-        shapley, evidence = yield from _within_budget(measured, scores)
+        shapley, evidence = yield from _within_budget(fitter, scores)
     # Subsets that make the same text share a pass, so that all may turn out to fit.
     if measured.missing <= measured.left:
         shapley = yield from exact(measured)
@@ -39,21 +40,22 @@ def verification(
         interactions = exact_interactions(measured)
     else:
         strongest = best_first(np.abs(shapley.scores).tolist())[:_PAIRED_EDITS]
-        interactions = Fit(measured).interactions(tuple(strongest))
+        interactions = fitter.fit.interactions(tuple(strongest))
     findings = Findings(
         alone=evidence.alone,
         without=evidence.without,
         interactions=dict(sorted(interactions.items(), key=lambda item: -abs(item[1]))),
         sufficient=tuple(evidence.sufficient),
         complete=evidence.is_whole,
-        claims=tuple(replace(c, text=opening(c.text)) for c in _claims(evidence, scores)),
+        claims=tuple(replace(c, text=opening(c.text)) for c in _claims(evidence, scores, budget)),
     )
     return findings, shapley
 
 
 def _within_budget(
-    measured: Measured, scores: Mapping[str, Sequence[float]]
+    fitter: Fitter, scores: Mapping[str, Sequence[float]]
 ) -> Job[tuple[Scored, Evidence]]:
+    measured = fitter.measured
     case, everything = measured.case, measured.everything
     hint = scores.get("shapley") or next(iter(scores.values()), [0.0] * case.size)
     singles = [s for edit in best_first(hint) for s in ((edit,), without(everything, edit))]
@@ -61,15 +63,15 @@ def _within_budget(
     with measured.spending(1.0 if all_fit else _SINGLES_SHARE):
         yield from measured.measure(singles)
     with measured.spending(_SHAPLEY_SHARE):
-        estimate = yield from sample(measured)
-    search = Search(measured, estimate.values)
+        estimate = yield from sample(fitter)
+    search = Search(fitter, estimate.values)
     if measured.can_flip:
         with measured.spending(_SEARCH_SHARE):
             yield from search.run()
     # The search's passes sharpen the estimate, which gets what is left if it is still rough.
     if not estimate.is_sharp:
         with measured.spending(_SHAPLEY_SHARE):
-            estimate = yield from sample(measured)
+            estimate = yield from sample(fitter)
     values = estimate.values.tolist()
     yield from search.follow_leads()
     yield from measured.measure(
@@ -83,7 +85,7 @@ def _evidence(measured: Measured, sets: list[Subset], shapley: Sequence[float]) 
     return Evidence(measured, ordered, shapley)
 
 
-def _claims(evidence: Evidence, scores: Mapping[str, Sequence[float]]) -> list[Claim]:
+def _claims(evidence: Evidence, scores: Mapping[str, Sequence[float]], budget: int) -> list[Claim]:
     if not evidence.measured.everything:
         return [Claim("There is no edit to verify.", ())]
     conflicts = list(conflict_claims.conflicts(evidence))
@@ -95,6 +97,9 @@ def _claims(evidence: Evidence, scores: Mapping[str, Sequence[float]]) -> list[C
         *conflict_claims.against_ig(evidence, scores.get("ig", ())),
     ]
     if not evidence.is_whole and evidence.measured.can_flip:
-        which = "more" if evidence.sufficient else "some"
-        claims.append(Claim(f"Not every set was tried, so there may be {which} that flip it.", ()))
+        measured = evidence.measured
+        which = "more" if any(map(measured.flips, measured.subsets)) else "some"
+        passes = "one pass" if budget == 1 else f"{budget:,} passes"
+        text = f"Not every set can be tried in {passes}, so there may be {which} that flip it."
+        claims.append(Claim(text, ()))
     return claims

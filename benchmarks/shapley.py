@@ -1,0 +1,179 @@
+"""Shapley values by the fit, beside those by paired random orders alone.
+
+python -m benchmarks.shapley [tables rules many verify corpus bert] [--seeds 10] [--rows 60]
+
+`many`, `corpus` and `bert` need CFI_DATA. Only `corpus` and `bert` are timed.
+"""
+
+import argparse
+import time
+from contextlib import nullcontext
+from functools import cache
+from unittest.mock import patch
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+from benchmarks import data, timing
+from cfi_widgets import Explainer
+from cfi_widgets.methods import METHODS
+from cfi_widgets.methods.case import Scored
+from cfi_widgets.methods.shapley import shapley
+from cfi_widgets.methods.subsets.orders import by_orders, pairs_within
+from cfi_widgets.text.align import align
+from tests.methods import games
+
+
+def paired_orders(case):
+    """The peer: exact where every subset fits, and else the whole budget in paired orders."""
+    budget = case.max_passes or 1_024
+    if 2**case.size - 2 <= budget:
+        return (yield from shapley(case))
+    pairs = max(2, pairs_within(budget, case.size))
+    estimate = yield from by_orders(case, pairs, "Shapley")
+    details = {"standard_errors": estimate.errors.tolist()}
+    return Scored(estimate.values.tolist(), case.total, details)
+
+
+def estimators():
+    return {"fit": nullcontext(), "orders": patch.dict(METHODS, shapley=paired_orders)}
+
+
+def compare(title, cases, budget, seeds):
+    """`cases` are an explainer, a pair and its true values each."""
+    line = f"{title:26}{budget:5} passes"
+    for name, estimator in estimators().items():
+        errors, covered, passes = [], [], []
+        with estimator:
+            for (explainer, pair, truth), seed in ((c, s) for c in cases for s in range(seeds)):
+                result = explainer.explain(*pair, max_passes=budget, seed=seed)
+                misses, details = (
+                    np.abs(result.scores["shapley"] - truth),
+                    result.details["shapley"],
+                )
+                # All the values of an even parity are 0, so its misses stand as they are.
+                errors.append(misses.sum() / (np.abs(truth).sum().round(9) or 1))
+                covered += list(misses <= 2 * np.array(details["standard_errors"]) + 1e-9)
+                passes.append(details["passes"])
+        line += (
+            f" | {name}: error {np.mean(errors):6.1%}, within 2 SE {np.mean(covered):4.0%}, "
+            f"{np.mean(passes):4.0f} made"
+        )
+    print(line, flush=True)
+
+
+def game(rule, count):
+    return *games.switches(rule, count)[:2], games.true_shapley(rule, count)
+
+
+def tables(options):
+    cases = [game(*games.from_table(table)) for table in games.TABLES]
+    for budget in (64, 128, 256):
+        compare("Four real pairs", cases, budget, options.seeds)
+
+
+def rules(options):
+    for name, rule in games.RULES.items():
+        case = game(games.as_probability(rule), 14)
+        for budget in (128, 256):
+            compare(name, [case], budget, options.seeds)
+
+
+def verify(options):
+    for table in games.TABLES:
+        rule, count = games.from_table(table)
+        explainer, pair, _ = games.switches(rule, count)
+        truth, smallest, found = games.true_sufficient(rule, count), 0, []
+        for seed in range(options.seeds):
+            # The cheapest method's passes count too.
+            first = explainer.explain(*pair, methods=["lime"], max_passes=count + 2, seed=seed)
+            sets = explainer.verify(first, max_passes=256 - count - 2).findings.sufficient
+            smallest += min(map(len, sets), default=0) == min(map(len, truth))
+            found.append(len(truth.intersection(sets)))
+        print(
+            f"verify, {count} edits, 256 passes: a smallest set in {smallest} of {options.seeds} "
+            f"runs, and {np.mean(found):.1f} of its {len(truth)} sets"
+        )
+
+
+@cache
+def regression():
+    """A logistic regression on the words and word pairs of short reviews."""
+    import pandas as pd
+
+    rows = pd.read_csv(data.folder() / "imdb_short.csv")
+    model = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), min_df=2), LogisticRegression(C=30))
+    return Explainer(model.fit(rows["text"], rows["label"]))
+
+
+def nearest_in_size(pairs, edits, count):
+    """Of the pairs with about so many edits, the shortest."""
+    sizes = {pair: len(align(pair[:1], pair[1:])[0].changes) for pair in pairs}
+    near = [pair for pair in pairs if abs(sizes[pair] - edits) <= edits / 8]
+    return sorted(near, key=lambda pair: len(pair[0]))[:count]
+
+
+def many(options):
+    explainer, pairs = regression(), data.pairs("ceval_imdb_llama.csv")
+    for edits in (30, 100):
+        cases = []
+        for pair in nearest_in_size(pairs, edits, 2):
+            with estimators()["orders"]:
+                truth = explainer.explain(*pair, max_passes=options.truth * 2 * edits, seed=10**6)
+            values = np.array(truth.scores["shapley"])
+            own = sum(truth.details["shapley"]["standard_errors"]) / np.abs(values).sum()
+            print(f"{len(values)} edits, whose truth has standard errors of {own:.1%}")
+            cases.append((explainer, pair, values))
+        for budget in (512, 1_024):
+            compare(f"About {edits} edits", cases, budget, max(1, options.seeds // 5))
+
+
+def corpus(options):
+    for name in ("human_imdb_dev.tsv", "ceval_imdb_llama.csv"):
+        explainer, sides = regression(), list(zip(*data.pairs(name)[: options.rows], strict=True))
+        seconds, passes = {}, {}
+        for kind, estimator in estimators().items():
+            with estimator:
+                start = time.process_time()
+                rows = explainer.explain_corpus(*sides, progress=False)
+                seconds[kind] = time.process_time() - start
+            passes[kind] = sum(row.details["shapley"]["passes"] for row in rows)
+        print(
+            f"{options.rows} rows of {name}: {seconds['fit']:.1f} s of CPU and {passes['fit']:,} "
+            f"passes, against {seconds['orders']:.1f} s and {passes['orders']:,}: "
+            f"{seconds['orders'] / seconds['fit']:.1f}x"
+        )
+
+
+def bert(_options):
+    explainer = Explainer(data.MODEL)
+    (pair,) = nearest_in_size(data.human_pairs("dev"), 14, 1)
+    explainer.explain(*pair, methods=["lime"], max_passes=20)
+    forward, inside = explainer._classifier.log_odds, []
+
+    def log_odds(texts):
+        seconds, answers = timing.timed(forward, texts)
+        inside.append(seconds)
+        return answers
+
+    with patch.object(explainer._classifier, "log_odds", log_odds):
+        seconds, result = timing.timed(explainer.explain, *pair, methods=["shapley"])
+    print(
+        f"DistilBERT, {len(result.edits)} edits, {result.details['shapley']['passes']} passes: "
+        f"{sum(inside):.1f} s in the model and {seconds - sum(inside):.1f} s outside"
+    )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (tables, rules, many, verify, corpus, bert)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--rows", type=int, default=60, help="of each corpus")
+    parser.add_argument("--truth", type=int, default=200, help="pairs of orders behind a truth")
+    arguments = parser.parse_args()
+    timing.start("Shapley values")
+    for chosen in arguments.parts:
+        parts[chosen](arguments)
