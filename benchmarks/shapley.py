@@ -12,7 +12,8 @@ from functools import cache
 from unittest.mock import patch
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
+import pandas as pd
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
@@ -100,12 +101,31 @@ def verify(options):
 
 @cache
 def regression():
-    """A logistic regression on the words and word pairs of short reviews."""
-    import pandas as pd
-
+    """A logistic regression on the TF-IDF of short reviews' words."""
     rows = pd.read_csv(data.folder() / "imdb_short.csv")
-    model = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), min_df=2), LogisticRegression(C=30))
-    return Explainer(model.fit(rows["text"], rows["label"]))
+    model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=30))
+    return model.fit(rows["text"], rows["label"])
+
+
+def regression_truth(explanation, orders=20_000):
+    """Mean gains over many orders. Word counts add up over edits, so these need no pass."""
+    vectorizer, model = regression()
+    edits = len(explanation.edits)
+    texts = [explanation.original, *(explanation.apply([edit]) for edit in range(edits))]
+    rows = CountVectorizer.transform(vectorizer, texts).toarray() * vectorizer.idf_
+    rows[1:] -= rows[0]
+    sums, products = rows @ model.coef_[0], rows @ rows.T
+    sign = 1 if explanation.target == str(model.classes_[1]) else -1
+    random, values = np.random.default_rng(0), np.zeros(edits)
+    for _ in range(orders // 2):
+        forward = random.permutation(edits)
+        for order in (forward, forward[::-1]):
+            path = np.r_[0, order + 1]
+            squares = products[path][:, path].cumsum(0).cumsum(1).diagonal()
+            outputs = games.sigmoid(sign * (sums[path].cumsum() / squares**0.5 + model.intercept_))
+            values[order] += np.diff(outputs) / orders
+    assert np.isclose(outputs[-1], explanation.p_counterfactual)
+    return values
 
 
 def nearest_in_size(pairs, edits, count):
@@ -116,23 +136,19 @@ def nearest_in_size(pairs, edits, count):
 
 
 def many(options):
-    explainer, pairs = regression(), data.pairs("ceval_imdb_llama.csv")
+    explainer, pairs = Explainer(regression()), data.pairs("ceval_imdb_llama.csv")
     for edits in (30, 100):
-        cases = []
-        for pair in nearest_in_size(pairs, edits, 2):
-            with estimators()["orders"]:
-                truth = explainer.explain(*pair, max_passes=options.truth * 2 * edits, seed=10**6)
-            values = np.array(truth.scores["shapley"])
-            own = sum(truth.details["shapley"]["standard_errors"]) / np.abs(values).sum()
-            print(f"{len(values)} edits, whose truth has standard errors of {own:.1%}")
-            cases.append((explainer, pair, values))
-        for budget in (512, 1_024):
-            compare(f"About {edits} edits", cases, budget, max(1, options.seeds // 5))
+        cases = [
+            (explainer, pair, regression_truth(explainer.explain(*pair, methods=["lime"])))
+            for pair in nearest_in_size(pairs, edits, 3)
+        ]
+        compare(f"About {edits} edits", cases, 1_024, max(1, options.seeds // 5))
 
 
 def corpus(options):
     for name in ("human_imdb_dev.tsv", "ceval_imdb_llama.csv"):
-        explainer, sides = regression(), list(zip(*data.pairs(name)[: options.rows], strict=True))
+        explainer = Explainer(regression())
+        sides = list(zip(*data.pairs(name)[: options.rows], strict=True))
         seconds, passes = {}, {}
         for kind, estimator in estimators().items():
             with estimator:
@@ -172,7 +188,6 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--rows", type=int, default=60, help="of each corpus")
-    parser.add_argument("--truth", type=int, default=200, help="pairs of orders behind a truth")
     arguments = parser.parse_args()
     timing.start("Shapley values")
     for chosen in arguments.parts:

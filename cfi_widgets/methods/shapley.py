@@ -18,6 +18,9 @@ _DEFAULT_PASSES = 1_024
 _MOST_FITTED_EDITS = 400
 _FIRST_ROUND = 32
 _GROWTH = 1.5
+_BLIND_ONE_IN = 5
+# A few texts can agree on a wrong picture, unless a sum explains all but this share of them.
+_LEAST_ROWS, _ADDITIVE = 128, 0.1
 
 
 def shapley(case: Case) -> Job[Scored]:
@@ -55,10 +58,22 @@ def sample(fitter: Fitter) -> Job[Estimate]:
     while True:
         fit = fitter.fit
         count = min(int(len(measured) * (_GROWTH - 1)), measured.left, MOST_ROWS - len(measured))
-        goes_on = count > 0 and not fit.estimate(rough=True).is_sharp
-        if not goes_on or not (chosen := fit.least_known(random, count)):
+        may_stop = len(measured) >= _LEAST_ROWS or _is_additive(measured)
+        if count <= 0 or (may_stop and fit.estimate(rough=True).is_sharp):
             return fit.estimate()
-        yield from measured.measure(chosen)
+        # Some are drawn blindly, since a fit cannot doubt what it has seen no sign of.
+        blind = draw_masks(random, count // _BLIND_ONE_IN, edits)
+        yield from measured.measure(map(subset_of, blind))
+        yield from measured.measure(fit.least_known(random, count - len(measured) + fit.rows))
+        if len(measured) == fit.rows:
+            return fit.estimate()
+
+
+def _is_additive(measured: Measured) -> bool:
+    """Whether the log-odds is all but a sum over the edits, as that of a linear model is."""
+    terms, log_odds = np.c_[measured.masks, np.ones(len(measured))], measured.log_odds
+    misses = log_odds - terms @ np.linalg.lstsq(terms, log_odds)[0]
+    return bool(misses @ misses <= _ADDITIVE**2 * log_odds.var() * (len(terms) - terms.shape[1]))
 
 
 def as_scored(case: Case, estimate: Estimate) -> Scored:

@@ -25,6 +25,7 @@ _AVERAGED_FOR_ERRORS = 512
 _PARITIES = 256
 _POOL = 768
 _BLOCK = 256
+_FEW_ROWS = 32
 _RETUNING_GROWTH = 1.25
 # A function's probabilities of exactly 0 and 1 come as log-odds beyond this.
 _CLIPPED = 27.0
@@ -187,7 +188,9 @@ class Fit:
             + kernel.curved * ((of_parities - on_passes @ _parities(points, sets)) ** 2).mean(1)
             + kernel.noise * (on_passes**2).sum(1)
         )
-        return np.maximum(posterior, on_passes**2 @ process.misses**2)
+        variances = np.maximum(posterior, on_passes**2 @ process.misses**2)
+        # The kernel was tuned on the same passes, which flatters a fit to few of them.
+        return variances * (1 + (_FEW_ROWS / len(points)) ** 2) ** 2
 
     def _slope(self, fitted: Floats) -> Floats:
         """The output's slope, averaged over how far the fit may be off."""

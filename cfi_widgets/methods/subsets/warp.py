@@ -17,6 +17,8 @@ _STEPS = 30
 _LEAST_GAIN = 6.0
 # The standard deviation of the prior on the logarithm of the slope, from knot to knot.
 _BEND = 0.5
+# Bounds that logarithm. A freer warp would stretch the noise on a plateau, and hide the step.
+_STEEPEST = 1.0
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def likeliest_warp(values: Floats, inverse: Floats) -> Warp:
         straight,
         jac=True,
         method="L-BFGS-B",
-        bounds=[(-4, 4)] * _KNOTS,
+        bounds=[(-_STEEPEST, _STEEPEST)] * _KNOTS,
         options={"maxfun": _STEPS},
     )
     if misfit(straight)[0] - best.fun < _LEAST_GAIN:

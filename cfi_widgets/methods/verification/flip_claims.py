@@ -77,7 +77,7 @@ def sufficient_sets(evidence: Evidence) -> Iterator[Claim]:
         sizes = " to ".join(dict.fromkeys(number(len(more[end])) for end in (0, -1)))
         does = "does" if len(more) == 1 else "do"
         yield Claim(f"So {does} {counted(len(more), 'more set')} of {sizes} edits.", ())
-    if len(larger) > 1 or not evidence.is_whole:
+    if len(larger) > 1 or (larger and not evidence.is_whole):
         yield from _necessary(evidence)
 
 
