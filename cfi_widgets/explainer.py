@@ -1,11 +1,9 @@
 """The facade that wires a classifier, a generator, the methods and the widgets together."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, overload
-from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -17,48 +15,58 @@ from cfi_widgets.generators.function import FunctionGenerator, Propose
 from cfi_widgets.generators.protocol import Generator
 from cfi_widgets.generators.tigtec.generator import TIGTEC
 from cfi_widgets.jobs.driver import finish
-from cfi_widgets.jobs.requests import Job
 from cfi_widgets.methods.case import StepTrail
 from cfi_widgets.results.audit.result import Audit
 from cfi_widgets.results.comparison import Comparison
 from cfi_widgets.results.corpus import Corpus
-from cfi_widgets.results.corpus_file import NOT_REACHED
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.runs.audit_run import AuditRun, check_same_model
+from cfi_widgets.runs.audit_run import AuditRun
 from cfi_widgets.runs.corpus_run import CorpusRun, Explaining
 from cfi_widgets.runs.default_methods import choose_methods
+from cfi_widgets.runs.delivery import Delivery
 from cfi_widgets.runs.executors import check_executor
 from cfi_widgets.runs.finder import Finder, explain_pair
 from cfi_widgets.runs.first_version import as_it_began
-from cfi_widgets.runs.inputs import Inputs, line_up
+from cfi_widgets.runs.inputs import line_up
 from cfi_widgets.runs.judge import match_labels, warn_of_nameless_labels
+from cfi_widgets.runs.last_stop import LastStop
 from cfi_widgets.runs.options import Options
-from cfi_widgets.runs.scorer import Scorer
 from cfi_widgets.runs.setup import Loaded, Setup
 from cfi_widgets.runs.themes import find_themes
 from cfi_widgets.runs.verifier import verify
+from cfi_widgets.showing import Result, Widget, widget_for
 from cfi_widgets.text.align import align
 from cfi_widgets.text.diff import Edit
-from cfi_widgets.text.segments import Segments, Text, as_counterfactual, as_segments, as_text_list
+from cfi_widgets.text.segments import Text, as_counterfactual, as_segments, as_text_list
 from cfi_widgets.text.steps import edits_by_step
 from cfi_widgets.text.units import diff_of_edits
 from cfi_widgets.warn import warn_user
 from cfi_widgets.widgets.audit_widget import AuditWidget
 from cfi_widgets.widgets.base import check_theme
-from cfi_widgets.widgets.callbacks import Callbacks
 from cfi_widgets.widgets.comparison_widget import ComparisonWidget
 from cfi_widgets.widgets.corpus_widget import CorpusWidget
 from cfi_widgets.widgets.explanation_widget import ExplanationWidget
-from cfi_widgets.wiring import callbacks_for
 
 
 class Explainer:
     """Explains why a text classifier changes its mind.
 
-    `model` is a hub name, a folder, a loaded transformers model or pipeline, an estimator with
-    `predict_proba`, or a function from a list of texts to an array of class probabilities. `None`
-    is a DistilBERT trained on SST-2. Set `max_length`, `multi_label` and `threshold` as they are
-    where the model is deployed.
+    Args:
+        model: A hub name, a folder, a loaded transformers model or pipeline, a `Prompted` language
+            model, a scikit-learn estimator, or a function from a list of texts to an array of
+            class probabilities. By default, a DistilBERT trained on SST-2.
+        tokenizer: For a loaded transformers model that has no name to find its own by.
+        labels: The names of the classes, for a model that has none.
+        device: Where models that are given by name run. By default a GPU, if there is one.
+        generator: What finds counterfactuals: `TIGTEC()` (the default), `Rewriter()`, or a
+            function of a text and a target label that returns candidate texts.
+        max_length: How many tokens the model reads where it is deployed.
+        multi_label: Whether the labels are independent. By default, what the model says.
+        threshold: The probability above which a binary or multi-label head says yes.
+        judge: Another `Explainer`, whose labels tell whether the meaning changed.
+
+    Example:
+        Explainer("distilbert/distilbert-base-uncased-finetuned-sst-2-english").show("So dull.")
     """
 
     def __init__(
@@ -84,9 +92,8 @@ class Explainer:
         if judge:
             match_labels(self._classifier, judge._classifier)
             warn_of_nameless_labels(self._classifier)
-        self._stopped: tuple[Inputs, Corpus | Audit] | None = None
-        # While an explanation lives, sparsify and the widget reuse the passes that made it.
-        self._passes: WeakKeyDictionary[Explanation, PassCache] = WeakKeyDictionary()
+        self._delivery = Delivery(self._setup)
+        self._last_stop = LastStop()
         for warning in self._classifier.warnings:
             warn_user(warning)
 
@@ -98,7 +105,7 @@ class Explainer:
     @property
     def partial(self) -> Corpus | Audit | None:
         """What the last stopped `explain_corpus` or `audit` had finished, until a rerun ends it."""
-        return self._stopped[1] if self._stopped else None
+        return self._last_stop.result
 
     def predict(self, texts: Text | Iterable[Text]) -> pd.DataFrame:
         """Class probabilities, a row for each text. A bare tuple of two is one pair."""
@@ -163,11 +170,13 @@ class Explainer:
         scorer = self._setup.scorer(options)
         names = self._methods(methods, searches=edited is None and edits is None)
         if edits is None:
-            return self._finish(explain_pair(scorer, segments, edited, target, names), scorer)
+            return self._delivery.finish(
+                explain_pair(scorer, segments, edited, target, names), scorer
+            )
         diff = diff_of_edits(segments, edits, self._classifier.tokenize)
         if edited not in (None, diff.counterfactual):
             raise ValueError("These edits do not lead to this counterfactual. Pass one of the two.")
-        return self._finish(scorer.explain(diff, target, names), scorer)
+        return self._delivery.finish(scorer.explain(diff, target, names), scorer)
 
     def explain_steps(
         self,
@@ -193,7 +202,7 @@ class Explainer:
         tokenize = self._classifier.tokenize
         diff, notes = align(original, steps[-1], tokenize)
         trail = StepTrail(tuple(steps), edits_by_step(diff, steps, tokenize), "given")
-        return self._finish(scorer.explain(diff, target, names, notes, trail), scorer)
+        return self._delivery.finish(scorer.explain(diff, target, names, notes, trail), scorer)
 
     def alternatives(
         self,
@@ -217,7 +226,7 @@ class Explainer:
             result = finish(scorer.billed(Finder(scorer).find(original, target, names, found)))
             reached = result.details["search"]["converged"]
             if reached or not found:
-                found.append(self._deliver(result, scorer))
+                found.append(self._delivery.deliver(result, scorer))
             if not reached:
                 break
         if len(found) < n and found[0].details["search"]["converged"]:
@@ -233,10 +242,10 @@ class Explainer:
         `details["sparsify"]["guarantee"]` is "minimum" if no smaller subset flips, "irreducible"
         if no single edit can be dropped, and "budget" if neither was shown.
         """
-        scorer = self._scorer_of(explanation)
+        scorer = self._delivery.scorer_of(explanation)
         names = choose_methods(list(explanation.scores), self._classifier, has_steps=False)
         unscored = finish(scorer.billed(scorer.sparsify(explanation)))
-        return self._finish(scorer.score(unscored, names), scorer)
+        return self._delivery.finish(scorer.score(unscored, names), scorer)
 
     def verify(self, explanation: Explanation, *, max_passes: int | None = None) -> Explanation:
         """Check on real texts which edits flip the label, and how they work together.
@@ -253,8 +262,10 @@ class Explainer:
             print(explainer.verify(explanation).findings.summary)
         """
         budget = None if max_passes is None else check_count("max_passes", max_passes)
-        scorer = self._scorer_of(explanation)
-        return self._finish(verify(scorer, explanation, budget), scorer, told=explanation.warnings)
+        scorer = self._delivery.scorer_of(explanation)
+        return self._delivery.finish(
+            verify(scorer, explanation, budget), scorer, told=explanation.warnings
+        )
 
     def explain_corpus(
         self,
@@ -274,11 +285,22 @@ class Explainer:
         seed: int = 0,
         unit: str = "word",
     ) -> Corpus:
-        """Explain many texts, with the options of `explain`. `target` may be one for each row.
+        """Explain many texts. The options that are not listed here are those of `explain`.
 
-        A bad row goes to `Corpus.failures`. `metadata` is kept with the results. Each finished row
-        is appended to `checkpoint`, from which the same call resumes. `executor` is a
-        `concurrent.futures` executor or a Dask client.
+        Args:
+            originals: A list or a column of texts. A bad row goes to `Corpus.failures`.
+            counterfactuals: One for each original. Left out, the generator finds them.
+            metadata: A table with a row for each original, which is kept with the results.
+            checkpoint: A file that gets each finished row, and from which the same call resumes.
+            executor: A `concurrent.futures` executor or a Dask client.
+            progress: Whether to show a progress bar.
+            target: One for all rows, or one for each.
+
+        Returns:
+            A `Corpus`. If the run is stopped, its finished rows are in `partial`.
+
+        Example:
+            explainer.explain_corpus(df["text"], checkpoint="run.jsonl").global_cfi()
         """
         options = Options.checked(output, ig_steps, locked, max_passes, seed, unit)
         setup, methods = as_it_began(checkpoint, self._setup, methods)
@@ -286,8 +308,7 @@ class Explainer:
         check_executor(executor)
         inputs = line_up(originals, counterfactuals, target, metadata)
         run = CorpusRun(setup, Explaining(options, names, inputs.searches), inputs)
-        with self._keeping_finished_rows(run, inputs, checkpoint):
-            return run.run(checkpoint=checkpoint, executor=executor, progress=progress)
+        return self._last_stop.watch(run, checkpoint, executor, progress)
 
     def audit(
         self,
@@ -320,8 +341,7 @@ class Explainer:
         """
         check_executor(executor)
         run = AuditRun(self._setup, texts, swaps, target)
-        with self._keeping_finished_rows(run, run.inputs, checkpoint):
-            return run.run(checkpoint=checkpoint, executor=executor, progress=progress)
+        return self._last_stop.watch(run, checkpoint, executor, progress)
 
     def themes(self, corpus: Corpus) -> Corpus:
         """Group a corpus's edits by meaning, with the generator's sentence encoder.
@@ -360,100 +380,41 @@ class Explainer:
     ) -> ExplanationWidget: ...
     def show(
         self,
-        text_or_result: Text | Explanation | Corpus | Audit | Comparison,
+        text_or_result: Text | Result,
         counterfactual: Text | None = None,
         *,
         theme: str = "auto",
         **options: Any,
-    ) -> ExplanationWidget | CorpusWidget | AuditWidget | ComparisonWidget:
-        """A live widget for a result, or for texts with the options of `explain`."""
+    ) -> Widget:
+        """A live widget, in which editing a text re-scores it.
+
+        Args:
+            text_or_result: A text, or an explanation, a corpus, an audit or a comparison.
+            counterfactual: The text's edited version. Left out, the generator finds one.
+            theme: "auto", "light" or "dark".
+            **options: For a text, those of `explain`.
+
+        Returns:
+            The widget, which a notebook shows as a cell's last value.
+
+        Example:
+            explainer.show("The plot was dull.", "The story was clever.")
+        """
         check_theme(theme)
-        result = text_or_result
-        if not isinstance(result, Explanation | Corpus | Audit | Comparison):
-            result = self.explain(result, counterfactual, **options)
-            scorer = self._setup.scorer(Options.of(result.settings), self._passes[result])
-            return ExplanationWidget(
-                result, theme=theme, _callbacks=callbacks_for(self._setup, scorer)
-            )
+        if not isinstance(text_or_result, Result):
+            explanation = self.explain(text_or_result, counterfactual, **options)
+            return widget_for(explanation, self._delivery, theme, just_made=True)
         if counterfactual is not None or options:
             raise TypeError("A result has its texts and options already. Pass it alone.")
-        if isinstance(result, Comparison):
-            return ComparisonWidget(result, theme=theme)
-        if isinstance(result, Audit):
-            return self._show_audit(result, theme)
-
-        def connect(explanation: Explanation) -> Callbacks:
-            return callbacks_for(self._setup, self._scorer_of(explanation))
-
-        if isinstance(result, Explanation):
-            return ExplanationWidget(result, theme=theme, _callbacks=connect(result))
-        if result:
-            self._scorer_of(result[0])  # Another model's corpus is refused now, not at a click.
-        return CorpusWidget(result, theme=theme, _connect=connect)
+        return widget_for(text_or_result, self._delivery, theme)
 
     def __repr__(self) -> str:
         device = self._classifier.device
         return f"<Explainer of {self._classifier.name}{f' on {device}' if device else ''}>"
 
-    def _show_audit(self, audit: Audit, theme: str) -> AuditWidget:
-        def explain(original: Segments, variant: Segments) -> tuple[Explanation, Callbacks]:
-            scorer, methods = self._setup.scorer(Options()), self._methods(None, searches=False)
-            job = explain_pair(scorer, original, variant, audit.target, methods)
-            return finish(scorer.billed(job)), callbacks_for(self._setup, scorer)
-
-        check_same_model(audit, self._classifier)
-        return AuditWidget(audit, theme=theme, _explain=explain)
-
-    @contextmanager
-    def _keeping_finished_rows(
-        self, run: CorpusRun | AuditRun, inputs: Inputs, checkpoint: object
-    ) -> Iterator[None]:
-        try:
-            yield
-        except BaseException as error:
-            finished = run.so_far()
-            if finished.audited if isinstance(finished, Audit) else finished:
-                self._stopped = inputs, finished
-                done = len(finished.rows) - finished.outcomes.count(NOT_REACHED)
-                note = (
-                    f"The run stopped after {done:,} of {len(inputs.rows):,} rows. "
-                    "They are in explainer.partial"
-                    + (", and the same call resumes from the checkpoint." if checkpoint else ".")
-                )
-                error.add_note(note)
-                warn_user(note)  # Older IPythons show no notes.
-            raise
-        if self._stopped and self._stopped[0].tasks == inputs.tasks:
-            self._stopped = None
-
     def _methods(self, methods: Sequence[str] | None, *, searches: bool) -> tuple[str, ...]:
         has_steps = searches and self._setup.generator.has_steps
         return choose_methods(methods, self._classifier, has_steps=has_steps)
-
-    def _finish(
-        self, job: Job[Explanation], scorer: Scorer, told: Sequence[str] = ()
-    ) -> Explanation:
-        return self._deliver(finish(scorer.billed(job)), scorer, told)
-
-    def _scorer_of(self, explanation: Explanation) -> Scorer:
-        if not isinstance(explanation, Explanation):
-            raise TypeError(
-                f"Expected an Explanation, not {type(explanation).__name__}. Pass what explain() "
-                "returned."
-            )
-        scorer = self._setup.scorer(Options.of(explanation.settings), self._passes.get(explanation))
-        finish(scorer.check_same_model(explanation))
-        return scorer
-
-    def _deliver(
-        self, explanation: Explanation, scorer: Scorer, told: Sequence[str] = ()
-    ) -> Explanation:
-        self._passes.pop(explanation, None)
-        self._passes[explanation] = scorer.passes
-        for warning in explanation.warnings:
-            if warning not in (*told, *self._classifier.warnings):
-                warn_user(warning)
-        return explanation
 
 
 def _as_generator(generator: object) -> Generator:

@@ -63,7 +63,7 @@ class Explaining:
 
 class CorpusRun:
     def __init__(self, setup: Setup, work: Explaining, inputs: Inputs) -> None:
-        self._inputs = inputs
+        self.inputs = inputs
         tasks = {task.position: task for task in inputs.tasks}
         self._run = LongRun(setup, work, tasks, inputs.refused)
         self._name_targets(setup)
@@ -74,7 +74,7 @@ class CorpusRun:
     def run(
         self, *, checkpoint: str | os.PathLike[str] | None, executor: Any, progress: bool
     ) -> Corpus:
-        inputs = self._inputs
+        inputs = self.inputs
         try:
             self._run.run(
                 header_of(CHECKPOINT, self._settings, inputs.rows, inputs.metadata),
@@ -91,7 +91,7 @@ class CorpusRun:
 
     def so_far(self) -> Corpus:
         """The corpus of the rows that are finished."""
-        inputs, positions = self._inputs, sorted(self._run.done)
+        inputs, positions = self.inputs, sorted(self._run.done)
 
         def pick(values: Any) -> tuple[Any, ...]:
             return tuple(values[position] for position in positions)
@@ -116,8 +116,8 @@ class CorpusRun:
                 except ValueError as error:
                     del run.tasks[position]
                     run.refused[position] = str(error)
-        if self._inputs.tasks and not run.tasks:
-            raise ValueError(run.refused[self._inputs.tasks[0].position])
+        if self.inputs.tasks and not run.tasks:
+            raise ValueError(run.refused[self.inputs.tasks[0].position])
 
     def _show_preview(self) -> None:
         if (start := time.monotonic()) >= self._next_preview:
