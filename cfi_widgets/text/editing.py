@@ -1,10 +1,21 @@
 """Edit a diff by hand, a piece at a time, without aligning it again."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from cfi_widgets.text.diff import Change, Diff
 from cfi_widgets.text.pieces import Piece
-from cfi_widgets.text.words import space_between, split_spacing
+from cfi_widgets.text.words import (
+    is_affix,
+    quote_closes,
+    quote_opens,
+    space_between,
+    spaced_between,
+    split_spacing,
+)
+
+_SPACES = " \t\u00a0"
+"""Those that go with a deleted word. A line break never does."""
 
 
 def replace_piece(diff: Diff, piece: Piece, text: str) -> Diff:
@@ -21,7 +32,9 @@ def replace_piece(diff: Diff, piece: Piece, text: str) -> Diff:
     if text == piece.old.strip():
         return rest
     if not text:
-        deletion = Change(change.segment, change.start, change.end, "")
+        lead, _, trail = split_spacing(change.text)
+        breaks = "".join(space for space in (lead, trail) if space.strip(_SPACES))
+        deletion = Change(change.segment, change.start, change.end, breaks)
         return _delete(rest, piece.index, deletion)
     lead, core, trail = split_spacing(change.text)
     if not core:
@@ -36,13 +49,22 @@ def insert_beside(diff: Diff, piece: Piece, text: str, *, after: bool) -> Diff:
     position = piece.end if after else piece.start
     index = piece.index + (after and piece.changed)
     empty = Change(piece.segment, position, position, "")
-    return _put(diff, index, _spaced(diff, index, empty, text.strip()))
+    change = _spaced(diff, index, empty, text.strip())
+    if is_affix(text.strip(), after=after):
+        change = replace(change, text=change.text.lstrip() if after else change.text.rstrip())
+    return _put(diff, index, change)
 
 
 def switch(diff: Diff, index: int, *, on: bool) -> Diff:
     changes = list(diff.changes)
     changes[index] = replace(changes[index], on=on)
     return Diff(diff.original, tuple(changes))
+
+
+def keep_only(diff: Diff, indices: Collection[int]) -> Diff:
+    """Switch these changes on, and all other edits off."""
+    changes = enumerate(diff.changes)
+    return Diff(diff.original, tuple(replace(c, on=i in indices or not c.seen) for i, c in changes))
 
 
 def around_piece(diff: Diff, piece: Piece) -> tuple[str, str]:
@@ -75,7 +97,7 @@ def _surroundings(diff: Diff, index: int, change: Change) -> tuple[str, str]:
 
 def _spaced(diff: Diff, index: int, change: Change, text: str) -> Change:
     left, right = _surroundings(diff, index, change)
-    return replace(change, text=space_between(left, text) + text + space_between(text, right))
+    return replace(change, text=spaced_between(left, text, right))
 
 
 def _delete(diff: Diff, index: int, deletion: Change) -> Diff:
@@ -86,13 +108,18 @@ def _delete(diff: Diff, index: int, deletion: Change) -> Diff:
     after = [c for c in diff.changes[index:] if c.segment == deletion.segment]
     free_left = text[before[-1].end if before else 0 : deletion.start]
     free_right = text[deletion.end : after[0].start if after else len(text)]
-    if not space_between("a", right) and free_left != free_left.rstrip():
-        deletion = replace(
-            deletion, start=deletion.start - len(free_left) + len(free_left.rstrip())
-        )
-    elif not space_between(left, "a") and free_right:
-        deletion = replace(deletion, end=deletion.end + len(free_right) - len(free_right.lstrip()))
-    elif not space_between(left, "a") and after and after[0].text.strip():
+    on_left = len(free_left) - len(free_left.rstrip(_SPACES))
+    on_right = len(free_right) - len(free_right.lstrip(_SPACES))
+    # The indent of a line stays for its next word.
+    starts_line = left.rstrip(_SPACES)[-1:] in ("", "\n", "\r")
+    spare_left = not space_between("a", right) or quote_closes(right)
+    spare_right = not space_between(left + deletion.text, "a") or quote_opens(left)
+    if spare_left and on_left and not (starts_line and on_right):
+        deletion = replace(deletion, start=deletion.start - on_left)
+    elif spare_right and free_right:
+        deletion = replace(deletion, end=deletion.end + on_right)
+    elif spare_right and after and after[0].text.strip():
         # The next change owns the space.
-        diff = _put(_without(diff, index), index, replace(after[0], text=after[0].text.lstrip()))
+        following = replace(after[0], text=after[0].text.lstrip(_SPACES))
+        diff = _put(_without(diff, index), index, following)
     return _put(diff, index, deletion)

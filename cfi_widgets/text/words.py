@@ -12,6 +12,9 @@ _WORD = regex.compile(rf"{_RUN}(?:['’\u200c\u200d]{_RUN})*|(?![\s\x1c-\x1f])\X
 _STARTS_WITH_LETTER = regex.compile(_LETTER, regex.V1)
 _TAKES_NO_SPACE_BEFORE = regex.compile(rf"[\s.,;:!?%…،؛؟。，、！？\p{{Pe}}\p{{Pf}}{_UNSPACED}]")
 _TAKES_NO_SPACE_AFTER = regex.compile(rf"[\s。，、！？\p{{Ps}}\p{{Pi}}{_UNSPACED}]")
+_QUOTES = tuple("\"'`*")
+# Marks that cling to a word, on whichever side the writer put them.
+_CLINGING = (*_QUOTES, *"-‐‑–—/’$€£#@<>")
 SEAM = 32
 """How many characters on each side decide whether two words fuse."""
 
@@ -43,6 +46,31 @@ def space_between(left: str, right: str) -> str:
         return ""
     tight = _TAKES_NO_SPACE_AFTER.match(left[-1]) or _TAKES_NO_SPACE_BEFORE.match(right)
     return "" if tight else " "
+
+
+def spaced_between(left: str, words: str, right: str) -> str:
+    """The words with the spaces that they need. A quote or a hyphen keeps its hold on a word."""
+    lead, trail = space_between(left, words), space_between(words, right)
+    if left.endswith(_CLINGING) and right[:1].isalnum():
+        lead = ""
+    if right.startswith(_CLINGING) and space_between(left, "a"):
+        trail = ""
+    return lead + words + trail
+
+
+def quote_opens(left: str) -> bool:
+    """Whether the text ends in an opening straight quote."""
+    return left.endswith(_QUOTES) and not space_between(left[:-1], "a")
+
+
+def quote_closes(right: str) -> bool:
+    """Whether the text starts with a closing straight quote."""
+    return right.startswith(_QUOTES) and not space_between("a", right[1:])
+
+
+def is_affix(text: str, *, after: bool) -> bool:
+    """Whether the text is meant to touch a word: a lone quote, "-ish" after or "un-" before."""
+    return text in _QUOTES or bool(regex.fullmatch(r"-\w+" if after else r"\w+-", text))
 
 
 def split_spacing(text: str) -> tuple[str, str, str]:

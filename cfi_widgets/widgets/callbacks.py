@@ -1,28 +1,24 @@
 """All that a live widget may ask of the explainer that made it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.pieces import Piece
-from cfi_widgets.text.segments import Segments
 from cfi_widgets.text.visibility import Tokenize
 
 Curve = list[tuple[float, bool]]
-
-ORDER_METHODS = ("tigtec",)
-"""Those that score a search's own order of edits, and so cannot wait until after it."""
-
-
-def was_searched(explanation: Explanation) -> bool:
-    return "search" in explanation.details
+Settings = Mapping[str, object]
+"""An explanation's."""
 
 
-def search_converged(explanation: Explanation) -> bool:
-    """False for a search's best attempt."""
-    return bool(explanation.details["search"]["converged"])
+class Searcher(NamedTuple):
+    title: str
+    find: Callable[[Explanation, Sequence[str], Sequence[Explanation]], Job[Explanation]]
+    """From the shown result, locked words and earlier results to a new one."""
 
 
 @dataclass(frozen=True)
@@ -30,14 +26,15 @@ class Callbacks:
     classes: tuple[str, ...]
     methods: tuple[str, ...]
     tokenize: Tokenize | None
-    predict: Callable[[Diff, str, Sequence[str]], Job[Explanation]]
-    """From a diff, a target and warnings to an explanation with no scores."""
+    has_judge: bool
+    predict: Callable[[Diff, str, Settings, Sequence[str]], Job[Explanation]]
+    """From a diff, a target, settings and warnings to an explanation with no scores."""
     score: Callable[[Explanation, Sequence[str]], Job[Explanation]]
+    """Adds the scores of these methods, and the judge's labels."""
+    verify: Callable[[Explanation, int | None], Job[Explanation]]
+    """Adds findings within a budget of passes, and nothing else."""
     sparsify: Callable[[Explanation], Job[Explanation]]
     curve: Callable[[Explanation, str, int], Job[Curve]]
     suggest: Callable[[Diff, Piece, str], Job[list[tuple[str, float]]]]
-    find: Callable[
-        [Sequence[str], Segments, str | None, Sequence[str], Sequence[Explanation]],
-        Job[Explanation],
-    ]
-    """From locked words, a text, a target, methods and earlier results to a new one."""
+    searchers: tuple[Searcher, ...]
+    """The explainer's own generator comes first."""

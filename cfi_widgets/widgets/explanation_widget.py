@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import traitlets
+
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.text.segments import Text
 from cfi_widgets.widgets.base import RequestWidget, bundle
@@ -11,12 +13,16 @@ from cfi_widgets.widgets.editor.requests import EditorRequest
 from cfi_widgets.widgets.editor.session import Session
 from cfi_widgets.widgets.editor.traits import editor_traits
 from cfi_widgets.widgets.messages import Message, parse
+from cfi_widgets.widgets.printing import printing_to
+
+_LONGEST_PRINT = 10_000
 
 
 class ExplanationWidget(RequestWidget):
     """Shows an explanation. From `Explainer.show` it can be edited; built directly, it cannot."""
 
     _esm = bundle("editor")
+    _printed = traitlets.Unicode().tag(sync=True)
 
     def __init__(
         self, explanation: Explanation, *, theme: str = "auto", _callbacks: Callbacks | None = None
@@ -27,13 +33,13 @@ class ExplanationWidget(RequestWidget):
                 "Explainer().show(original, counterfactual)."
             )
         self._session = Session(explanation, _callbacks)
-        self._announced = explanation
+        self._announced = _scoring_of(explanation)
         self._listeners: list[Callable[[Explanation], object]] = []
         super().__init__(theme)
 
     @property
     def explanation(self) -> Explanation:
-        """The latest fully scored result."""
+        """The latest fully scored result. It gains `findings` once the editor has them."""
         return self._session.latest
 
     @property
@@ -45,14 +51,25 @@ class ExplanationWidget(RequestWidget):
     def counterfactual(self, text: Text) -> None:
         with self._lock:
             self._session.rewrite(text)
-            self._publish()
+            super()._publish()
             self._session.score_now()
-            self._publish()
+            super()._publish()
+            self._announce()
 
     def on_rescore(
         self, callback: Callable[[Explanation], object], *, remove: bool = False
     ) -> None:
-        """Call `callback` once with each new fully scored explanation."""
+        """Call `callback` once with each new fully scored explanation.
+
+        What it prints after an edit in the browser shows at the foot of the widget.
+
+        Args:
+            callback: A function of one `Explanation`.
+            remove: Stop calling it instead.
+
+        Example:
+            >>> widget.on_rescore(lambda explanation: print(explanation.scores))
+        """
         if not callable(callback):
             raise TypeError(f"{callback!r} is not callable. Pass a function of one explanation.")
         self._listeners = [other for other in self._listeners if other != callback]
@@ -76,9 +93,20 @@ class ExplanationWidget(RequestWidget):
 
     def _publish(self) -> None:
         super()._publish()
-        if self._announced is self.explanation:
+        if self._announced == _scoring_of(self.explanation):
             return
-        self._announced = explanation = self.explanation
+        printed: list[str] = []
+        try:
+            with printing_to(printed):
+                self._announce()
+        finally:
+            self._printed = "".join(printed)[-_LONGEST_PRINT:]
+
+    def _announce(self) -> None:
+        explanation = self.explanation
+        if self._announced == _scoring_of(explanation):
+            return
+        self._announced, self._printed = _scoring_of(explanation), ""
         errors = []
         for listener in self._listeners:
             try:
@@ -87,3 +115,8 @@ class ExplanationWidget(RequestWidget):
                 errors.append(error)
         if errors:
             raise RuntimeError(f"An on_rescore callback failed: {errors[0]!r}") from errors[0]
+
+
+def _scoring_of(explanation: Explanation) -> object:
+    """What makes a result new to a listener. Findings and verdicts do not."""
+    return explanation.diff, explanation.target, explanation.settings["output"], explanation.scores

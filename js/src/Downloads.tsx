@@ -62,7 +62,7 @@ export function Downloads({ client, figure, table, enabled = true }: Props) {
   );
   return (
     <div class="group muted downloads">
-      Download
+      <span>Download</span>
       {figure && offer(figure, "SVG")}
       {figure && offer(figure, "PNG")}
       {offer(table, "CSV")}

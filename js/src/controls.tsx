@@ -47,15 +47,18 @@ interface SortHeaderProps {
   /** Undefined while the table is sorted by another column. */
   descending?: boolean;
   onClick: () => void;
+  hint?: string;
+  children?: ComponentChildren;
 }
 
-export function SortHeader({ title, descending, onClick }: SortHeaderProps) {
+export function SortHeader({ title, descending, onClick, hint, children }: SortHeaderProps) {
   const order = descending ? "descending" : "ascending";
   return (
     <th scope="col" aria-sort={descending === undefined ? "none" : order}>
-      <button type="button" class="sorter" onClick={onClick}>
+      <button type="button" class="sorter" title={hint} onClick={onClick}>
         {title}
       </button>
+      {children}
     </th>
   );
 }

@@ -1,6 +1,6 @@
 // views/formatting.py has these too, but for `count` and `classes`. One table of cases tests both.
 
-const SMALL = 0.1;
+export const SMALL = 0.1;
 const ROUNDING_ERROR = 1e-12;
 
 export function fixed(value: number, digits = 3): string {

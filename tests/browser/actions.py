@@ -5,6 +5,13 @@ def button(card, name):
     return card.get_by_role("button", name=name, exact=True)
 
 
+def more(card):
+    """Open what the editor shows on demand."""
+    if button(card, "More").get_attribute("aria-expanded") == "false":
+        button(card, "More").click()
+    return card.get_by_role("region", name="More")
+
+
 def edit_word(card, word, text, action="Replace"):
     button(card, word).click()
     card.get_by_role("textbox", name="New word").fill(text)
@@ -18,6 +25,8 @@ def rewrite(card, text):
 
 
 def download(card, what):
+    if what.split()[0] in ("diff", "ranking"):
+        more(card)
     with card.page.expect_download() as started:
         button(card, f"Download the {what}").click()
     return started.value.path().read_bytes()
@@ -30,7 +39,7 @@ def expect_rows(card, *names):
 def expect_scored(notebook, text):
     """The page shows fresh scores, and the kernel holds them for this text."""
     expect(notebook.cards.first.locator(".editor")).to_have_count(0)
-    for _ in range(100):
+    for _ in range(300):
         if notebook.python("w.explanation.counterfactual") == text:
             break
         notebook.page.wait_for_timeout(100)

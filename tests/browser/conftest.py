@@ -8,12 +8,17 @@ from tests.browser.lab import running_chromium, running_lab
 expect.set_options(timeout=30_000)
 
 SETUP = """
-import time, warnings
+import os, time, warnings
 from IPython.display import display
 from cfi_widgets import Explainer, ExplanationWidget
 from tests import tiny
 
 warnings.simplefilter("ignore")
+
+def gate():
+    while os.path.exists("gate"):
+        time.sleep(0.02)
+    return 0
 
 def classifier(texts):
     time.sleep(delay(texts))
@@ -50,6 +55,22 @@ def notebook(shared_notebook):
     shared_notebook.errors.clear()
     yield shared_notebook
     assert [error for error in shared_notebook.errors if "blob:" in error] == []
+
+
+@pytest.fixture
+def holding(notebook, lab):
+    """Within the block, the model does not answer for `texts` that meet a condition."""
+
+    @contextmanager
+    def hold(condition):
+        (lab.folder / "gate").touch()
+        notebook.python(run=f"delay = lambda texts: gate() if {condition} else 0")
+        try:
+            yield
+        finally:
+            (lab.folder / "gate").unlink()
+
+    return hold
 
 
 @pytest.fixture

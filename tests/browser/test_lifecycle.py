@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.actions import button, edit_word
+from tests.browser.actions import button, edit_word, more
 from tests.browser.conftest import SETUP
 from tests.browser.lab import SLOW_MS, record_requests, running_lab
 
@@ -64,7 +64,7 @@ def test_edit_reload_wait_for_a_cell_and_restart(host):
         expect(page.get_by_text("Waiting for the kernel")).to_have_count(0)
         expect(button(page, "Edit text")).to_have_count(0)
         expect(button(corpus, "By word")).to_be_disabled()
-        button(one, "Side by side").click()
+        button(more(one), "Side by side").click()
         expect(one.locator(".diff p").first).to_have_text("a bad film")
         assert notebook.violations() == []
 

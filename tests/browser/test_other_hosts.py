@@ -10,7 +10,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.actions import button, download, edit_word
+from tests.browser.actions import button, download, edit_word, more
 from tests.browser.lab import SLOW_MS, environment_in, record_requests, running_server
 
 pytestmark = pytest.mark.hosts
@@ -84,7 +84,7 @@ def test_both_widgets_edit_and_re_score(browser, folder, host):
             edit_word(card, "bad → good", "great")
         expect(button(one, "bad → great")).to_contain_text("+0.91")
         expect(button(corpus, "bad → great")).to_contain_text("+7.00")
-        button(one, "Side by side").click()
+        button(more(one), "Side by side").click()
         expect(one.locator(".diff p")).to_have_count(2)
         assert b"great" in download(one, "diff as SVG")
         assert set(places) - {""} == {place}

@@ -1,16 +1,16 @@
 from playwright.sync_api import expect
 
-from tests.browser.actions import button, expect_scored
+from tests.browser.actions import button, expect_scored, more
 
 
 def test_methods_stand_side_by_side_and_shade_in_turn(notebook, card):
-    button(card, "+ TIGTEC-CFI").click()
+    button(more(card), "+ TIGTEC-CFI").click()
     expect(card.locator(".totals")).to_contain_text("order was replayed")
     spearman, kendall = notebook.python("w.explanation.agreement('shapley', 'tigtec')")
     expect(card.locator(".totals")).to_contain_text(
         f"Spearman {spearman:.2f}, Kendall {kendall:.2f}"
     )
-    headers = ["On", "#", "Change", "Shapley", "Rank", "TIGTEC-CFI", "Rank"]
+    headers = ["On", "#", "Change", "Shapley", "Rank", "TIGTEC-CFI", "Rank", "Alone", "Without"]
     expect(card.get_by_role("columnheader")).to_have_text(headers)
     expect(button(card, "plot → story")).to_contain_text("+0.00")
     button(card.get_by_role("group", name="Shade by"), "TIGTEC-CFI").click()
@@ -25,7 +25,7 @@ def test_methods_that_disagree_in_sign_are_pointed_out(notebook):
 
 def test_the_steps_plot_is_linked_with_the_text(notebook):
     card = notebook.show("w = explainer.show('The plot was dull.')\nw")
-    points = card.get_by_role("figure", name="Search steps").locator(".point")
+    points = more(card).get_by_role("figure", name="Search steps").locator(".point")
     expect(points).to_have_count(2)
     points.last.locator("circle").hover()
     expect(card.locator(".change")).to_contain_class("hovered")
@@ -57,10 +57,16 @@ def test_a_search_honours_locks_and_steps_through_alternatives(notebook, card):
     assert notebook.python("w.counterfactual") != first
     button(card, "Previous").click()
     expect_scored(notebook, first)
+    expect(card.get_by_label("Summary")).to_contain_text("the meaning may not have changed")
+    card.get_by_label("Search with").select_option(label="Rewriter")
+    button(card, "Find a counterfactual").click()
+    expect(card).to_contain_text("Alternative 1 of 1")
+    assert "confidence" in notebook.python("w._session.state.explanation.settings['generator']")
 
 
 def test_a_search_shows_progress_and_can_be_cancelled(notebook, card):
-    notebook.python(run="delay = lambda texts: 0.1 * len(texts)")
+    expect(card.locator(".claim").first).to_be_visible()
+    notebook.python(run="delay = lambda texts: 0.3 * len(texts)")
     button(card, "Find a counterfactual").click()
     expect(card.get_by_role("status")).to_contain_text("Searching")
     expect(card).to_contain_text(" passes")
@@ -70,7 +76,9 @@ def test_a_search_shows_progress_and_can_be_cancelled(notebook, card):
 
 
 def test_the_curve_marks_the_flip_and_needless_edits_go(notebook, card):
-    expect(card.get_by_role("figure", name="Top changes")).to_contain_text("flips at 1 change")
+    figure = more(card).get_by_role("figure", name="Top changes")
+    label, line = figure.get_by_text("flips at 1 change"), figure.locator("polyline")
+    assert label.bounding_box()["y"] + label.bounding_box()["height"] < line.bounding_box()["y"]
     button(card, "Keep only what is needed").click()
     expect_scored(notebook, "The plot was clever and slow.")
     expect(card.get_by_role("status")).to_contain_text("No smaller set")

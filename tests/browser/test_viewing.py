@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.actions import button, edit_word, expect_rows
+from tests.browser.actions import button, edit_word, expect_rows, more
 
 LONG = """
 words = [tiny.WORDS[i % 7] + str(i) for i in range(500)]
@@ -16,9 +16,12 @@ def test_every_column_sorts(card):
     by_score = ["dull → clever", "slow → fine", "plot → story"]
     expect_rows(card, *by_score)
     table = card.get_by_role("table")
+    expect(card.locator(".claim").first).to_be_visible()
+    more(card)
     for column, expected in (
         ("Shapley", by_score[::-1]),
         ("Rank", by_score),
+        ("Alone", by_score),
         ("Change", sorted(by_score)),
         ("#", ["plot → story", "dull → clever", "slow → fine"]),
     ):
@@ -40,7 +43,7 @@ def test_table_and_text_are_linked(card):
 
 
 def test_side_by_side_spells_both_texts(card):
-    button(card, "Side by side").click()
+    button(more(card), "Side by side").click()
     expect(card.locator(".diff p").first).to_have_text("The plot was dull and slow.")
     expect(card.locator(".diff p").last.locator("ins")).to_have_text(["story", "clever", "fine"])
 
@@ -49,7 +52,7 @@ def test_side_by_side_spells_both_texts(card):
 def test_it_follows_the_theme_and_passes_axe(notebook, card, theme):
     notebook.set_theme(theme)
     expect(notebook.page.locator(f".jp-OutputArea [data-theme={theme.lower()}]")).to_have_count(1)
-    button(card, "+ TIGTEC-CFI").click()
+    button(more(card), "+ TIGTEC-CFI").click()
     expect(card.get_by_role("figure")).to_have_count(2)
     edit_word(card, "was", "boom")
     expect(card.get_by_role("alert")).to_be_visible()
@@ -87,8 +90,8 @@ def test_a_dozen_classes_show_their_top_three_and_unread_edits_are_marked(notebo
         "many = Explainer(*tiny.build(labels=[f'topic {i}' for i in range(12)]), max_length=6)\n"
         "many.show('the dull plot was very slow', 'the good plot was very warm')"
     )
-    expect(card.locator(".class")).to_have_count(6)
-    expect(card.get_by_role("option")).to_have_count(12)
+    expect(more(card).locator(".class")).to_have_count(6)
+    expect(card.get_by_label("Target").get_by_role("option")).to_have_count(12)
     expect(card.get_by_role("note")).to_contain_text("reads 6 tokens")
     expect(button(card, "slow → warm")).to_contain_text("not read")
 

@@ -51,6 +51,49 @@ def test_inserting_adds_the_spaces_a_writer_would(word, text, after, expected):
     assert edited.counterfactual == (expected,)
 
 
+@pytest.mark.parametrize(
+    ("original", "word", "text", "after", "expected"),
+    [
+        ('It is "dull" now', "dull", "very", False, 'It is "very dull" now'),
+        ('It is "dull" now', "dull", "stuff", True, 'It is "dull stuff" now'),
+        ("It is 'dull'", "dull", "stuff", True, "It is 'dull stuff'"),
+        ('It is "dull" now', '"', "so", False, 'It is so "dull" now'),
+        ('It is ("dull")', '"', "so", False, 'It is (so "dull")'),
+        ('It is "dull."', ".", "Yes", True, 'It is "dull. Yes"'),
+        ("It is “dull”", "dull", "stuff", True, "It is “dull stuff”"),
+        ("a well-known cast", "known", "un", False, "a well-un known cast"),
+        ("a well-known cast", "well", "enough", True, "a well enough-known cast"),
+        ("a well - known cast", "known", "un", False, "a well - un known cast"),
+        ("a known cast", "known", "well-", False, "a well-known cast"),
+        ("a dull cast", "dull", '"', False, 'a "dull cast'),
+    ],
+)
+def test_quotes_and_hyphens_stay_on_their_words(original, word, text, after, expected):
+    diff, _ = align((original,), (original,))
+    edited = insert_beside(diff, piece_named(diff, word), text, after=after)
+    assert edited.counterfactual == (expected,)
+
+
+@pytest.mark.parametrize(
+    ("original", "edited", "word", "expected"),
+    [
+        ("Fine.\nVery dull", None, "Very", "Fine.\ndull"),
+        ("Fine.\r\n\r\n  Very dull", None, "Very", "Fine.\r\n\r\n  dull"),
+        ("Fine.\nWell, no", None, "Well", "Fine.\n, no"),
+        ("Very dull\nFine.", None, "dull", "Very\nFine."),
+        ("Dull\nFine.", None, "Dull", "\nFine."),
+        ("Fine.\nVery dull", "Fine.\nSo dull", "So", "Fine.\ndull"),
+        ("Fine. Very dull", "Fine.\nSo dull", "So", "Fine.\ndull"),
+        ('a "very dull" film', None, "very", 'a "dull" film'),
+        ('a "very dull" film', None, "dull", 'a "very" film'),
+        ('a very "dull" film', None, "very", 'a "dull" film'),
+    ],
+)
+def test_deleting_keeps_line_breaks_and_quotes(original, edited, word, expected):
+    diff, _ = align((original,), (edited or original,))
+    assert replace_piece(diff, piece_named(diff, word), "").counterfactual == (expected,)
+
+
 def test_typing_the_original_word_takes_the_edit_back():
     diff, _ = align(("a dull plot",), ("a fine plot",))
     assert replace_piece(diff, piece_named(diff, "fine"), "dull").changes == ()

@@ -1,15 +1,21 @@
 """Send a widget the requests that its frontend would."""
 
+PAIR = "The plot was dull and slow.", "The story was clever and fine."
 
-def request(widget, op, **fields):
-    """The error in the reply, if any."""
+
+def reply_to(widget, op, **fields):
     replies = []
     widget.send = replies.append
     widget._handle_custom_msg({"id": "7", "op": op, **fields}, [])
     del widget.send
     (reply,) = replies
     assert reply["id"] == "7"
-    return reply.get("error")
+    return reply
+
+
+def request(widget, op, **fields):
+    """The error in the reply, if any."""
+    return reply_to(widget, op, **fields).get("error")
 
 
 def on_word(widget, word, op, view=None, **fields):

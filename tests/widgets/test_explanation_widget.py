@@ -1,34 +1,14 @@
 import gc
 import json
 import weakref
+from dataclasses import replace
 
 import pytest
 from IPython.core.formatters import DisplayFormatter
 
 from cfi_widgets import ExplanationWidget
 from tests import tiny
-from tests.widgets.browserless import on_word, request, work
-
-PAIR = "The plot was dull and slow.", "The story was clever and fine."
-
-
-@pytest.fixture
-def read():
-    return []
-
-
-@pytest.fixture
-def widget(read):
-    def classifier(texts):
-        if any("boom" in text for text in texts) or "fail" in read:
-            raise RuntimeError("the model broke")
-        read.extend(texts)
-        return tiny.lexicon(texts)
-
-    widget = tiny.lexicon_explainer(classifier).show(*PAIR)
-    work(widget)
-    read.clear()
-    return widget
+from tests.widgets.browserless import PAIR, on_word, request, work
 
 
 def test_an_edit_takes_one_pass_and_the_scores_follow(widget, read, lexicon):
@@ -40,7 +20,7 @@ def test_an_edit_takes_one_pass_and_the_scores_follow(widget, read, lexicon):
     assert [bool(edit["scores"]) for edit in widget._view["edits"]] == [True, False, True]
     assert (widget.explanation, heard) == (first, [])
     work(widget)
-    assert heard == [widget.explanation]
+    assert heard == [replace(widget.explanation, findings=None)]
     assert widget.explanation.scores == lexicon.explain(PAIR[0], read[0], target=1).scores
     assert not widget._view["stale"]
     json.dumps(widget._view, allow_nan=False)
@@ -58,8 +38,8 @@ def test_an_overtaken_edit_is_never_announced(widget):
 def test_undo_redo_reset_and_a_known_text_take_no_pass(widget, read):
     first = widget.explanation
     widget.counterfactual = "A good film."
-    second = widget.explanation
     work(widget)
+    second = widget.explanation
     read.clear()
     for op, expected in (("undo", first), ("redo", second), ("reset", first), ("undo", second)):
         request(widget, op)
@@ -126,7 +106,7 @@ def test_a_method_that_cannot_run_is_dropped(tmp_path):
 
 def test_a_lock_set_during_a_search_counts(widget):
     request(widget, "find")
-    widget._session.task.step()
+    widget._session.work.task.step()
     request(widget, "lock", word="dull", locked=True)
     work(widget)
     assert "dull" in widget.counterfactual
@@ -177,6 +157,7 @@ def test_a_hand_edit_of_a_found_text_is_replayed(lexicon):
 
 def test_another_method_and_the_fewest_edits_on_request(widget):
     request(widget, "method", method="lime")
+    request(widget, "curves", wanted=True)
     work(widget)
     assert list(widget.explanation.scores) == ["shapley", "lime"]
     tops = ["dull and slow", "clever and slow", "clever and fine", "clever and fine"]

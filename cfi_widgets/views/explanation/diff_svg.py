@@ -10,7 +10,8 @@ import regex
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.ranking import METHOD_TITLES
 from cfi_widgets.text.pieces import cut_into_pieces
-from cfi_widgets.views.formatting import fixed, signed, visible
+from cfi_widgets.views.explanation import wording
+from cfi_widgets.views.formatting import signed, visible
 from cfi_widgets.views.svg import AGAINST, INK, MUTED, TOWARD, document, element, text, width_of
 
 _WIDTH, _MARGIN, _LEADING = 720, 16, 1.9
@@ -37,22 +38,21 @@ class _Span:
 def diff_svg(explanation: Explanation, method: str) -> str:
     e, scores = explanation, explanation.scores[method]
     title = f"{e.source} → {e.predicted}"
-    verdict = (
-        f"  {'Flipped' if e.flipped else 'Not flipped'} · "
-        f"p({e.target}) {fixed(e.p_original)} → {fixed(e.p_counterfactual)}"
-    )
+    verdict = f"  {wording.outcome(e)} · p({e.target}) {wording.probabilities(e)}"
+    if logits := wording.logits(e):
+        verdict += f" · logit {logits}"
     scale = " on the logit" if e.settings["output"] == "logit" and method != "tigtec" else ""
     legend = (
         f"{METHOD_TITLES.get(method, method)}{scale}: a positive score (blue) moves the prediction "
         f"toward {e.target}; a negative one (orange), against it."
     )
-    notes = [legend, *(f"Warning: {warning}" for warning in e.warnings)]
+    notes = [wording.meaning(e), legend, *(f"Warning: {warning}" for warning in e.warnings)]
     paragraphs = [
         ([_Span(title, 15, bold=True), _Span(verdict, 13, MUTED)], False),
         *zip(_segments(e, scores), map(_is_right_to_left, e.diff.original), strict=True),
-        *(([_Span(note, 12, MUTED)], False) for note in notes),
+        *(([_Span(note, 12, MUTED)], False) for note in notes if note),
     ]
-    largest = max(map(abs, scores), default=0.0) or 1.0
+    largest = wording.largest(scores) or 1.0
     shares = [score / largest for score in scores]
     parts: list[str] = []
     y = _MARGIN / 2
@@ -67,14 +67,15 @@ def diff_svg(explanation: Explanation, method: str) -> str:
 
 def _segments(explanation: Explanation, scores: tuple[float, ...]) -> list[list[_Span]]:
     segments: list[list[_Span]] = [[_Span("")] for _ in explanation.diff.original]
-    number = 0
+    number, largest = 0, wording.largest(scores)
     for piece in cut_into_pieces(explanation.diff):
         spans = segments[piece.segment]
         if piece.kind != "edit":
             words = piece.new or piece.old if piece.kind == "space" else piece.new
             spans[-1] = _Span(spans[-1].words + words)
             continue
-        tag = "not read" if explanation.edits[number].unread else signed(scores[number], 2)
+        unread = explanation.edits[number].unread
+        tag = "not read" if unread else signed(scores[number], 2, largest)
         old = [_Span(visible(piece.old), struck=True), _Span(" ")] if piece.old else []
         new = [_Span(visible(piece.new), bold=True), _Span(" ")] if piece.new else []
         spans += [replace(span, edit=number) for span in (*old, *new, _Span(tag, 10))]

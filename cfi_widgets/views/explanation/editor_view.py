@@ -7,9 +7,11 @@ from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.ranking import METHOD_TITLES, ranks
 from cfi_widgets.text.diff import Change, Diff
 from cfi_widgets.text.pieces import cut_into_pieces
+from cfi_widgets.views.explanation import wording
 from cfi_widgets.views.explanation.payload import (
     AgreementView,
     EditorView,
+    FindingsView,
     MethodView,
     RankedScore,
     RawPiece,
@@ -25,8 +27,8 @@ class Draft(NamedTuple):
     """With the edits that are switched off."""
     methods: tuple[str, ...]
     """With those that have yet to be computed."""
-    scored: Explanation
-    """The one whose scores are shown."""
+    earlier: Explanation
+    """Until a method's scores arrive, the edits that remain keep this one's."""
 
 
 def top_classes(explanation: Explanation, side: str) -> list[tuple[str, float]]:
@@ -40,20 +42,31 @@ def revision_of(diff: Diff) -> str:
 
 
 def editor_view(shown: Explanation, draft: Draft | None = None) -> EditorView:
-    diff, methods, scored = draft or Draft(shown.diff, tuple(shown.scores), shown)
+    diff, methods, earlier = draft or Draft(shown.diff, tuple(shown.scores), shown)
     segments, edit_pieces = _segments(diff)
     indices = [i for i, change in enumerate(diff.changes) if change.is_edit]
     pieces = [edit_pieces[i] for i in indices]
     unread = {indices[i] for i in shown.unread}
-    scores = _scores(scored, diff, edit_pieces)
+    scores = _scores(shown, diff, edit_pieces)
+    if earlier is not shown and earlier.settings["output"] == shown.settings["output"]:
+        for piece, old in _scores(earlier, diff, edit_pieces).items():
+            scores[piece] = old | scores.get(piece, {})
+    findings = shown.findings
+    alone = dict(zip(pieces, findings.alone, strict=True)) if findings else {}
+    without = dict(zip(pieces, findings.without, strict=True)) if findings else {}
     return {
         "revision": revision_of(diff),
         "source": shown.source,
         "predicted": shown.predicted,
         "target": shown.target,
         "flipped": shown.flipped,
-        "pOriginal": shown.p_original,
-        "pCounterfactual": shown.p_counterfactual,
+        "outcome": wording.outcome(shown),
+        "probabilities": wording.probabilities(shown),
+        "logits": wording.logits(shown),
+        "meaning": wording.meaning(shown),
+        "confirmed": shown.confirmed,
+        "verdict": shown.verdict,
+        "findings": _findings(shown, pieces),
         "classes": [top_classes(shown, side) for side in ("original", "counterfactual")],
         "texts": list(diff.counterfactual),
         "segments": segments,
@@ -63,20 +76,22 @@ def editor_view(shown: Explanation, draft: Draft | None = None) -> EditorView:
                 "on": diff.changes[i].on,
                 "unread": i in unread,
                 "scores": scores.get(piece, {}),
+                "alone": alone.get(piece),
+                "without": without.get(piece),
             }
             for i, piece in edit_pieces.items()
         ],
-        "methods": [_method(method, scored) for method in methods],
+        "methods": [_method(method, shown) for method in methods],
         "output": shown.settings["output"],
-        "stale": any(method not in shown.scores for method in methods),
-        "agreement": _agreement(scored, methods),
+        "stale": all(method not in shown.scores for method in methods),
+        "agreement": _agreement(shown, methods),
         "steps": [
             {"probability": s.probability, "cost": s.cost, "pieces": [pieces[i] for i in s.edits]}
             for s in shown.steps
         ],
         "curves": {},
         "guarantee": shown.details.get("sparsify", {}).get("guarantee"),
-        "warnings": list(shown.warnings),
+        "warnings": list(dict.fromkeys(shown.warnings)),
         "live": None,
     }
 
@@ -106,6 +121,18 @@ def _scores(
             at = matches.pop(0)
             result[piece] = {m: RankedScore(scored.scores[m][at], ranked[m][at]) for m in ranked}
     return result
+
+
+def _findings(shown: Explanation, pieces: list[int]) -> FindingsView | None:
+    if shown.findings is None:
+        return None
+    return {
+        "claims": [
+            {"text": claim.text, "pieces": [pieces[i] for i in claim.edits]}
+            for claim in shown.findings.claims
+        ],
+        "complete": shown.findings.complete,
+    }
 
 
 def _method(method: str, scored: Explanation) -> MethodView:

@@ -18,12 +18,15 @@ class EditView(TypedDict):
     on: bool
     unread: bool
     scores: dict[str, RankedScore]
+    alone: float | None
+    without: float | None
 
 
 class MethodView(TypedDict):
     name: str
     title: str
     sum: float | None
+    """None while its scores are those of an earlier text, or absent."""
     residual: float
     replayed: bool
 
@@ -40,6 +43,16 @@ class StepView(TypedDict):
     pieces: list[int]
 
 
+class ClaimView(TypedDict):
+    text: str
+    pieces: list[int]
+
+
+class FindingsView(TypedDict):
+    claims: list[ClaimView]
+    complete: bool
+
+
 class Suggestions(TypedDict):
     piece: int
     words: list[tuple[str, float]] | None
@@ -53,13 +66,23 @@ class Live(TypedDict):
     targets: list[str]
     methods: list[tuple[str, str]]
     """The name and title of each that can still be computed."""
+    unit: str
+    canMerge: list[bool]
+    canSplit: list[bool]
+    """For each of the view's edits."""
     canUndo: bool
     canRedo: bool
     canReset: bool
+    generators: list[str]
     locked: list[str]
     found: int
     alternative: int | None
     suggestions: Suggestions | None
+    hasJudge: bool
+    verifies: bool
+    """Whether findings are on their way."""
+    stopped: bool
+    """Whether scoring was cancelled, or met the `failure`."""
     failure: str
 
 
@@ -69,8 +92,14 @@ class EditorView(TypedDict):
     predicted: str
     target: str
     flipped: bool
-    pOriginal: float
-    pCounterfactual: float
+    outcome: str
+    probabilities: str
+    logits: str
+    meaning: str
+    """These four as `wording.py` writes them."""
+    confirmed: bool | None
+    verdict: bool | None
+    findings: FindingsView | None
     classes: list[list[tuple[str, float]]]
     """The likeliest labels of the original, and of the counterfactual."""
     texts: list[str]
@@ -79,6 +108,7 @@ class EditorView(TypedDict):
     methods: list[MethodView]
     output: Literal["probability", "logit"]
     stale: bool
+    """Whether no method has scored this text yet."""
     agreement: list[AgreementView]
     steps: list[StepView]
     curves: dict[str, list[tuple[float, bool]]]

@@ -1,15 +1,20 @@
 """Carry out the editor's requests on a session."""
 
+import json
 from typing import assert_never
 
-from cfi_widgets.text import editing
+from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.text import editing, units
+from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.pieces import cut_into_pieces
+from cfi_widgets.text.rewriting import rebased
 from cfi_widgets.text.segments import as_text
-from cfi_widgets.views.csv import to_csv
 from cfi_widgets.views.explanation.diff_svg import diff_svg
 from cfi_widgets.views.explanation.editor_view import revision_of
+from cfi_widgets.views.explanation.ranking_csv import ranking_csv
 from cfi_widgets.widgets.editor import requests
 from cfi_widgets.widgets.editor.session import Session
+from cfi_widgets.widgets.editor.variants import unit_of
 
 NOTHING_OPEN = "No text is open. Choose one first."
 
@@ -18,24 +23,42 @@ def perform(session: Session | None, request: requests.EditorRequest) -> str | N
     """Returns the content of the file, if the request is for one."""
     if session is None:
         # The browser may have asked for more work just as the text was closed.
-        if isinstance(request, requests.Advance):
+        if isinstance(request, requests.Advance | requests.Curves):
             return None
         raise ValueError(NOTHING_OPEN)
+    if isinstance(request, requests.PieceRequest):
+        _on_piece(session, request)
+        return None
+    diff = session.state.diff
     match request:
         case requests.DiffFigure(method):
-            return diff_svg(session.latest, session.latest.choose_method(method))
-        case requests.RankingTable():
-            return to_csv(session.latest.to_frame())
-        case requests.Replace() | requests.Insert() | requests.Switch() | requests.Suggest():
-            _on_piece(session, request)
+            shown = _scored(session)
+            return diff_svg(shown, shown.choose_method(method if method in shown.scores else None))
+        case requests.RankingTable(order):
+            return ranking_csv(_scored(session), diff, order)
+        case requests.Rebase(texts, base):
+            return json.dumps(rebased(texts, base, diff.counterfactual))
+        case requests.Rewrite(texts, base):
+            session.rewrite(
+                as_text(rebased(texts, base or diff.counterfactual, diff.counterfactual))
+            )
+        case requests.Only(pieces, revision):
+            every = cut_into_pieces(_as_seen(diff, revision))
+            session.edit(editing.keep_only(diff, [every[piece].index for piece in pieces]))
         case requests.Advance():
             session.advance()
-        case requests.Rewrite(texts):
-            session.rewrite(as_text(tuple(texts)))
         case requests.Retarget(target):
             session.retarget(target)
+        case requests.Output(output):
+            session.set_output(output)
+        case requests.Unit(unit):
+            session.set_unit(unit)
         case requests.AddMethod(method):
             session.add_method(method)
+        case requests.RemoveMethod(method):
+            session.remove_method(method)
+        case requests.Verdict(verdict):
+            session.set_verdict(verdict)
         case requests.Undo():
             session.move(-1)
         case requests.Redo():
@@ -46,23 +69,37 @@ def perform(session: Session | None, request: requests.EditorRequest) -> str | N
             session.settle()
         case requests.Lock(word, locked):
             session.lock_word(word, locked)
-        case requests.Find():
-            session.find()
+        case requests.Find(generator):
+            session.find(session.searches.generator if generator is None else generator)
         case requests.Alternative(index):
-            session.go_to(session.found[index])
+            session.go_to(session.searches.found[index])
         case requests.Sparsify():
             session.sparsify()
+        case requests.Verify():
+            session.verify()
+        case requests.Curves(wanted):
+            session.wants_curves = wanted
         case requests.Cancel():
-            session.task = None
+            session.cancel()
         case _:
             assert_never(request)
     return None
 
 
-def _on_piece(session: Session, request: requests.PieceRequest) -> None:
-    diff = session.state.diff
-    if request.revision != revision_of(diff):
+def _scored(session: Session) -> Explanation:
+    if not session.state.explanation.scores:
+        raise ValueError("This text has no scores yet. Download it once they are there.")
+    return session.state.explanation
+
+
+def _as_seen(diff: Diff, revision: str) -> Diff:
+    if revision != revision_of(diff):
         raise ValueError("The text changed before this edit arrived. Choose the word again.")
+    return diff
+
+
+def _on_piece(session: Session, request: requests.PieceRequest) -> None:
+    diff, shown = _as_seen(session.state.diff, request.revision), session.state.explanation
     piece = cut_into_pieces(diff)[request.piece]
     match request:
         case requests.Replace(text=text):
@@ -71,7 +108,11 @@ def _on_piece(session: Session, request: requests.PieceRequest) -> None:
             session.edit(editing.insert_beside(diff, piece, text, after=after))
         case requests.Switch(on=on):
             session.edit(editing.switch(diff, piece.index, on=on))
+        case requests.Merge():
+            session.edit(units.merge(diff, piece.index))
+        case requests.Split():
+            session.edit(units.split(diff, piece.index, session.live.tokenize, unit_of(shown)))
         case requests.Suggest():
-            session.suggest(request.piece, piece)
+            session.work.suggest(request.piece, session.live.suggest(diff, piece, shown.target))
         case _:
             assert_never(request)

@@ -6,6 +6,8 @@ from typing import TypedDict
 class Task(TypedDict):
     stage: str
     passes: int
+    asked: bool
+    """False for what the editor does by itself, which gives way to any other task."""
 
 
 class Activity(TypedDict):

@@ -1,5 +1,7 @@
 """What the editor in the browser may ask for. `operations.py` carries it out."""
 
+from typing import Literal
+
 from cfi_widgets.widgets.messages import Request
 
 
@@ -25,8 +27,46 @@ class Switch(_OnPiece):
 class Suggest(_OnPiece): ...
 
 
+class Merge(_OnPiece): ...
+
+
+class Split(_OnPiece): ...
+
+
+class Only(Request):
+    """Switch these edits on, and all others off."""
+
+    pieces: list[int]
+    revision: str
+
+
 class Rewrite(Request):
     texts: list[str]
+    base: list[str] | None = None
+    """What the box held before anything was typed. Changes made since are kept."""
+
+
+class Rebase(Request):
+    """Asks for the texts, as JSON, that such a `Rewrite` would give."""
+
+    texts: list[str]
+    base: list[str]
+
+
+class Output(Request):
+    output: Literal["probability", "logit"]
+
+
+class Unit(Request):
+    unit: Literal["word", "phrase", "sentence"]
+
+
+class Verdict(Request):
+    verdict: bool | None
+
+
+class Curves(Request):
+    wanted: bool
 
 
 class Retarget(Request, tag="target"):
@@ -34,6 +74,10 @@ class Retarget(Request, tag="target"):
 
 
 class AddMethod(Request, tag="method"):
+    method: str
+
+
+class RemoveMethod(Request, tag="remove"):
     method: str
 
 
@@ -50,7 +94,9 @@ class DiffFigure(Request, tag="diff"):
     method: str
 
 
-class RankingTable(Request, tag="ranking"): ...
+class RankingTable(Request, tag="ranking"):
+    order: list[int]
+    """The pieces of the table's rows."""
 
 
 class Advance(Request): ...
@@ -68,7 +114,12 @@ class Reset(Request): ...
 class Retry(Request): ...
 
 
-class Find(Request): ...
+class Find(Request):
+    generator: int | None = None
+    """By default, that of the last search."""
+
+
+class Verify(Request): ...
 
 
 class Sparsify(Request): ...
@@ -77,10 +128,18 @@ class Sparsify(Request): ...
 class Cancel(Request): ...
 
 
-PieceRequest = Replace | Insert | Switch | Suggest
+PieceRequest = Replace | Insert | Switch | Suggest | Merge | Split
 EditorRequest = (
     PieceRequest
+    | Only
     | Rewrite
+    | Rebase
+    | Output
+    | Unit
+    | Verdict
+    | Curves
+    | RemoveMethod
+    | Verify
     | Retarget
     | AddMethod
     | Lock

@@ -8,43 +8,36 @@ from cfi_widgets.jobs.requests import Job
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.text.align import align
 from cfi_widgets.text.diff import Diff
-from cfi_widgets.text.pieces import Piece
+from cfi_widgets.text.editing import keep_only
+from cfi_widgets.text.rewriting import with_switched_off
 from cfi_widgets.text.segments import as_counterfactual, as_text
+from cfi_widgets.text.units import regroup
 from cfi_widgets.text.visibility import mark_seen
-from cfi_widgets.views.explanation.payload import Suggestions
-from cfi_widgets.widgets.callbacks import (
-    ORDER_METHODS,
-    Callbacks,
-    Curve,
-    search_converged,
-    was_searched,
-)
+from cfi_widgets.widgets.callbacks import Callbacks
+from cfi_widgets.widgets.editor import variants
+from cfi_widgets.widgets.editor.memory import Memory
+from cfi_widgets.widgets.editor.searching import Searches
 from cfi_widgets.widgets.editor.undo import State, UndoHistory
-
-_SLICE_SECONDS = 0.1
-_CURVE_POINTS = 20
-_REMEMBERED = 64
+from cfi_widgets.widgets.editor.work import Work
 
 
 class Session:
     """An edit costs one forward pass. All slower work waits for `advance`, a slice at a time."""
 
     def __init__(self, explanation: Explanation, callbacks: Callbacks | None) -> None:
+        if callbacks and callbacks.has_judge and explanation.judgement is None:
+            explanation = finish(callbacks.score(explanation, ()))
         self.callbacks = callbacks
         self.history = UndoHistory(State(explanation.diff, explanation, tuple(explanation.scores)))
         self.latest = explanation
         """The last explanation that was shown fully scored."""
-        self.locked: list[str] = list(explanation.settings.get("locked", ()))
-        self.found: list[State] = [self.state] if was_searched(explanation) else []
-        self.suggestions: Suggestions | None = None
-        self.failure = ""
-        self.task: Run[None] | None = None
-        """A search or a sparsify, which the user can cancel."""
-        self._search: Run[None] | None = None
-        self._suggesting: Run[None] | None = None
-        self._background: Run[None] | None = None
-        self._scored: dict[tuple[Diff, str], tuple[Explanation, dict[str, Curve]]] = {}
-        self._remember(self.state)
+        self.searches = Searches(self.state)
+        self.wants_curves = False
+        """They cost passes, so they wait until the charts are opened."""
+        self._search: tuple[Run[None], int] | None = None
+        self._memory = Memory()
+        self._memory.set_verdict(explanation, explanation.verdict)
+        self.settle()
 
     @property
     def state(self) -> State:
@@ -60,34 +53,52 @@ class Session:
 
     @property
     def working(self) -> bool:
-        state = self.state
-        unfinished = not state.scored or any(m not in state.curves for m in state.methods)
-        can_go_on = self.callbacks is not None and not self.failure
-        return bool(self.task or self._suggesting or (unfinished and can_go_on))
+        follow_up = self.work.follow_up
+        return self.work.is_urgent or bool(follow_up and follow_up.has_work(self.wants_curves))
 
     def edit(self, diff: Diff) -> None:
-        self._show(mark_seen(diff, self.live.tokenize), self.state.explanation.target)
+        self._show(mark_seen(diff, self.live.tokenize))
 
     def rewrite(self, text: object) -> None:
-        original = self.state.diff.original
-        edited = as_counterfactual(text, original)
-        if edited == self.state.diff.counterfactual:
+        diff, unit = self.state.diff, variants.unit_of(self.state.explanation)
+        edited = as_counterfactual(text, diff.original)
+        if edited == diff.counterfactual:
             return self.settle()
-        diff, warnings = align(original, edited, self.live.tokenize)
-        self._show(diff, self.state.explanation.target, warnings)
+        aligned, warnings = align(diff.original, edited, self.live.tokenize, unit)
+        self._show(with_switched_off(aligned, diff), warnings=warnings)
 
     def retarget(self, target: str) -> None:
-        self._show(self.state.diff, target)
+        self._show(self.state.diff, target=target)
+
+    def set_unit(self, unit: str) -> None:
+        self._show(regroup(self.state.diff, unit, self.live.tokenize), unit=unit)
+
+    def set_output(self, output: str) -> None:
+        state = self.state
+        if output != state.explanation.settings["output"]:
+            rescaled = variants.with_output(state.explanation, output)
+            self.go_to(self._memory.recall(state.diff, rescaled, self._methods_to_score()))
 
     def add_method(self, method: str) -> None:
+        state = self.state
         if method not in self.live.methods:
             raise ValueError(f"Unknown method {method!r}. Use one of {list(self.live.methods)}.")
-        self.state.methods = tuple(dict.fromkeys([*self.state.methods, method]))
-        self._background, self.failure = None, ""
+        if method not in state.methods:
+            self.go_to(replace(state, methods=(*state.methods, method)))
+
+    def remove_method(self, method: str) -> None:
+        state = self.state
+        others = tuple(other for other in state.methods if other != method)
+        if not others:
+            raise ValueError("The last method stays. Add another first.")
+        if others != state.methods:
+            explanation = variants.with_only(state.explanation, others)
+            self.go_to(replace(state, explanation=explanation, methods=others))
 
     def set_verdict(self, verdict: bool | None) -> None:
-        self.state.explanation = replace(self.state.explanation, verdict=verdict)
-        self.settle()
+        """A person's answer to whether the meaning changed. It stays with the text."""
+        self._memory.set_verdict(self.state.explanation, verdict)
+        self._take_note()
 
     def move(self, by: int) -> None:
         self.history.move(by)
@@ -98,128 +109,109 @@ class Session:
         self.settle()
 
     def settle(self) -> None:
-        """Drop the work that belonged to the state before, and let a failed job try again."""
-        self.task = self._suggesting = self._background = self.suggestions = None
-        self.failure = ""
-        if self.state.scored:
-            self.latest = self.state.explanation
+        """Drop the work that belonged to the state before, and let a stopped job try again."""
+        self.work = Work(self.state, self.callbacks)
+        self._take_note()
 
     def lock_word(self, word: str, locked: bool) -> None:
-        others = [other for other in self.locked if other.casefold() != word.casefold()]
-        self.locked = [*others, word] if locked else others
-        self.found = []
-        if self.task is not None and self.task is self._search:
-            self.find()
+        self.searches.lock(word, locked)
+        if self._search and self._search[0] is self.work.task:
+            self.find(self._search[1])
 
-    def suggest(self, index: int, piece: Piece) -> None:
+    def find(self, generator: int) -> None:
         def job() -> Job[None]:
-            words = yield from self.live.suggest(state.diff, piece, state.explanation.target)
-            self.suggestions = Suggestions(piece=index, words=words, error=None)
+            self.go_to((yield from self.searches.find(self.state, callbacks, generator)))
 
-        state = self.state
-        self.suggestions = Suggestions(piece=index, words=None, error=None)
-        self._suggesting = Run(job())
-
-    def find(self) -> None:
-        def job() -> Job[None]:
-            target = None if shown.target == shown.source else shown.target
-            earlier = [s for s in self.found if s.explanation.target == shown.target]
-            methods = [m for m in (*self.state.methods, *ORDER_METHODS) if m in self.live.methods]
-            results = [state.explanation for state in earlier]
-            original = shown.diff.original
-            result = yield from self.live.find(
-                self.locked, original, target, ORDER_METHODS, results
-            )
-            if any(e.flipped for e in results) and not search_converged(result):
-                raise ValueError("No further counterfactual was found. Unlock words to widen it.")
-            self.go_to(State(result.diff, result, tuple(dict.fromkeys(methods))))
-            self.found = [*earlier, self.state]
-
-        shown = self.state.explanation
-        self.task = self._search = Run(job())
+        callbacks = self.live
+        self.work.task = Run(job())
+        self._search = self.work.task, generator
 
     def sparsify(self) -> None:
         def job() -> Job[None]:
-            result = yield from self.live.sparsify(state.explanation)
+            result = yield from callbacks.sparsify(state.explanation)
             edits = [i for i, change in enumerate(state.diff.changes) if change.is_edit]
-            dropped = set(edits) - {edits[i] for i in result.details["sparsify"]["kept"]}
             # Needless edits are switched off, not removed, so that they can be tried again.
-            changes = enumerate(state.diff.changes)
-            diff = Diff(
-                state.diff.original,
-                tuple(replace(c, on=False) if i in dropped else c for i, c in changes),
-            )
-            self.go_to(State(diff, replace(result, diff=diff.switched_on()), state.methods))
+            diff = keep_only(state.diff, [edits[i] for i in result.details["sparsify"]["kept"]])
+            result = replace(result, diff=diff.switched_on())
+            self.go_to(State(diff, result, self._methods_to_score()))
 
-        state = self.state
-        self.task = Run(job())
+        state, callbacks = self.state, self.live
+        self.work.task = Run(job())
+
+    def verify(self) -> None:
+        """With the whole budget of `Explainer.verify`."""
+
+        def job() -> Job[None]:
+            verified = yield from callbacks.verify(state.explanation, None)
+            state.explanation = verified
+            self.settle()
+
+        state, callbacks = self.state, self.live
+        self.work.task = Run(job())
 
     def advance(self) -> None:
-        """Do a slice of the most urgent work. A job that fails is dropped."""
-        if run := self._suggesting:
-            self._suggesting = None
-            try:
-                run.advance(_SLICE_SECONDS)
-                self._suggesting = None if run.done else run
-            except Exception as error:
-                if self.suggestions:
-                    self.suggestions = {**self.suggestions, "error": str(error)}
-        elif run := self.task:
-            self.task = None
-            run.advance(_SLICE_SECONDS)
-            self.task = None if run.done else run
+        is_follow_up = not self.work.is_urgent
+        try:
+            self.work.advance(self.wants_curves)
+        except BaseException as error:
+            if is_follow_up:
+                self._give_up(error)
+            raise
+        finally:
+            self._take_note()
+
+    def cancel(self) -> None:
+        if self.work.task:
+            self.work.task = None
         elif self.working:
-            run, self._background = self._background or Run(self._complete()), None
-            try:
-                run.advance(_SLICE_SECONDS)
-                self._background = None if run.done else run
-            except BaseException as error:
-                # A method that has never worked here is dropped, or it would fail every edit.
-                proven = tuple(m for m in self.state.methods if m in self.latest.scores)
-                if proven and proven != self.state.methods:
-                    self.state.methods = proven
-                else:
-                    self.failure = str(error) or "Scoring was interrupted."
-                raise
+            self._give_up(None)
 
     def score_now(self) -> None:
-        self._background = None
-        finish(self._score())
+        state = self.state
+        if state.unscored:
+            state.explanation = finish(self.live.score(state.explanation, state.methods))
+            self.settle()
 
-    def _show(self, diff: Diff, target: str, warnings: Sequence[str] = ()) -> None:
-        methods = (
-            tuple(m for m in self.state.methods if m in self.live.methods) or self.live.methods[:1]
-        )
+    def _give_up(self, error: BaseException | None) -> None:
+        """End the step that the follow-up is at, so that it does not start again by itself."""
+        state, follow_up = self.state, self.work.follow_up
+        if follow_up is None:
+            return
+        follow_up.run, failed = None, isinstance(error, Exception)
+        # A method that has never worked here is dropped, or it would fail every edit.
+        proven = self.latest.scores if failed else state.explanation.scores
+        methods = tuple(method for method in state.methods if method in proven)
+        if not state.unscored and follow_up.verifies:
+            state.skips_findings = True
+        elif not state.unscored:
+            self.wants_curves = False
+        elif methods and methods != state.methods:
+            state.methods = methods
+            state.explanation = variants.with_only(state.explanation, methods)
+            self.history.drop_idle_step()
+            self.settle()
+        else:
+            follow_up.stopped = True
+            follow_up.failure = (str(error) or type(error).__name__) if failed else ""
+
+    def _show(
+        self, diff: Diff, *, target: str = "", unit: str = "", warnings: Sequence[str] = ()
+    ) -> None:
+        shown = self.state.explanation
+        target, unit = target or shown.target, unit or variants.unit_of(shown)
         as_counterfactual(as_text(diff.counterfactual), diff.original)
-        if (diff, target) == (self.state.diff, self.state.explanation.target):
+        if (diff, target, unit) == (self.state.diff, shown.target, variants.unit_of(shown)):
             return self.settle()
-        known = self._scored.get((diff.switched_on(), target))
-        if known is None:
-            known = finish(self.live.predict(diff.switched_on(), target, warnings)), {}
-        self.go_to(
-            State(diff, known[0], tuple(dict.fromkeys([*methods, *known[0].scores])), known[1])
-        )
+        # For a text that is remembered, the pass is too.
+        predicted = finish(self.live.predict(diff.switched_on(), target, shown.settings, warnings))
+        predicted = variants.with_unit(variants.found_like(predicted, shown), unit)
+        self.go_to(self._memory.recall(diff, predicted, self._methods_to_score()))
 
-    def _score(self) -> Job[None]:
-        state = self.state
-        if not state.scored:
-            state.explanation = yield from self.live.score(state.explanation, state.methods)
-            self.latest = state.explanation
-            self._remember(state)
+    def _methods_to_score(self) -> tuple[str, ...]:
+        usable = self.live.methods
+        return tuple(method for method in self.state.methods if method in usable) or usable[:1]
 
-    def _complete(self) -> Job[None]:
-        state = self.state
-        if not state.scored:
-            return (yield from self._score())
-        for method in (m for m in state.methods if m not in state.curves):
-            state.curves[method] = yield from self.live.curve(
-                state.explanation, method, _CURVE_POINTS
-            )
-
-    def _remember(self, state: State) -> None:
-        self._scored[state.diff.switched_on(), state.explanation.target] = (
-            state.explanation,
-            state.curves,
-        )
-        for key in list(self._scored)[:-_REMEMBERED]:
-            del self._scored[key]
+    def _take_note(self) -> None:
+        self._memory.note(self.state)
+        if not self.state.unscored:
+            self.latest = self.state.explanation

@@ -3,7 +3,7 @@ import { classes, count, fixed } from "../format";
 import { isEdit, nameOf, scoreOf } from "./pieces";
 import { useScene } from "./scene";
 
-const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [280, 132, 30, 242, 10, 110];
+const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [280, 140, 30, 242, 20, 118];
 
 interface Point {
   probability: number;
@@ -76,9 +76,9 @@ function ProbabilityChart({ name, caption, points, children }: ChartProps) {
 }
 
 export function TopEditsChart() {
-  const { view, method, pieces } = useScene();
+  const { view, method, pieces, stale } = useScene();
   const curve = view.curves[method];
-  if (!curve || curve.length < 3 || view.stale) return null;
+  if (!curve || curve.length < 3 || stale) return null;
   const ranked = pieces
     .filter((piece) => isEdit(piece) && piece.edit.on)
     .sort((a, b) => (scoreOf(b, method) ?? 0) - (scoreOf(a, method) ?? 0));
@@ -88,7 +88,6 @@ export function TopEditsChart() {
   }));
   const flip = curve.findIndex(([, flipped]) => flipped);
   const x = xOf(flip, curve.length - 1);
-  const onLeft = x < WIDTH / 2;
   const limit = ranked.length >= curve.length ? `, up to ${curve.length - 1}` : "";
   return (
     <ProbabilityChart
@@ -99,7 +98,8 @@ export function TopEditsChart() {
       {flip > 0 && (
         <>
           <line class="flip" x1={x} x2={x} y1={TOP} y2={BOTTOM} />
-          <text x={x + (onLeft ? 6 : -6)} y={yOf(0.3)} text-anchor={onLeft ? "start" : "end"}>
+          {/* Above the plot, where no line can cross it. */}
+          <text x={Math.min(Math.max(x, LEFT + 24), RIGHT - 16)} y={TOP - 10} text-anchor="middle">
             flips at {count(flip, "change")}
           </text>
         </>

@@ -65,7 +65,7 @@ export function DiffText({ onOpen }: { onOpen: (piece: number) => void }) {
     const score = scoreOf(piece, method);
     const isLocked = locked.has(piece.original.toLowerCase());
     const notes = [
-      score !== undefined && `score ${signed(score)}${scene.stale ? ", stale" : ""}`,
+      score !== undefined && `score ${signed(score, 3, largest)}${scene.stale ? ", stale" : ""}`,
       edit && !edit.on && "switched off",
       edit?.unread && "not read by the model",
       isLocked && "locked",
@@ -96,7 +96,7 @@ export function DiffText({ onOpen }: { onOpen: (piece: number) => void }) {
         title={notes.filter(Boolean).join(", ") || undefined}
         {...{ ...asButton, ...(edit && scene.linking([number])), onClick: () => onOpen(number) }}
       >
-        {edit ? <Change piece={piece} side={side} score={score} /> : text}
+        {edit ? <Change {...{ piece, side, score, largest }} /> : text}
       </span>
     );
   };
@@ -125,10 +125,17 @@ export function DiffText({ onOpen }: { onOpen: (piece: number) => void }) {
   );
 }
 
-function Change({ piece, side, score }: { piece: Piece; side: Side; score?: number }) {
+interface ChangeProps {
+  piece: Piece;
+  side: Side;
+  score?: number;
+  largest: number;
+}
+
+function Change({ piece, side, score, largest }: ChangeProps) {
   const showsOld = side === "both" ? piece.original !== "" : side === "original";
   const showsNew = side === "both" ? piece.edited !== "" : side === "edited";
-  let tag = score === undefined ? "…" : signed(score, 2);
+  let tag = score === undefined ? "…" : signed(score, 2, largest);
   if (piece.edit?.unread) tag = "not read";
   if (!piece.edit?.on) tag = "off";
   return (

@@ -1,45 +1,42 @@
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Client } from "../client";
-import { Downloads } from "../Downloads";
 import { classes } from "../format";
-import { StepsChart, TopEditsChart } from "./Charts";
+import { Answer } from "./Answer";
 import { DiffText, focusNear, Legend } from "./DiffText";
 import { Header } from "./Header";
-import { Notices, Status } from "./Notices";
+import { More } from "./More";
+import { Notices, Printed, Status } from "./Notices";
+import { useOrdering } from "./ordering";
 import { piecesOf } from "./pieces";
 import type { Display } from "./protocol";
-import { Ranking, Totals } from "./Ranking";
+import { Ranking } from "./Ranking";
 import { type Scene, SceneContext } from "./scene";
 import { TextEditor } from "./TextEditor";
-import { MoreMethods, SearchTools, Toolbar } from "./Toolbar";
 import { WordEditor } from "./WordEditor";
 
-export function Editor({ client }: { client: Client }) {
+function useSceneOf(client: Client): Scene {
   const sent = client.model.get("_view");
   const view = client.connected ? sent : { ...sent, live: null };
   const display = client.model.get("_display");
   const segments = useMemo(() => piecesOf(sent), [sent]);
   const pieces = useMemo(() => segments.flat(), [segments]);
   const [hovered, setHovered] = useState<number[]>([]);
-  const [opened, setOpened] = useState<{ piece: number; revision: string } | null>(null);
-  const [rewriting, setRewriting] = useState(false);
-  const card = useRef<HTMLDivElement>(null);
-
   const { revision } = view;
+  const shading = view.methods.find((m) => m.name === display.method) ?? view.methods[0];
   const setDisplay = (change: Display) => {
     client.model.set("_display", { ...client.model.get("_display"), ...change });
     client.model.save_changes();
   };
   const link = (linked: number[]) => () => setHovered(linked);
-  const scene: Scene = {
+  return {
     client,
     view,
     segments,
     pieces,
     display,
     setDisplay,
-    method: (view.methods.find((m) => m.name === display.method) ?? view.methods[0])?.name ?? "",
-    stale: view.stale || client.editing,
+    method: shading?.name ?? "",
+    stale: shading?.sum === null || client.editing,
     selected: display.selected?.revision === revision ? display.selected.piece : undefined,
     select: (piece) => setDisplay({ selected: piece === undefined ? null : { piece, revision } }),
     hovered,
@@ -51,15 +48,27 @@ export function Editor({ client }: { client: Client }) {
     }),
     sendFor: (piece, request) => client.send({ ...request, piece, revision }),
   };
+}
+
+export function Editor({ client }: { client: Client }) {
+  const scene = useSceneOf(client);
+  const ordering = useOrdering(scene);
+  const { revision, live } = scene.view;
+  const [opened, setOpened] = useState<{ piece: number; revision: string } | null>(null);
+  const [rewriting, setRewriting] = useState(false);
+  const card = useRef<HTMLDivElement>(null);
+  // The word that was opened is gone once the text is cut into other pieces.
+  useEffect(() => setOpened((now) => (now?.revision === revision ? now : null)), [revision]);
 
   const openWord = (piece: number) => {
     // The text is about to change, and its pieces to be numbered anew.
     if (client.editing) return;
     scene.select(piece);
-    if (view.live && !rewriting) setOpened({ piece, revision });
+    if (live && !rewriting) setOpened({ piece, revision });
   };
   const closeWord = (piece: number) => {
     setOpened((now) => (now?.piece === piece ? null : now));
+    client.fail("");
     // The new text may be drawn a moment after the reply.
     requestAnimationFrame(() => {
       if (!card.current?.querySelector(".editor")) focusNear(card.current, piece);
@@ -67,6 +76,7 @@ export function Editor({ client }: { client: Client }) {
   };
   const closeText = () => {
     setRewriting(false);
+    client.fail("");
     card.current?.querySelector<HTMLElement>(".edit-text")?.focus();
   };
   const editText = () => {
@@ -76,39 +86,26 @@ export function Editor({ client }: { client: Client }) {
 
   return (
     <SceneContext.Provider value={scene}>
-      <div ref={card} class={classes({ card: true, stale: scene.stale })}>
-        <Header />
-        <DiffText onOpen={openWord} />
-        {opened && (
-          <WordEditor key={`${opened.revision} ${opened.piece}`} {...opened} onClose={closeWord} />
-        )}
-        {rewriting && <TextEditor onClose={closeText} />}
-        <div class="row">
-          <Legend />
-          <Toolbar onEditText={editText} />
+      <div ref={card} class={classes({ card: true, explanation: true, stale: scene.stale })}>
+        <div class="upper steady">
+          <Header onEditText={editText} />
+          {scene.display.more && <More order={ordering.rows.map((row) => row.number)} />}
+          <DiffText onOpen={openWord} />
+          {live && opened?.revision === revision && (
+            <WordEditor key={opened.piece} piece={opened.piece} onClose={closeWord} />
+          )}
+          {rewriting && <TextEditor onClose={closeText} />}
+          <div class="row status">
+            <Status />
+            <Legend />
+          </div>
+          <Notices />
         </div>
-        <div class="row">
-          <Status />
-          <SearchTools />
-        </div>
-        <Notices />
         <div class="results">
-          <div class="ranking">
-            <Ranking />
-            <Totals />
-            <MoreMethods />
-          </div>
-          <div class="charts">
-            <TopEditsChart />
-            <StepsChart />
-          </div>
+          <Answer />
+          <Ranking ordering={ordering} />
         </div>
-        <Downloads
-          client={client}
-          enabled={!scene.stale}
-          figure={["diff", { op: "diff", method: scene.method }]}
-          table={["ranking", { op: "ranking" }]}
-        />
+        <Printed />
       </div>
     </SceneContext.Provider>
   );

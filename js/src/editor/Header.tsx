@@ -1,73 +1,81 @@
-import { Choice } from "../controls";
-import { fixed } from "../format";
+import { Button } from "../controls";
 import { useScene } from "./scene";
 
-export function Header() {
-  const { client, view, display, setDisplay, method } = useScene();
-  const targets = view.live?.targets;
+export function Header({ onEditText }: { onEditText: () => void }) {
+  const { client, view, display, setDisplay } = useScene();
+  const { live } = view;
   return (
-    <>
-      <div class="row">
-        <div class="verdict" aria-live="polite">
-          <strong>
-            <bdi>{view.source}</bdi> → <bdi>{view.predicted}</bdi>
-          </strong>
-          <span class={view.flipped ? "badge flipped" : "badge"}>
-            {view.flipped ? "✓ Flipped" : "✗ Not flipped"}
-          </span>
-          <span class="muted">
-            p(<bdi>{view.target}</bdi>) {fixed(view.pOriginal)} → {fixed(view.pCounterfactual)}
-          </span>
-        </div>
-        <div class="group">
-          {view.methods.length > 1 && (
-            <Choice
-              label="Shade by"
-              options={view.methods.map((m) => [m.name, m.title])}
-              value={method}
-              onChange={(name) => setDisplay({ method: name })}
-            />
-          )}
-          <Choice
-            label="Layout"
-            options={[
-              [false, "Inline"],
-              [true, "Side by side"],
-            ]}
-            value={display.sideBySide ?? false}
-            onChange={(sideBySide) => setDisplay({ sideBySide })}
-          />
-        </div>
+    <div class="row">
+      <div class="verdict" aria-live="polite">
+        <strong>
+          <bdi>{view.source}</bdi> → <bdi>{view.predicted}</bdi>
+        </strong>
+        <span class={view.flipped ? "badge flipped" : "badge"}>
+          {view.flipped ? "✓" : "✗"} {view.outcome}
+        </span>
+        <span class="muted">
+          p(<bdi>{view.target}</bdi>) {view.probabilities}
+          {view.logits && ` · logit ${view.logits}`}
+        </span>
       </div>
-      <div class="row">
-        <div class="predictions muted">
-          {view.classes.map((top, side) => (
-            <div key={side}>
-              <span class="side">{side ? "Counterfactual" : "Original"}</span>
-              {top.map(([label, probability]) => (
-                <span key={label} class="class">
-                  <bdi>{label}</bdi> {fixed(probability)}{" "}
-                </span>
-              ))}
-            </div>
-          ))}
-        </div>
-        {targets && (
-          <label class="muted">
-            Target{" "}
-            <select
-              value={view.target}
-              onChange={(event) => client.send({ op: "target", target: event.currentTarget.value })}
+      <div class="group tools">
+        {live && (
+          <>
+            {/* Redo comes first, so that Undo stays under the pointer when it appears. */}
+            {live.canRedo && (
+              <Button class="quiet" onClick={() => client.send({ op: "redo" })}>
+                Redo
+              </Button>
+            )}
+            <Button
+              class="quiet"
+              enabled={live.canUndo}
+              onClick={() => client.send({ op: "undo" })}
             >
-              {targets.map((target) => (
-                <option key={target} value={target}>
-                  {target}
-                </option>
-              ))}
-            </select>
-          </label>
+              Undo
+            </Button>
+            <Button class="edit-text" onClick={onEditText}>
+              Edit text
+            </Button>
+            <Search generators={live.generators} />
+          </>
         )}
+        <button
+          type="button"
+          class="quiet more"
+          aria-expanded={display.more ?? false}
+          onClick={() => setDisplay({ more: !display.more })}
+        >
+          More
+        </button>
       </div>
-    </>
+    </div>
+  );
+}
+
+function Search({ generators }: { generators: string[] }) {
+  const { client, display, setDisplay } = useScene();
+  const generator = display.generator ?? 0;
+  return (
+    <div class="choice">
+      <Button
+        enabled={!client.model.get("_activity").task?.asked}
+        onClick={() => client.send({ op: "find", generator })}
+      >
+        Find a counterfactual
+      </Button>
+      <select
+        aria-label="Search with"
+        title="TIGTEC looks for the smallest flip, and Rewriter for a text that says the opposite."
+        value={generator}
+        onChange={(event) => setDisplay({ generator: Number(event.currentTarget.value) })}
+      >
+        {generators.map((title, index) => (
+          <option key={index} value={index}>
+            {title}
+          </option>
+        ))}
+      </select>
+    </div>
   );
 }

@@ -1,6 +1,7 @@
 import { WAITING } from "../client";
 import { Button } from "../controls";
 import { count } from "../format";
+import type { Live } from "../generated/views/explanation/payload";
 import { useScene } from "./scene";
 
 const GUARANTEES = {
@@ -11,22 +12,47 @@ const GUARANTEES = {
 
 export function Status() {
   const { client, view, stale } = useScene();
-  const task = view.live && client.model.get("_activity").task;
-  let text = view.live ? "Click any word to change it." : "Read-only: no model is attached.";
+  const { live } = view;
+  const task = live && client.model.get("_activity").task;
+  let text = live ? "Click any word to change it." : "Read-only: no model is attached.";
   if (view.guarantee) text = GUARANTEES[view.guarantee];
-  if (stale) text = `Scores are stale.${view.live && !view.live.failure ? " Scoring…" : ""}`;
-  if (task) text = `${task.stage || "Starting"}…`;
-  if (client.waiting) text = `${stale ? "Scores are stale. " : ""}${WAITING}`;
+  if (stale) text = live?.stopped ? "Scoring has stopped." : "";
+  if (task) text = `${task.stage || (task.asked || !stale ? "Starting" : "Scoring")}…`;
+  if (client.waiting) text = WAITING;
   return (
     <div class="group muted">
-      <span role="status">{text}</span>
+      {live && live.alternative !== null && <Alternatives live={live} at={live.alternative} />}
+      <span role="status">{`${stale ? "Scores are stale. " : ""}${text}`}</span>
       {task && (
-        <>
-          <span>{count(task.passes, "pass", "passes")}</span>
+        <span class="group progress">
           <Button onClick={() => client.send({ op: "cancel" })}>Cancel</Button>
-        </>
+          {count(task.passes, "pass", "passes")}
+        </span>
+      )}
+      {live?.stopped && !live.failure && !task && (
+        <Button onClick={() => client.send({ op: "retry" })}>Score now</Button>
       )}
     </div>
+  );
+}
+
+function Alternatives({ live, at }: { live: Live; at: number }) {
+  const { client } = useScene();
+  const idle = !client.model.get("_activity").task?.asked;
+  const step = (index: number) =>
+    client.send(
+      index < live.found ? { op: "alternative", index } : { op: "find", generator: null },
+    );
+  return (
+    <span class="group alternatives">
+      Alternative {at + 1} of {live.found}
+      <Button class="quiet" enabled={idle && at > 0} onClick={() => step(at - 1)}>
+        Previous
+      </Button>
+      <Button class="quiet" enabled={idle} onClick={() => step(at + 1)}>
+        Next
+      </Button>
+    </span>
   );
 }
 
@@ -48,5 +74,15 @@ export function Notices() {
         </div>
       ))}
     </>
+  );
+}
+
+export function Printed() {
+  const printed = useScene().client.model.get("_printed");
+  if (!printed) return null;
+  return (
+    <pre class="printed" role="log" aria-label="Printed by on_rescore">
+      {printed}
+    </pre>
   );
 }

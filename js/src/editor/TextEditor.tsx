@@ -1,17 +1,32 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Button, onEscape } from "../controls";
 import { useScene } from "./scene";
 
+const same = (a: string[], b: string[]) => a.every((text, index) => text === b[index]);
+
 export function TextEditor({ onClose }: { onClose: () => void }) {
   const { client, view } = useScene();
-  const [texts, setTexts] = useState(view.texts);
+  // `base` is the counterfactual that `texts` were typed over.
+  const [{ texts, base }, setDraft] = useState({ texts: view.texts, base: view.texts });
   const form = useRef<HTMLFormElement>(null);
   useLayoutEffect(() => form.current?.querySelector("textarea")?.focus(), []);
+
+  // The box follows what is done meanwhile, such as an untick, and keeps what was typed.
+  useEffect(() => {
+    const current = view.texts;
+    const follow = (merged: string[]) =>
+      setDraft((now) => (now.texts === texts ? { texts: merged, base: current } : now));
+    if (same(texts, base) || same(texts, current)) return follow(current);
+    client.ask({ op: "rebase", texts, base }).then(({ content }) => {
+      const isCurrent = same(client.model.get("_view").texts, current);
+      if (content && isCurrent) follow(JSON.parse(content));
+    });
+  }, [JSON.stringify(view.texts)]);
 
   const submit = async (event: Event) => {
     event.preventDefault();
     event.stopPropagation();
-    if (await client.send({ op: "rewrite", texts })) onClose();
+    if (await client.send({ op: "rewrite", texts, base })) onClose();
   };
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) submit(event);
@@ -35,7 +50,10 @@ export function TextEditor({ onClose }: { onClose: () => void }) {
           readOnly={client.editing}
           value={text}
           onInput={({ currentTarget }) =>
-            setTexts(texts.map((old, i) => (i === index ? currentTarget.value : old)))
+            setDraft({
+              base,
+              texts: texts.map((old, i) => (i === index ? currentTarget.value : old)),
+            })
           }
         />
       ))}

@@ -7,25 +7,28 @@ import { useScene } from "./scene";
 
 interface Props {
   piece: number;
-  revision: string;
   onClose: (piece: number) => void;
 }
 
-export function WordEditor({ piece: number, revision, onClose }: Props) {
-  const { client, view, pieces } = useScene();
-  // If another view changes the text, what was typed here stays, and the kernel refuses it.
-  const isCurrent = revision === view.revision;
-  const [opened] = useState(pieces[number]);
-  const piece = isCurrent ? pieces[number] : opened;
-  const [text, setText] = useState(opened?.edited.trim() ?? "");
+export function WordEditor({ piece: number, onClose }: Props) {
+  const { client, view, pieces, sendFor } = useScene();
+  const piece = pieces[number];
+  const offered = view.live?.suggestions;
+  const [text, setText] = useState(piece?.edited.trim() ?? "");
   const input = useRef<HTMLInputElement>(null);
-  const send = (request: PieceAction) => client.send({ ...request, piece: number, revision });
+  const send = (request: PieceAction) => sendFor(number, request);
 
   useLayoutEffect(() => {
     input.current?.focus();
     input.current?.select();
   }, []);
-  useEffect(() => void send({ op: "suggest" }), [view.target]);
+  useEffect(() => void send({ op: "suggest" }), []);
+  // The kernel drops them whenever the text around the word or the target changes.
+  const had = useRef(false);
+  useEffect(() => {
+    if (had.current && !offered) send({ op: "suggest" });
+    had.current = Boolean(offered);
+  }, [offered]);
   if (!piece) return null;
 
   const close = () => onClose(number);
@@ -35,7 +38,7 @@ export function WordEditor({ piece: number, revision, onClose }: Props) {
   const word = piece.original.trim();
   const locked = view.live?.locked.some((other) => other.toLowerCase() === word.toLowerCase());
   const { edit } = piece;
-  const offered = view.live?.suggestions;
+  const at = edit ? view.edits.indexOf(edit) : -1;
 
   return (
     <form
@@ -66,11 +69,20 @@ export function WordEditor({ piece: number, revision, onClose }: Props) {
         <Button onClick={() => apply({ op: "insert", text, after: false })}>Insert before</Button>
         <Button onClick={() => apply({ op: "insert", text, after: true })}>Insert after</Button>
         <Button onClick={() => apply({ op: "replace", text: "" })}>Delete</Button>
+        <Button class="quiet" onClick={close}>
+          Close
+        </Button>
+      </div>
+      <div class="group">
         {edit && (
           <Button onClick={() => apply({ op: "switch", on: !edit.on })}>
             {edit.on ? "Switch off" : "Switch on"}
           </Button>
         )}
+        {view.live?.canMerge[at] && (
+          <Button onClick={() => apply({ op: "merge" })}>Merge with next</Button>
+        )}
+        {view.live?.canSplit[at] && <Button onClick={() => apply({ op: "split" })}>Split</Button>}
         {word && (
           <Button
             pressed={locked}
@@ -79,9 +91,8 @@ export function WordEditor({ piece: number, revision, onClose }: Props) {
             Lock for search
           </Button>
         )}
-        <Button onClick={close}>Close</Button>
       </div>
-      {isCurrent && offered?.piece === number && (
+      {offered?.piece === number && (
         <fieldset class="group suggestions" aria-label="Suggestions">
           <span class="muted">
             {offered.error ??

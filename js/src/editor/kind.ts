@@ -5,9 +5,23 @@ import styles from "./styles.css";
 export const editor: ViewKind = {
   Root: Editor,
   styles: [styles],
-  traits: ["_view", "_display"],
-  keepScores: ["suggest", "lock", "diff", "ranking"],
-  replaceable: ["suggest", "target", "cancel"],
+  traits: ["_view", "_display", "_printed"],
+  keepScores: [
+    "suggest",
+    "lock",
+    "diff",
+    "ranking",
+    "method",
+    "remove",
+    "verdict",
+    "verify",
+    "curves",
+    "find",
+    "sparsify",
+    "cancel",
+    "retry",
+  ],
+  replaceable: ["suggest", "target", "cancel", "curves"],
 };
 
 /** For a view that draws an `<Editor>` inside itself. */

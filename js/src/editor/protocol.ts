@@ -6,6 +6,8 @@ declare module "../protocol" {
     /** In a widget that holds an editor, it is empty until a text is opened. */
     _view: EditorView;
     _display: Display;
+    /** What the `on_rescore` callbacks last printed. */
+    _printed?: string;
   }
   interface Requests {
     editor: EditorRequest;
@@ -14,6 +16,8 @@ declare module "../protocol" {
 
 /** The browser's own choices. The kernel only keeps them. */
 export interface Display {
+  more?: boolean;
+  generator?: number;
   sideBySide?: boolean;
   method?: string;
   sort?: { column: string; descending: boolean };

@@ -11,6 +11,8 @@ export interface EditView {
   on: boolean;
   unread: boolean;
   scores: Record<string, RankedScore>;
+  alone: number | null;
+  without: number | null;
 }
 
 export interface MethodView {
@@ -32,6 +34,16 @@ export interface StepView {
   pieces: Array<number>;
 }
 
+export interface ClaimView {
+  text: string;
+  pieces: Array<number>;
+}
+
+export interface FindingsView {
+  claims: Array<ClaimView>;
+  complete: boolean;
+}
+
 export interface Suggestions {
   piece: number;
   words: Array<[string, number]> | null;
@@ -41,13 +53,20 @@ export interface Suggestions {
 export interface Live {
   targets: Array<string>;
   methods: Array<[string, string]>;
+  unit: string;
+  canMerge: Array<boolean>;
+  canSplit: Array<boolean>;
   canUndo: boolean;
   canRedo: boolean;
   canReset: boolean;
+  generators: Array<string>;
   locked: Array<string>;
   found: number;
   alternative: number | null;
   suggestions: Suggestions | null;
+  hasJudge: boolean;
+  verifies: boolean;
+  stopped: boolean;
   failure: string;
 }
 
@@ -57,8 +76,13 @@ export interface EditorView {
   predicted: string;
   target: string;
   flipped: boolean;
-  pOriginal: number;
-  pCounterfactual: number;
+  outcome: string;
+  probabilities: string;
+  logits: string;
+  meaning: string;
+  confirmed: boolean | null;
+  verdict: boolean | null;
+  findings: FindingsView | null;
   classes: Array<Array<[string, number]>>;
   texts: Array<string>;
   segments: Array<Array<["space" | "word" | "edit", string] | ["space" | "word" | "edit", string, string]>>;

@@ -3,6 +3,7 @@
 export interface Task {
   stage: string;
   passes: number;
+  asked: boolean;
 }
 
 export interface Activity {

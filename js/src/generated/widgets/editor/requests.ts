@@ -28,9 +28,54 @@ export interface Suggest {
   revision: string;
 }
 
+export interface Merge {
+  op: "merge";
+  piece: number;
+  revision: string;
+}
+
+export interface Split {
+  op: "split";
+  piece: number;
+  revision: string;
+}
+
+export interface Only {
+  op: "only";
+  pieces: Array<number>;
+  revision: string;
+}
+
 export interface Rewrite {
   op: "rewrite";
   texts: Array<string>;
+  base: Array<string> | null;
+}
+
+export interface Rebase {
+  op: "rebase";
+  texts: Array<string>;
+  base: Array<string>;
+}
+
+export interface Output {
+  op: "output";
+  output: "probability" | "logit";
+}
+
+export interface Unit {
+  op: "unit";
+  unit: "word" | "phrase" | "sentence";
+}
+
+export interface Verdict {
+  op: "verdict";
+  verdict: boolean | null;
+}
+
+export interface Curves {
+  op: "curves";
+  wanted: boolean;
 }
 
 export interface Retarget {
@@ -40,6 +85,11 @@ export interface Retarget {
 
 export interface AddMethod {
   op: "method";
+  method: string;
+}
+
+export interface RemoveMethod {
+  op: "remove";
   method: string;
 }
 
@@ -61,6 +111,7 @@ export interface DiffFigure {
 
 export interface RankingTable {
   op: "ranking";
+  order: Array<number>;
 }
 
 export interface Advance {
@@ -85,6 +136,11 @@ export interface Retry {
 
 export interface Find {
   op: "find";
+  generator: number | null;
+}
+
+export interface Verify {
+  op: "verify";
 }
 
 export interface Sparsify {
@@ -95,6 +151,6 @@ export interface Cancel {
   op: "cancel";
 }
 
-export type PieceRequest = Replace | Insert | Switch | Suggest;
+export type PieceRequest = Replace | Insert | Switch | Suggest | Merge | Split;
 
-export type EditorRequest = Replace | Insert | Switch | Suggest | Rewrite | Retarget | AddMethod | Lock | Alternative | DiffFigure | RankingTable | Advance | Undo | Redo | Reset | Retry | Find | Sparsify | Cancel;
+export type EditorRequest = Replace | Insert | Switch | Suggest | Merge | Split | Only | Rewrite | Rebase | Output | Unit | Verdict | Curves | RemoveMethod | Verify | Retarget | AddMethod | Lock | Alternative | DiffFigure | RankingTable | Advance | Undo | Redo | Reset | Retry | Find | Sparsify | Cancel;

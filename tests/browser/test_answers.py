@@ -1,0 +1,111 @@
+"""The summary, the judge's word and small scores, and the long steps that lead to them."""
+
+from playwright.sync_api import expect
+
+from tests.browser.actions import button, download, edit_word, expect_scored, more
+
+JUDGED = """
+labels = ["negative", "positive"]
+deaf = lambda texts: tiny.lexicon([t.replace("clever", "dull") for t in texts])
+judge = Explainer(deaf, labels=labels)
+judged = Explainer(classifier, labels=labels, generator=tiny.generator(), judge=judge)
+w = judged.show("The plot was dull and slow.", "The story was clever and fine.")
+w
+"""
+# With 0.3 s for a pass, each step on this would take minutes.
+MANY = """
+edited = " . ".join(f"good {i}" for i in range(12))
+w = explainer.show(edited.replace("good", "bad"), edited, methods=["tigtec"])
+delay = lambda texts: 0.3 * len(texts)
+w
+"""
+
+
+def has_focus(card):
+    return card.evaluate("card => card.contains(card.getRootNode().activeElement)")
+
+
+def test_the_first_look_has_few_controls_and_a_sentence_applies_its_edits(notebook, card):
+    sentence = card.get_by_text("dull → clever flips it alone.")
+    sentence.hover()
+    expect(card.locator(".change.hovered")).to_have_attribute("aria-label", "dull → clever")
+    expect(card.get_by_role("row", name="dull → clever").locator(".finding")).to_have_text(
+        ["+0.863", "+0.895"]
+    )
+    controls = card.locator("button:not(.sorter, .claim *), select")
+    expect(controls).to_have_count(5)
+    sentence.click()
+    expect_scored(notebook, "The plot was clever and slow.")
+
+
+def test_the_judge_follows_the_edits_until_a_person_overrides_it(notebook):
+    card = notebook.show(JUDGED)
+    summary = card.get_by_label("Summary")
+    expect(summary).to_contain_text("The judge does not agree")
+    edit_word(card, "dull → clever", "great")
+    expect(summary).to_contain_text("The judge agrees")
+    button(card, "Same meaning").click()
+    expect(summary).to_contain_text("overrides the judge")
+    expect_scored(notebook, "The story was great and fine.")
+    assert notebook.python("w.explanation.confirmed") is False
+    assert notebook.violations() == []
+
+
+def test_small_scores_show_their_digits_and_offer_the_logit(notebook):
+    card = notebook.show("explainer.show('awful awful bad', 'awful awful slow')")
+    expect(button(card, "bad → slow")).to_contain_text("+0.00011")
+    button(card, "Score the logit").click()
+    expect(card.locator(".verdict")).to_contain_text("logit −11.00 → −9.00")
+    expect(button(card, "bad → slow")).to_contain_text("+2.00")
+
+
+def test_a_change_to_a_third_label_says_so(notebook):
+    card = notebook.show(
+        "three = lambda texts: [[.8, .1, .1] if 'a' in t else [.1, .7, .2] for t in texts]\n"
+        "Explainer(three, labels=list('xyz')).show('a', 'b', target='z')"
+    )
+    expect(card.locator(".verdict")).to_contain_text("Changed, but not to the target, z")
+
+
+def test_each_long_step_shows_progress_and_can_be_cancelled(notebook):
+    card = notebook.show(MANY)
+    status = card.get_by_role("status")
+    expect(status).to_contain_text("Verifying")
+    expect(card.locator(".progress")).to_contain_text("passes")
+    button(card, "Cancel").click()
+    expect(button(card, "Verify on real texts")).to_be_visible()
+    assert has_focus(card)
+
+    button(card, "+ Shapley").click()
+    expect(status).to_contain_text("Shapley")
+    assert has_focus(card)
+    expect(card.locator(".score:not(.old)")).to_have_count(12)
+    assert b"tigtec" in download(card, "ranking as CSV")
+    button(card, "More").click()
+    button(card, "Cancel").click()
+    expect(button(card, "+ Shapley")).to_be_visible()
+
+    edit_word(card, "0", "zero")
+    expect(status).to_contain_text("stale")
+    expect(card.locator(".editor")).to_have_count(0)
+    button(card, "Cancel").click()
+    expect(status).to_contain_text("Scoring has stopped")
+
+    notebook.python(run="def delay(texts): raise KeyboardInterrupt")
+    button(card, "Undo").click()
+    button(card, "+ Shapley").click()
+    expect(button(card, "Redo")).to_have_count(0)
+    expect(button(card, "+ Shapley")).to_be_visible()
+    expect(card.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_method_is_removed_and_undone_apart_from_the_words(notebook, card):
+    edit_word(card, "was", "is")
+    button(more(card), "+ LIME").click()
+    button(card, "Remove Shapley").click()
+    expect(button(card, "+ Shapley")).to_be_visible()
+    for _ in range(2):
+        button(card, "Undo").click()
+    expect(button(card, "+ LIME")).to_be_visible()
+    expect_scored(notebook, "The story is clever and fine.")
+    assert notebook.python("list(w.explanation.scores)") == ["shapley"]
