@@ -34,6 +34,7 @@ class RequestWidget(anywidget.AnyWidget):
     # The request that was last begun. It tells slow work from a kernel that is gone.
     _heard = traitlets.Unicode().tag(sync=True)
     _copy_class = traitlets.Unicode().tag(sync=True)
+    _copy_version = traitlets.Int().tag(sync=True)
 
     def __init__(self, theme: str) -> None:
         self._lock = threading.RLock()
@@ -59,6 +60,7 @@ class RequestWidget(anywidget.AnyWidget):
             for name, value in as_json(self._shown()).items():
                 setattr(self, name, value)
         self._copy.keep_current(self._result())
+        self._copy_version = self._copy.version
 
     def _answer(self, _widget: object, message: object, _buffers: object) -> None:
         # Some hosts drop what other threads send, and ipywidgets hides a handler's exception.

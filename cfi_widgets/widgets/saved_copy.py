@@ -19,6 +19,8 @@ class SavedCopy:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.version = 0
+        """It lets a view see whether the updates arrive."""
         self._shown: Showable | None = None
 
     def add_to_cell(self, result: Showable) -> None:
@@ -27,9 +29,10 @@ class SavedCopy:
 
     def keep_current(self, result: Showable) -> None:
         if self._shown is not None and self._shown is not result:
-            self._shown = result
+            self._shown, self.version = result, self.version + 1
             update_display(self._formats(result), raw=True, display_id=self.name)
 
     def _formats(self, result: Showable) -> dict[str, str]:
-        html = f'<div class="{self.name}">{result.to_html()}<small>{_CAPTION}</small></div>'
+        classes = f"{self.name} cfi-version-{self.version}"
+        html = f'<div class="{classes}">{result.to_html()}<small>{_CAPTION}</small></div>'
         return {"text/html": html, "text/plain": repr(result)}

@@ -1,10 +1,12 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { Client } from "./client";
+import { useCopyIsBehind } from "./savedCopy";
 
 export function App({ client }: { client: Client }) {
   const [, redraw] = useState({});
   useLayoutEffect(() => client.attach(() => redraw({})), [client]);
   const { Root } = client.kind;
+  const copyIsBehind = useCopyIsBehind(client.model);
   return (
     <>
       {!client.connected && (
@@ -20,6 +22,12 @@ export function App({ client }: { client: Client }) {
         </div>
       )}
       <Root client={client} />
+      {copyIsBehind && client.connected && (
+        <div class="notice gone" role="note">
+          This page was reloaded, so the saved notebook will not show your latest changes. To keep
+          them, display the widget again in a cell.
+        </div>
+      )}
     </>
   );
 }

@@ -3,17 +3,9 @@ import { App } from "./App";
 import type { Client } from "./client";
 import { keepFocus } from "./focus";
 import type { Model } from "./protocol";
+import { hideCopy } from "./savedCopy";
 import styles from "./styles.css";
 import { isOnDark, watchTheme } from "./theme";
-
-/** The static copy (widgets/saved_copy.py) shows only where no view is drawn. */
-function hideCopy(name?: string): () => void {
-  if (!name) return () => {};
-  const style = document.head.appendChild(document.createElement("style"));
-  style.textContent = `.${name} { display: none }
-    .jp-OutputArea-child:has(> .jp-OutputArea-output > .${name}) { display: none }`;
-  return () => style.remove();
-}
 
 /** Draws one view inside an element. Returns a function that takes it down. */
 export function mount(client: Client, model: Model, el: HTMLElement): () => void {
@@ -41,7 +33,7 @@ export function mount(client: Client, model: Model, el: HTMLElement): () => void
     root,
   );
   const releaseFocus = keepFocus(root);
-  const showCopy = hideCopy(model.get("_copy_class"));
+  const showCopy = hideCopy(model);
   return () => {
     stopWatching();
     releaseFocus();

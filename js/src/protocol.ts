@@ -13,6 +13,8 @@ export interface Traits {
   _heard?: string;
   /** The class of the static copy that stands below the widget. */
   _copy_class?: string;
+  /** How often that copy has been updated. */
+  _copy_version?: number;
   /** Only an exported page has this: what the file holds. */
   _note?: string;
 }

@@ -186,3 +186,4 @@ def test_two_views_agree_and_survive_a_reload(notebook):
     expect(button(first, "plot → story")).to_contain_class("selected")
     button(second, "Undo").click()
     expect_rows(first, "dull → great", "plot → story")
+    expect(notebook.page.get_by_text("display the widget again")).to_have_count(2)
