@@ -22,11 +22,15 @@ _PREDICT_THEIR_TOP_CLASS = (
 )
 # These leave the decision to the estimator that they hold.
 _WRAPPERS = ("sklearn.pipeline", "sklearn.model_selection._search", "sklearn.multi", "setfit")
+# A proxy has every attribute that it is asked for, and so has no last layer.
+_DEEPEST = 8
 
 
 def layers(model: Any) -> Iterator[Any]:
     """The model, and each estimator inside it down to the one that decides."""
-    while model is not None:
+    for _ in range(_DEEPEST):
+        if model is None:
+            return
         yield model
         steps = getattr(model, "steps", None)
         if isinstance(steps, list) and steps and isinstance(steps[-1], tuple):
@@ -38,9 +42,9 @@ def layers(model: Any) -> Iterator[Any]:
 def is_multi_label(model: Any) -> bool:
     return any(
         _has_many_outputs(layer)
-        or getattr(layer, "multilabel_", False)
-        or getattr(layer, "multi_target_strategy", None)
-        or getattr(layer, "multitarget", False)
+        or getattr(layer, "multilabel_", None) is True
+        or isinstance(getattr(layer, "multi_target_strategy", None), str)
+        or getattr(layer, "multitarget", None) is True
         or (getattr(layer, "out_activation_", None) == "logistic" and layer.n_outputs_ > 1)
         for layer in layers(model)
     )

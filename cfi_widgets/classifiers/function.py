@@ -26,10 +26,6 @@ _CERTAIN = (
 
 
 def load_function(model: Any, tokenizer: Any, deployment: Deployment) -> Classifier | None:
-    from cfi_widgets.classifiers.estimator import load_estimator
-
-    if estimator := load_estimator(model, tokenizer, deployment):
-        return estimator
     if not callable(model) or isinstance(model, torch.nn.Module):
         return None
     refuse_token_options(tokenizer, deployment)

@@ -195,6 +195,16 @@ def test_a_pipelines_tokenizer_options_are_followed(family, options):
     assert result.details["ig"]["exact_path"] == (family == "bert")
 
 
+def test_a_pipeline_with_steps_of_its_own_gets_a_warning():
+    class Cleaning(transformers.TextClassificationPipeline):
+        def preprocess(self, text, **options):
+            return super().preprocess(text.replace("not", ""), **options)
+
+    model, tokenizer = tiny.build()
+    with pytest.warns(UserWarning, match="Cleaning has its own preprocess.*pass a function"):
+        Explainer(Cleaning(model=model, tokenizer=tokenizer))
+
+
 @pytest.mark.parametrize("family", ["deberta-v2", "llama", "modernbert"])
 def test_relative_and_rotary_positions_reach_past_the_configured_length(family):
     model, tokenizer = tiny.build(family)

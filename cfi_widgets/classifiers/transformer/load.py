@@ -20,6 +20,7 @@ from cfi_widgets.models.adapter import has_tokenizer
 from cfi_widgets.models.placement import check_not_moved, unwrapped
 from cfi_widgets.models.pretrained import Report, find_tokenizer, is_name, load_with_report
 from cfi_widgets.models.tokens import Tokens, checked_max_length
+from cfi_widgets.warn import warn_user
 
 Options = Mapping[str, object]
 
@@ -51,6 +52,17 @@ def load_transformer(model: Any, tokenizer: Any, deployment: Deployment) -> Clas
 
 def _with_pipeline_settings(pipeline: Any, deployment: Deployment) -> tuple[Deployment, Options]:
     """The pipeline's settings where the user gave none, and its tokenizer's other options."""
+    own_steps = [
+        step
+        for step in ("preprocess", "_forward", "postprocess")
+        if not getattr(pipeline, step).__module__.startswith("transformers.")
+    ]
+    if own_steps:
+        warn_user(
+            f"{type(pipeline).__name__} has its own {' and '.join(own_steps)}, and only its model "
+            "and tokenizer are run, so the probabilities may not be the pipeline's. To explain all "
+            "of it, pass a function that calls it and returns the probabilities in a fixed order."
+        )
     options = dict(pipeline._preprocess_params)
     if "text_pair" in options:
         raise ValueError(
