@@ -42,11 +42,10 @@ class Board:
         names = [name.lower() for name in classifier.head.classes]
         target = names.index(self._target(case))
         brief = Brief(case.text, target, PassCache(classifier), case.text[:-1], None)
-        clocks = time.perf_counter(), time.process_time()
+        start = time.perf_counter()
         found = finish(explainer._generator.find(brief))
         return {
-            "seconds": time.perf_counter() - clocks[0],
-            "cpu": time.process_time() - clocks[1],
+            "seconds": time.perf_counter() - start,
             "passes": found.passes,
             "text": found.diff.counterfactual[-1],
         }
@@ -94,7 +93,7 @@ def summary(rows: list[dict]) -> dict[str, str]:
         "And the judge agrees": f"{table['agreed'].mean():.0%}",
         "Perplexity": f"{table['perplexity'].median():.2f}",
         "Distance": f"{table['distance'].mean():.3f}",
-        "CPU seconds": f"{table['cpu'].mean():.2f}" if "cpu" in table else "",
+        "Passes": f"{table['passes'].mean():.0f}" if "passes" in table else "",
     }
 
 

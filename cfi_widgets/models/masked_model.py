@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import torch
@@ -11,6 +10,7 @@ from torch import Tensor, nn
 from transformers import AutoModelForMaskedLM
 
 from cfi_widgets.arrays import Floats
+from cfi_widgets.caching import cached_property
 from cfi_widgets.models.batching import Batcher
 from cfi_widgets.models.pretrained import find_tokenizer, is_name, load_model
 from cfi_widgets.models.private_copy import private_copy

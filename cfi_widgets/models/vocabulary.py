@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cfi_widgets.arrays import Floats
+from cfi_widgets.arrays import Floats, Ints
 from cfi_widgets.models.tokens import Tokens
 from cfi_widgets.text.words import is_spaced_word, split_words
 
@@ -53,9 +53,8 @@ class Vocabulary:
         total = (self._embeddings[pieces].float().cpu() - self._centre).sum(0)
         return np.asarray(torch.nn.functional.normalize(total, dim=0), dtype=float)
 
-    def along(self, direction: Floats) -> Floats:
-        """Each word's product with a direction, which for a `vector` is their cosine."""
-        return np.asarray(self._vectors @ torch.tensor(direction).float(), dtype=float)
+    def vectors(self, rows: Ints) -> Floats:
+        return np.asarray(self._vectors[rows], dtype=float)
 
 
 def is_one_word(text: str) -> bool:

@@ -1,18 +1,37 @@
 import pickle
 
-from cfi_widgets import Explainer
-from cfi_widgets.generators.rewriter.generator import Rewriter
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+
+from cfi_widgets import Explainer, Rewriter
+from cfi_widgets.generators.rewriter.clauses import split_clauses
+from cfi_widgets.generators.rewriter.draft import Draft
+from cfi_widgets.generators.rewriter.negation import affirmations
+from cfi_widgets.generators.word_choice import replaceable_spans
+from cfi_widgets.models.masked_model import Gap, MaskedModel
+from cfi_widgets.text.words import split_words
 from tests import tiny
 
+REVIEW = "The plot was dull, the acting felt wooden and the music was awful."
 
-def rewriter(**settings):
+
+def rewriter(**options):
     return Rewriter(
-        **{"masked_model": tiny.masked_model(), "encoder": tiny.bag_of_words, **settings}
+        **{"masked_model": tiny.masked_model(), "encoder": tiny.bag_of_words, **options}
     )
 
 
-def lexicon(function=tiny.lexicon, **settings):
-    return Explainer(function, labels=["negative", "positive"], generator=rewriter(**settings))
+def lexicon(function=tiny.lexicon, **options):
+    return Explainer(function, labels=["negative", "positive"], generator=rewriter(**options))
+
+
+def draft_of(text, locked=()):
+    return Draft((text,), [(0, *span) for span in replaceable_spans(text, locked)])
 
 
 def test_every_argument_is_turned_and_the_rest_stays_as_typed():
@@ -26,11 +45,205 @@ def test_every_argument_is_turned_and_the_rest_stays_as_typed():
     assert found.counterfactual == typed.format(*new)
 
 
-def test_a_random_transformer_is_edited_the_same_way_by_a_pickled_copy():
+def test_it_goes_on_after_the_flip_where_tigtec_stops():
+    text = "The plot was bad. The music was dull. The cast was great."
+    assert len(tiny.lexicon_explainer().explain(text).edits) == 1
+    assert [edit.original for edit in lexicon().explain(text).edits] == ["bad", "dull"]
+
+
+def test_a_negation_is_taken_out():
+    def negatable(texts):
+        good = np.array([0.99 if "good" in t and "not good" not in t else 0.01 for t in texts])
+        return np.where(["good" in t for t in texts], good, 0.5)
+
+    assert lexicon(negatable).explain("The cast was not good.").counterfactual == (
+        "The cast was good."
+    )
+
+
+def test_a_negation_is_put_in_where_no_other_word_would_do():
+    def negatable(texts):
+        return np.array([0.01 if "was not" in t else 0.99 if "good" in t else 0.6 for t in texts])
+
+    found = lexicon(negatable).explain("The cast was good.")
+    assert found.counterfactual == "The cast was not good."
+    assert [(edit.original, edit.replacement) for edit in found.edits] == [("", "not")]
+
+
+def test_the_steps_of_tigtec_cfi_are_those_of_the_search():
+    found = lexicon().explain(REVIEW)
+    assert found.details["tigtec"]["order"] == "search"
+    assert len(found.steps) == len(found.edits) + 1
+    assert found.steps[-1].text == found.counterfactual
+
+
+def test_locked_words_stay():
+    found = lexicon().explain(REVIEW, locked=["was dull"])
+    assert found.flipped
+    assert " was dull," in found.counterfactual
+
+
+@pytest.mark.parametrize("locked", [0, 1])
+def test_a_locked_segment_stays_and_its_words_are_free_in_the_other(locked):
+    pair = ("The plot was dull.", "A dull story and a slow ending.")
+    found = lexicon().explain(pair, locked=[pair[locked]])
+    assert found.flipped
+    assert found.counterfactual[locked] == pair[locked]
+    assert "dull" not in found.counterfactual[1 - locked]
+
+
+def test_alternatives_share_no_new_word():
+    found = lexicon().alternatives("The plot was dull.", n=3)
+    assert all(one.flipped for one in found)
+    new = [edit.replacement for one in found for edit in one.edits]
+    assert len(set(new)) == len(new) >= 3
+
+
+@pytest.mark.parametrize("budget", [1, 5, 30, 45])
+def test_the_budget_is_kept_and_named(budget):
+    with pytest.warns(UserWarning, match=f"within its budget of {budget} passes"):
+        found = lexicon().explain(
+            f"{REVIEW} I hated it.",
+            max_passes=budget,
+            methods=["tigtec"],
+            locked=["hated", "awful"],
+        )
+    assert found.details["search"]["passes"] <= budget
+    assert not found.details["search"]["converged"]
+
+
+def test_a_classifier_that_never_flips_gets_a_warning():
+    with pytest.warns(UserWarning, match="among all the words it may change"):
+        found = lexicon(lambda texts: np.full(len(texts), 0.1)).explain("The plot was dull.")
+    assert not found.flipped
+
+
+@pytest.mark.filterwarnings("ignore:The search found no text")
+def test_a_transformer_is_moved_the_same_way_by_a_pickled_copy():
     text, generator = "the plot was dull and the acting felt wooden .", rewriter()
     first, second = (
-        Explainer(*tiny.build(), generator=g).explain(text)
+        Explainer(*tiny.build(), generator=g).explain(text, methods=["tigtec"])
         for g in (generator, pickle.loads(pickle.dumps(generator)))
     )
-    assert first.edits
+    before, after = (
+        tiny.plain_probabilities(*tiny.build(), t) for t in (text, first.counterfactual)
+    )
+    assert after[before.argmin()] > before.min() + 0.1
     assert first.counterfactual == second.counterfactual
+
+
+def test_a_corpus_gives_what_single_calls_give():
+    explainer, texts = lexicon(), [REVIEW, "A great cast. I loved it!", "Slow, slow music."]
+    corpus = explainer.explain_corpus(texts, progress=False)
+    assert [one.counterfactual for one in corpus] == [
+        explainer.explain(text).counterfactual for text in texts
+    ]
+
+
+@pytest.mark.parametrize("target", ["sound", "people"])
+def test_any_class_of_a_scikit_learn_model_can_be_the_target(target):
+    lessons = {"writing": "plot story ending", "sound": "music", "people": "cast acting"}
+    model = make_pipeline(CountVectorizer(), MultinomialNB(alpha=0.01))
+    model.fit(list(lessons.values()), list(lessons))
+    found = Explainer(model, generator=rewriter()).explain("The story has a plot.", target=target)
+    assert model.predict([found.counterfactual]).tolist() == [target]
+
+
+@pytest.mark.parametrize(("target", "word"), [("music", "music"), ("not plot", "cast")])
+def test_a_label_of_a_multi_label_head_is_gained_or_lost(target, word):
+    def topics(texts):
+        return np.array([[0.05 + 0.9 * (w in t) for w in ("plot", "music")] for t in texts])
+
+    explainer = Explainer(topics, labels=["plot", "music"], multi_label=True, generator=rewriter())
+    found = explainer.explain("The cast and the plot.", target=target)
+    assert found.flipped
+    assert word in found.counterfactual
+
+
+def test_nothing_loads_before_it_is_needed():
+    Rewriter(masked_model="no/such-model", encoder="no/such-encoder")
+    explainer = lexicon(encoder="no/such-encoder")
+    assert explainer.explain(REVIEW, methods=["shapley"]).flipped
+    assert explainer.explain_corpus([REVIEW], methods=["shapley"], progress=False)[0].flipped
+
+
+@pytest.mark.parametrize("options", [{"confidence": 1}, {"topk": 0}])
+def test_a_bad_setting_is_refused_by_name(options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        Rewriter(**options)
+
+
+def test_the_masked_models_weights_are_those_of_a_plain_pass():
+    model, tokenizer = tiny.masked_model()
+    masked = MaskedModel((model, tokenizer), None)
+    (weights,) = masked.weigh([Gap("the plot was ", " .")])
+    plain = tiny.plain_logits(model, tokenizer, "the plot was [MASK] .")[4].log_softmax(0)
+    for word in ("dull", "great"):
+        expected = float(plain[tokenizer.convert_tokens_to_ids(word)])
+        assert weights[masked.vocabulary.row(word.upper())] == pytest.approx(expected, abs=1e-4)
+
+
+def test_clauses_end_at_punctuation_markup_and_conjunctions():
+    text = 'Rated 7.5 by me,but "Dead Calm" was well-made<br />See it'
+    clauses = split_clauses((text,))
+    assert [text[c.words[0].start : c.words[-1].end] for c in clauses] == [
+        "Rated 7.5 by me",
+        'Dead Calm" was well-made',
+        "See it",
+    ]
+    assert [w.text for c in clauses for w in c.words if w.is_name] == ["Dead", "Calm"]
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "stop", "new", "expected"),
+    [
+        ("It is a dull film", 3, 4, "exciting", "It is an exciting film"),
+        ("An awful film", 1, 2, "great", "A great film"),
+        ("It is a very odd film", 3, 4, "", "It is an odd film"),
+        ("Not worth it", 0, 1, "", "Worth it"),
+        ("Worth it", 0, 0, "not", "Not worth it"),
+        ("It is GOOD", 2, 2, "not", "It is NOT GOOD"),
+        ("It is  far too long!", 2, 5, "fun", "It is  fun!"),
+        ('It is "not good"', 2, 3, "", 'It is "good"'),
+    ],
+)
+def test_a_change_is_typed_as_a_writer_would(text, first, stop, new, expected):
+    draft, (clause,) = draft_of(text), split_clauses((text,))
+    assert draft.text([draft.replace(clause, first, stop, new)]) == (expected,)
+
+
+def test_a_change_that_needs_a_locked_article_is_not_made():
+    draft, (clause,) = draft_of("a dull film", ["a"]), split_clauses(("a dull film",))
+    assert draft.replace(clause, 1, 2, "exciting") is None
+    assert draft.replace(clause, 1, 2, "great") is not None
+
+
+@pytest.mark.parametrize(
+    ("text", "index", "expected"),
+    [
+        ("I don't like it at all", 1, "I like it"),
+        ("It isn’t even funny or clever", 1, "It is funny and clever"),
+        ("Do not watch this", 1, "Watch this"),
+        ("No one had any fun", 0, "Everyone had some fun"),
+        ("I won't go either", 1, "I will go too"),
+    ],
+)
+def test_words_that_need_a_negation_go_with_it(text, index, expected):
+    draft, (clause,) = draft_of(text), split_clauses((text,))
+    way = next(affirmations(clause.words, index))
+    assert draft.text([draft.replace(clause, *rewording) for rewording in way]) == (expected,)
+
+
+_PIECES = "not|Not|don't|no|too|far|a|an|dull|Awful|good|was|but|of|any|-|,|.|\"|<br />|2/10|好|é"
+
+
+@pytest.mark.filterwarnings("ignore")
+@settings(max_examples=40)
+@given(st.lists(st.sampled_from([*_PIECES.split("|"), *" " * 12]), min_size=1, max_size=30))
+def test_on_any_text_the_edits_are_apart_and_leave_markup_and_locked_words(pieces):
+    text = f"{' '.join(pieces).replace('   ', '')} slow plot"
+    found = lexicon().explain(text, locked=["plot"], methods=["tigtec"])
+    for before, after in zip(found.edits, found.edits[1:], strict=False):
+        assert before.end <= after.start
+    assert found.counterfactual.count("<br />") == text.count("<br />")
+    assert split_words(found.counterfactual)[-1] == "plot"

@@ -1,7 +1,7 @@
 """Cut a text into clauses, each short enough to make one claim."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 import regex
@@ -69,16 +69,21 @@ def _clauses(segment: int, text: str) -> Iterator[Clause]:
 
 
 def _with_names(words: list[Word], text: str) -> list[Word]:
-    """A capital inside a sentence marks a name or a title, unless every word has one."""
-    capitals = [word.text[0].isupper() and not word.text.isupper() for word in words]
-    named = []
-    for i, word in enumerate(words):
-        left = text[max(0, word.start - 40) : word.start]
-        if not starts_sentence(left) or left.endswith(_QUOTES):
-            is_name = capitals[i]
-        else:
-            is_name = capitals[i] and any(capitals[i + 1 : i + 2])
-        is_heading = all(capitals) and starts_sentence(text[: words[0].start])
-        is_name = is_name and (not is_heading or text[: words[0].start].endswith(_QUOTES))
-        named.append(Word(word.segment, word.start, word.end, word.text, is_name))
-    return named
+    """A capital marks a name or a title when it follows a quote or stands beside another."""
+    if not words:
+        return []
+    lefts = [text[max(0, word.start - 40) : word.start] for word in words]
+    capitals = [
+        word.text[0].isupper() and not word.text.isupper() and not word.folded.startswith("i'")
+        for word in words
+    ]
+    if all(capitals) and starts_sentence(lefts[0]) and not lefts[0].endswith(_QUOTES):
+        return words  # A heading, such as "Highly Recommended".
+    inside = [c and not starts_sentence(left) for c, left in zip(capitals, lefts, strict=True)]
+    beside = [False, *inside, False]
+    return [
+        replace(
+            word, is_name=capitals[i] and (left.endswith(_QUOTES) or beside[i] or beside[i + 2])
+        )
+        for i, (word, left) in enumerate(zip(words, lefts, strict=True))
+    ]

@@ -1,6 +1,7 @@
 """The text under revision: which words are still free, and how a change is typed."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
+from itertools import pairwise
 
 import regex
 
@@ -15,6 +16,8 @@ from cfi_widgets.text.words import space_between
 _BEFORE = regex.compile(r"(?r)(?:\S{1,40}\s*){0,16}$")
 _AFTER = regex.compile(r"(?:\s*[^\s.!?]{1,40}){0,10}\s*[.!?]?")
 _REACH = 300
+_FULL_STOP = regex.compile(r"[.!]+(?=\s|<|$)")
+_LONGEST_CUT = 7
 
 
 class Draft:
@@ -36,6 +39,12 @@ class Draft:
             for c in self.changes
         )
 
+    def new_words(self, unless_for: str) -> set[str]:
+        """The words that were put in, for any other than this one."""
+        diff = self.diff()
+        changes = (c for c in diff.changes if unless_for not in diff.replaced(c).casefold().split())
+        return {word for change in changes for word in change.text.casefold().split()}
+
     def diff(self, more: Iterable[Change] = ()) -> Diff:
         changes = sorted([*self.changes, *more], key=lambda c: (c.segment, c.start, c.end))
         return Diff(self.original, tuple(changes))
@@ -55,10 +64,10 @@ class Draft:
     def clause(self, clause: Clause, more: Iterable[Change] = ()) -> str:
         return self.part(clause.segment, clause.words[0].start, clause.words[-1].end, more)
 
-    def gap(self, segment: int, start: int, end: int, more: Sequence[Change] = ()) -> Gap:
+    def gap(self, segment: int, start: int, end: int) -> Gap:
         """What surrounds a stretch. A second segment is read after the first."""
-        left = self.part(segment, max(0, start - _REACH), start, more)
-        right = self.part(segment, end, min(end + _REACH, len(self.original[segment])), more)
+        left = self.part(segment, max(0, start - _REACH), start)
+        right = self.part(segment, end, min(end + _REACH, len(self.original[segment])))
         left, right = (regex.sub(r"\s+", " ", MARKUP.sub("\n", side)) for side in (left, right))
         before, after = _BEFORE.search(left), _AFTER.match(right)
         earlier = "".join(f"{text[-_REACH:]} " for text in self.text()[:segment])
@@ -73,6 +82,8 @@ class Draft:
         words, text = clause.words, self.original[clause.segment]
         if not all(self.is_free(word) for word in words[first : max(stop, first + 1)]):
             return None
+        if any(text[a.end : b.start].strip(" -") for a, b in pairwise(words[first:stop])):
+            return None  # A quote or a slash would be lost.
         head = words[first]
         left = text[max(0, head.start - _REACH) : head.start]
         opens = head.text[0].isupper() and starts_sentence(left)
@@ -99,7 +110,35 @@ class Draft:
         else:
             return None
         change = Change(clause.segment, start, end, typed)
-        return self._with_article(clause, first, change)
+        return None if self._overlaps(change) else self._with_article(clause, first, change)
+
+    def cut(self, clause: Clause) -> Change | None:
+        """Take out a short sentence, or a short "and ..." that ends one, if others stay."""
+        text = self.original[clause.segment]
+        words = [clause.link, *clause.words] if clause.link else clause.words
+        start, end = words[0].start, words[-1].end
+        stop = _FULL_STOP.match(text, end)
+        is_plain = regex.fullmatch(r"[\w\s'’-]+", text[start:end])
+        if not (stop and is_plain and len(words) <= _LONGEST_CUT and all(map(self.is_free, words))):
+            return None
+        left = text[:start].rstrip(" ")
+        if starts_sentence(left):
+            end = stop.end()
+        elif clause.link and clause.link.folded in ("and", "but"):
+            left = left.removesuffix(",")
+        else:
+            return None
+        if not left or left.endswith((">", "\n")):
+            change = Change(clause.segment, start, len(text) - len(text[end:].lstrip(" ")), "")
+        else:
+            change = Change(clause.segment, len(left), end, "")
+        is_minor = 3 * (end - start) < len(self.text()[clause.segment])
+        return change if is_minor and not self._overlaps(change) else None
+
+    def _overlaps(self, change: Change) -> bool:
+        return any(
+            c.segment == change.segment and c.start <= change.start < c.end for c in self.changes
+        )
 
     def _with_article(self, clause: Clause, first: int, change: Change) -> Change | None:
         article, old = clause.words[first - 1], clause.words[first]

@@ -1,6 +1,7 @@
 """The generator that users configure."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from cfi_widgets.arguments import check_count, check_number
@@ -46,7 +47,7 @@ class Rewriter(Generator):
         *,
         masked_model: Any = "FacebookAI/roberta-base",
         encoder: Any = DEFAULT_ENCODER,
-        confidence: float = 0.95,
+        confidence: float = 0.99,
         topk: int = 20,
     ) -> None:
         self._confidence = check_number("confidence", confidence, below=1)
@@ -56,33 +57,37 @@ class Rewriter(Generator):
     def describe(self) -> Mapping[str, object]:
         return {**self.models.names(), "confidence": self._confidence, "topk": self._topk}
 
+    def load(self, device: str | None) -> None:
+        self.models.masked_model(device)
+
     def find(self, brief: Brief) -> Job[Found]:
         classifier = brief.passes.classifier
         draft = Draft(brief.original, brief.replaceable())
         (original,) = yield from brief.passes.log_odds([brief.original], STAGE)
-        reader = Reader(brief, original, brief.max_passes or _DEFAULT_PASSES)
+        reader = Reader(brief, draft, original, brief.max_passes or _DEFAULT_PASSES)
         avoid = _used_words(brief.earlier)
         wording = Wording(self.models.masked_model(classifier.device), draft, reader, avoid)
-        moves = Moves(draft, wording, avoid, self._topk)
-        cause = "among all the words it may change. Unlock words, raise topk"
+        revision = Revision(draft, reader, wording, Moves(draft, wording, avoid, self._topk))
+        cause, mend = "among all the words it may change", "Unlock words, raise topk"
         try:
-            yield from Revision(brief, draft, reader, wording, moves).run(self._confidence)
+            yield from revision.run(self._confidence)
         except OutOfPassesError:
-            cause = f"within its budget of {reader.budget:,} passes. Raise max_passes"
+            cause, mend = f"within its budget of {reader.budget:,} passes", "Raise max_passes"
+        accepted = False
+        with suppress(OutOfPassesError):
+            accepted = yield from reader.is_target()
+        warnings: tuple[str, ...] = ()
+        if not accepted:
+            log_odds, draft.changes = reader.closest
+            accepted = yield from reader.is_target()
+        if not accepted:
+            warnings = (
+                f"The search found no text that is {brief.label} {cause}; this is its best "
+                f"attempt, at {float(sigmoid(log_odds)):.2g}. {mend}, or try TIGTEC.",
+            )
         diff = draft.diff()
-        (row,) = yield from reader.log_odds([diff.counterfactual], keep=0)
-        accepted = classifier.head.holds(row, brief.target)
-        warning = (
-            f"This is the search's best attempt, at {float(sigmoid(row[brief.target])):.2g}: it "
-            f"found no text that is {brief.label} {cause}, or write the counterfactual yourself."
-        )
-        return Found(
-            diff,
-            accepted,
-            reader.spent,
-            order=[diff.changes.index(change) for change in draft.changes],
-            warnings=() if accepted else (warning,),
-        )
+        order = [diff.changes.index(change) for change in draft.changes]
+        return Found(diff, accepted, reader.spent, order, warnings=warnings)
 
 
 def _used_words(earlier: Sequence[Explanation]) -> set[str]:

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from cfi_widgets.generators.rewriter.clauses import Clause
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.negation import (
+    FOR_NO,
     NEGATIONS,
     Rewording,
     affirmations,
+    always_takes_not,
     dependents,
+    is_excess,
     is_negation,
-    takes_not,
+    may_take_not,
 )
 from cfi_widgets.generators.rewriter.wording import Wording
 from cfi_widgets.generators.word_choice import is_grammar_word
@@ -19,12 +22,13 @@ from cfi_widgets.jobs.requests import Job
 from cfi_widgets.models.masked_model import Gap
 from cfi_widgets.text.diff import Change
 
-_FINALISTS = 4
 # Merits of the moves that have no new word to earn one, on the scale of `wording`.
 _AFFIRMING = 7.0
-_NEGATING = 3.0
-_DELETING = 2.0
-_EACH_WORD_LOST = 1.5
+_NEGATING = 5.0
+_SURE_FIT = -2.0
+_DELETING = 3.0
+_REPEATED = 2.5
+_EACH_WORD_LOST = 1.2
 _DEGREES = frozenset(["too", "so", "very", "far", "way", "much", "quite", "rather", "most", "well"])
 
 
@@ -44,61 +48,84 @@ class Moves:
         self._avoid = avoid
         self._topk = topk
 
-    def plain(self, clause: Clause, index: int) -> Job[list[Move]]:
-        """Take out a negation, or put one word for another."""
+    def plain(self, clause: Clause, index: int, most: int | None) -> Job[list[Move]]:
+        """Take out a negation, or put one word for another. The `most` best are kept."""
+        if not self._draft.is_free(clause.words[index]):
+            return []
+        if is_excess(clause.words, index):
+            first = index - (index > 0 and clause.words[index - 1].folded in _DEGREES)
+            way = (first, index + 1, "not too")
+            return self._move(clause, [way], _AFFIRMING, True)
         if not is_negation(clause.words[index].folded):
-            return (yield from self._fill(clause, index, index + 1, index))
+            # "Don't waste" argues as one.
+            first = index - (index > 0 and self._is_open_negation(clause, index - 1))
+            return (yield from self._fill(clause, first, index + 1, index))[:most]
         ways = affirmations(clause.words, index)
         moves = [move for way in ways for move in self._move(clause, way, _AFFIRMING, True)]
         if clause.words[index].folded == "no" and not moves and clause.words[index + 1 :]:
-            moves = yield from self._fill(clause, index, index + 1, index)
+            gap = self._wording.primed(self._gap(clause, index, index + 1))
+            (weights,) = yield from self._wording.weigh([gap])
+            new = max(FOR_NO, key=lambda word: self._wording.fit(weights, word))
+            way = [(index, index + 1, new), *dependents(clause.words, index + 1)]
+            moves = self._move(clause, way, _AFFIRMING + self._wording.fit(weights, new) / 2, True)
+            moves += (yield from self._fill(clause, index, index + 1, index))[:most]
         return moves
 
-    def bold(self, clause: Clause, index: int) -> Job[list[Move]]:
+    def bold(self, clause: Clause, index: int, most: int | None) -> Job[list[Move]]:
         """Moves that change the clause's length, for where no plain one reads well."""
         if is_negation(clause.words[index].folded):
             return []
+        index += is_excess(clause.words, index)
         moves = yield from self._negate(clause, index)
         for first, stop in self._phrases(clause, index):
-            moves += yield from self._fill(clause, first, stop, index)
+            moves += (yield from self._fill(clause, first, stop, index))[:most]
         if _is_modifier(clause.words[index].folded) and clause.words[index + 1 :]:
             moves += self._move(clause, [(index, index + 1, "")], _DELETING, True)
         return moves
 
+    def _is_open_negation(self, clause: Clause, index: int) -> bool:
+        return is_negation(clause.words[index].folded) and self._draft.is_free(clause.words[index])
+
     def _fill(self, clause: Clause, first: int, stop: int, key: int) -> Job[list[Move]]:
         old = clause.words[key]
-        lost = stop - first - 1
+        lost = sum(not is_negation(word.folded) for word in clause.words[first:stop]) - 1
         choices = yield from self._wording.choices(
             clause.segment,
             self._gap(clause, first, stop),
             old.text if old.is_name else old.folded,
-            is_phrase=lost > 0,
+            is_phrase=stop - first > 1,
             topk=self._topk,
         )
         more = list(dependents(clause.words, stop)) if old.folded == "no" else []
-        moves = [
+        said = self._draft.new_words(unless_for=old.folded)
+        merits = {
+            word: merit - _EACH_WORD_LOST * max(0, lost) - _REPEATED * (word in said)
+            for word, merit in choices.items()
+        }
+        return [
             move
-            for choice in choices
-            for move in self._move(
-                clause, [(first, stop, choice.word), *more], choice.merit - _EACH_WORD_LOST * lost
-            )
+            for word in sorted(merits, key=lambda word: -merits[word])
+            for move in self._move(clause, [(first, stop, word), *more], merits[word])
         ]
-        return moves[:_FINALISTS]
 
     def _negate(self, clause: Clause, index: int) -> Job[list[Move]]:
         folded = [word.folded for word in clause.words]
         if any(is_negation(word) for word in folded):
             return []
-        verbs = [i + 1 for i in range(index) if takes_not(folded[i])]
+        verbs = [i + 1 for i in range(index) if may_take_not(folded[i])]
         first = verbs[-1] if verbs else index
         while not verbs and first and _is_modifier(folded[first - 1]):
             first -= 1
         # "highly recommend" becomes "cannot recommend".
         stop = first + (first < index and folded[first].endswith("ly"))
-        (weights,) = yield from self._wording.weigh([self._gap(clause, first, stop)])
+        gap = self._wording.primed(self._gap(clause, first, stop))
+        (weights,) = yield from self._wording.weigh([gap])
         fits = {new: self._wording.fit(weights, start) for start, new in NEGATIONS.items()}
         new = "not" if verbs else max(fits, key=fits.__getitem__)
-        return self._move(clause, [(first, stop, new)], _NEGATING + fits[new], True)
+        # After "is" or "would" it is good grammar, however little the masked model expects it.
+        is_sure = verbs and always_takes_not(folded[first - 1])
+        fit = max(fits[new], _SURE_FIT) if is_sure else fits[new]
+        return self._move(clause, [(first, stop, new)], _NEGATING + fit, True)
 
     def _phrases(self, clause: Clause, index: int) -> Iterator[tuple[int, int]]:
         """The word with what hangs on it: its hyphens, the words of degree before, "of" after."""
@@ -122,6 +149,9 @@ class Moves:
             if stop - first > 1 and free:
                 yield first, stop
 
+    def _is_barred(self, new: str) -> bool:
+        return any(word in self._avoid for word in new.split(" "))
+
     def _gap(self, clause: Clause, first: int, stop: int) -> Gap:
         start = clause.words[first].start
         if first == stop:
@@ -135,7 +165,7 @@ class Moves:
         """The move if its first rewording can be made, with those of the others that can."""
         changes: list[Change] = []
         for first, stop, new in way:
-            change = None if new in self._avoid else self._draft.replace(clause, first, stop, new)
+            change = None if self._is_barred(new) else self._draft.replace(clause, first, stop, new)
             if change and (not changes or changes[-1].end <= change.start):
                 changes.append(change)
             elif not changes:

@@ -36,7 +36,10 @@ _DEPENDENT = {
     ("nor",): "and",
     ("or",): "and",
 }
-_TAKES_NOT = frozenset([*_AUXILIARIES.split(), "am", "will", "must", "may", "might"])
+_ONLY_AUXILIARY = frozenset(
+    ["am", "is", "are", "was", "were", "would", "should", "could", "will", "it's", "that's"]
+)
+FOR_NO = ("a", "an", "some", "many", "much")
 # Each negation that can be put in, by the word that a masked model would begin it with.
 NEGATIONS = {
     "not": "not",
@@ -51,8 +54,19 @@ def is_negation(word: str) -> bool:
     return word in _AFFIRMED or word == "no"
 
 
-def takes_not(word: str) -> bool:
-    return word in _TAKES_NOT or word.endswith(("'s", "'m", "'re", "'ll", "'d", "'ve"))
+def is_excess(words: Sequence[Word], index: int) -> bool:
+    """Whether this is the "too" of "too long", which argues as a negation does."""
+    is_negated = any(is_negation(word.folded) for word in words[:index])
+    return words[index].folded == "too" and index + 1 < len(words) and not is_negated
+
+
+def always_takes_not(word: str) -> bool:
+    return word in _ONLY_AUXILIARY or word.endswith(("'m", "'re", "'ll", "'d", "'ve"))
+
+
+def may_take_not(word: str) -> bool:
+    """Also "has" and "did", which may be the main verb, and an "'s", which may own something."""
+    return always_takes_not(word) or word in _AUXILIARIES.split() or word.endswith("'s")
 
 
 def affirmations(words: Sequence[Word], index: int) -> Iterator[list[Rewording]]:

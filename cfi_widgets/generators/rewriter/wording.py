@@ -1,7 +1,6 @@
 """Find words for a gap that fit it, oppose the old word, and lean to the target."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -16,19 +15,24 @@ from cfi_widgets.models.masked_model import Gap, MaskedModel
 from cfi_widgets.text.words import split_words
 
 # Merits are in the masked model's nats. These say what each other virtue is worth, at its best.
-_OPPOSITE = 4.5
-_NEAR = 6.0
+_OPPOSITE = 5.0
+_NEAR = 10.0
 _LEANING = 7.0
 _UNLIKELY = -9.0
+# Nearer than this cosine lie the old word's own forms and synonyms.
+_NEAREST = 0.35
 # A gap that the old word fitted badly is forgiven this share of that.
 _FORGIVEN = 0.4
+_USUAL = -6.0
+# Past this a word fits, and more likelihood counts half: the likeliest words say the least.
+_LIKELY = -3.5
+# Below this it hardly fits, and each nat counts half as much again.
+_STRAINED = -7.5
 _RIDGE = 0.5
-
-
-@dataclass(frozen=True)
-class Choice:
-    word: str
-    merit: float
+_REMEMBERED = 300
+_SEEDS = 8
+# Words for each one that is read. Only these, the likeliest, are compared by their embeddings.
+_POOL = 100
 
 
 class Wording:
@@ -40,14 +44,31 @@ class Wording:
         self._draft = draft
         self._reader = reader
         self._avoid = avoid
+        self._primer = ""
         self._weighed: dict[Gap, Floats] = {}
         self._leans: list[dict[str, float]] = [{} for _ in draft.original]
 
     def leans(self, segment: int, words: Sequence[str]) -> Job[list[float]]:
         """The lean of each word on its own."""
-        leans = yield from self._reader.leans(self._draft.text(), segment, words)
+        leans = yield from self._reader.leans(segment, words)
         self._leans[segment].update(zip(words, leans, strict=True))
         return leans
+
+    def learn(self, segment: int, arguing: Sequence[str]) -> Job[None]:
+        """Read the opposites of words that argue, to have examples of the target's words."""
+        rows = yield from self.weigh([_opposite_of(word) for word in arguing])
+        seeds = []
+        for old, row in zip(arguing, rows, strict=True):
+            ranked = (self._vocabulary.words[i] for i in np.argsort(-row, kind="stable"))
+            seeds += islice((new for new in ranked if self._may_replace(old, new)), _SEEDS)
+        leans = dict(zip(seeds, (yield from self.leans(segment, seeds)), strict=True))
+        best = sorted((word for word in leans if leans[word] > 0), key=lambda word: -leans[word])
+        if best and len(self._draft.original) == 1:
+            self._primer = f"{', '.join(best[:2]).capitalize()}. "
+
+    def primed(self, gap: Gap) -> Gap:
+        """Words of the target come first, or the rest of the text would call for its like."""
+        return Gap(self._primer + gap.left, gap.right)
 
     def weigh(self, gaps: Sequence[Gap]) -> Job[list[Floats]]:
         missing = [gap for gap in dict.fromkeys(gaps) if gap not in self._weighed]
@@ -59,23 +80,34 @@ class Wording:
         row = self._vocabulary.row(word)
         return _UNLIKELY if row is None else float(weights[row])
 
+    def favoured(self, gap: Gap, rival: Gap) -> Job[list[str]]:
+        """Likely words that fit one gap far better than the other."""
+        here, there = yield from self.weigh([gap, rival])
+        likely = np.argsort(-here, kind="stable")[: 5 * _SEEDS]
+        rows = sorted(likely, key=lambda row: there[row] - here[row])[: _SEEDS // 2]
+        return [self._vocabulary.words[row] for row in rows]
+
     def choices(
         self, segment: int, gap: Gap, old: str, *, is_phrase: bool, topk: int
-    ) -> Job[list[Choice]]:
-        """The best words first. `old` is the word that argues, of those that the gap replaces."""
-        fits, opposites = yield from self.weigh([gap, _opposite_of(old)])
-        kinship = _OPPOSITE * (1 - opposites / _UNLIKELY).clip(0)
-        kinship += _NEAR * self._vocabulary.along(self._vocabulary.vector(old)).clip(0, 0.5)
-        merits = fits + kinship * (0.5 if is_phrase else 1)
-        if not is_phrase:
-            merits -= _FORGIVEN * max(self.fit(fits, old), _UNLIKELY)
+    ) -> Job[dict[str, float]]:
+        """Words with their merits. `old` is the one that argues, of those in the gap."""
+        fits, opposites = yield from self.weigh([self.primed(gap), _opposite_of(old)])
+        opposition = _OPPOSITE * (1 - opposites / _UNLIKELY).clip(0)
+        pool = np.argsort(-(fits + opposition), kind="stable")[: _POOL * topk]
+        words, vectors = [self._vocabulary.words[i] for i in pool], self._vocabulary.vectors(pool)
+        nearness = _NEAR * (vectors @ self._vocabulary.vector(old)).clip(0, _NEAREST)
+        merits = fits[pool] - (fits[pool] - _LIKELY).clip(0) / 2
+        merits += (fits[pool] - _STRAINED).clip(max=0) / 2
+        if is_phrase:
+            merits += (opposition[pool] + nearness) / 2 - _FORGIVEN * _USUAL
+        else:
+            merits += opposition[pool] + nearness - _FORGIVEN * max(self.fit(fits, old), _UNLIKELY)
         nearby = {*split_words(gap.left.casefold())[-3:], *split_words(gap.right.casefold())[:3]}
-        words = self._vocabulary.words
         read: dict[str, float] = {}
         # The second helping is chosen with what the first taught about the classifier.
         for count in (topk // 2, topk - topk // 2):
-            hopes = merits + _LEANING * self._guess(segment)
-            ranked = ((words[row], merits[row]) for row in np.argsort(-hopes, kind="stable"))
+            hopes = merits + _LEANING * self._guess(segment, words, vectors)
+            ranked = ((words[i], merits[i]) for i in np.argsort(-hopes, kind="stable"))
             fresh = (
                 (word, float(merit))
                 for word, merit in ranked
@@ -84,11 +116,7 @@ class Wording:
             read.update(islice(fresh, count))
             leans = yield from self.leans(segment, list(read))
         shares = self._shares(segment, np.array(leans))
-        choices = [
-            Choice(word, merit + _LEANING * float(share))
-            for (word, merit), share in zip(read.items(), shares, strict=True)
-        ]
-        return sorted(choices, key=lambda choice: -choice.merit)
+        return {w: read[w] + _LEANING * float(s) for w, s in zip(read, shares, strict=True)}
 
     def _may_replace(self, old: str, new: str) -> bool:
         if new.casefold() == old.casefold() or new.casefold() in self._avoid:
@@ -97,28 +125,27 @@ class Wording:
             return False
         if is_negation(new) or new in NEGATIONS or new.endswith(("dn", "sn")):
             return False
-        return is_same_kind(old, new) and (not is_grammar_word(new) or old == "no")
+        return is_same_kind(old, new) and not is_grammar_word(new)
 
     def _shares(self, segment: int, leans: Floats) -> Floats:
         """From -1 to 1. A sure classifier leans on any word, so only its strongest count fully."""
-        most = max(1.0, *self._leans[segment].values())
+        most = max([1.0, *self._leans[segment].values()])
         shares: Floats = (leans / most).clip(-1, 1)
         return np.where(shares > 0, shares**3, shares)
 
-    def _guess(self, segment: int) -> Floats:
-        """Every word's lean, by a ridge fit of those read so far to their embeddings."""
+    def _guess(self, segment: int, words: Sequence[str], vectors: Floats) -> Floats:
+        """The words' shares, by a ridge fit of those read so far to their embeddings."""
         known = self._leans[segment]
         if not known:
-            return np.zeros(len(self._vocabulary.words))
-        vectors = np.array([self._vocabulary.vector(word) for word in known])
+            return np.zeros(len(words))
         shares = self._shares(segment, np.array(list(known.values())))
-        kernel = vectors @ vectors.T + _RIDGE * np.eye(len(known))
-        guesses = self._vocabulary.along(np.linalg.solve(kernel, shares - shares.mean()) @ vectors)
-        guesses = (guesses / max(1e-6, 3 * guesses.std())).clip(-1, 1)
-        for word, share in zip(known, shares, strict=True):
-            if (row := self._vocabulary.row(word)) is not None:
-                guesses[row] = share
-        return guesses
+        examples = np.array([self._vocabulary.vector(word) for word in known][-_REMEMBERED:])
+        lessons = (shares - shares.mean())[-_REMEMBERED:]
+        kernel = examples @ examples.T + _RIDGE * np.eye(len(examples))
+        guesses = vectors @ (np.linalg.solve(kernel, lessons) @ examples)
+        guesses = (guesses / max(1e-6, 2 * guesses.std())).clip(-1, 1)
+        exact = dict(zip(known, shares, strict=True))
+        return np.array([exact.get(w, guess) for w, guess in zip(words, guesses, strict=True)])
 
 
 def _opposite_of(word: str) -> Gap:

@@ -4,9 +4,9 @@ import copy
 from typing import Any
 
 import torch
-from tqdm.auto import tqdm
 from transformers import DataCollatorForLanguageModeling
 
+from cfi_widgets.jobs.progress import progress_bar
 from cfi_widgets.models.masked_model import LONGEST_CONTEXT, MaskedModel, logits_at
 
 _IGNORED = -100
@@ -34,8 +34,8 @@ def fine_tune(
         torch.inference_mode(False),
         torch.enable_grad(),
         torch.random.fork_rng([device] if device.type == "cuda" else []),
-        tqdm(
-            total=epochs * len(rows), desc="Fine-tuning", unit=" texts", disable=not progress
+        progress_bar(
+            total=epochs * len(rows), desc="Fine-tuning", unit=" texts", show=progress
         ) as bar,
     ):
         torch.manual_seed(seed)
