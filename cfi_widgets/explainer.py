@@ -9,7 +9,6 @@ import pandas as pd
 
 from cfi_widgets.arguments import check_count
 from cfi_widgets.classifiers.deployment import Deployment
-from cfi_widgets.classifiers.pass_cache import PassCache
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.generators.function import FunctionGenerator, Propose
 from cfi_widgets.generators.protocol import Generator
@@ -31,6 +30,7 @@ from cfi_widgets.runs.inputs import line_up
 from cfi_widgets.runs.judge import match_labels, warn_of_nameless_labels
 from cfi_widgets.runs.last_stop import LastStop
 from cfi_widgets.runs.options import Options
+from cfi_widgets.runs.predictions import predictions
 from cfi_widgets.runs.setup import Loaded, Setup
 from cfi_widgets.runs.themes import find_themes
 from cfi_widgets.runs.verifier import verify
@@ -112,20 +112,8 @@ class Explainer:
         is_one = isinstance(texts, str | float | None) or (type(texts) is tuple and len(texts) == 2)
         listed = [texts] if is_one else as_text_list(texts, "texts")
         segments = [as_segments(text, f"Text {i}") for i, text in enumerate(listed)]
-        rows = finish(PassCache(self._classifier).log_odds(segments, "Predicting"))
-        if cut := self._classifier.count_cut(segments):
-            warn_user(
-                f"{cut} of the {len(segments)} texts are longer than the {self.max_length} tokens "
-                "that the model reads, and were cut there."
-            )
-        for note in self._classifier.notes(segments):
-            warn_user(note)
-        head = self._classifier.head
-        return pd.DataFrame(
-            [head.probabilities(row) for row in rows],
-            columns=list(head.labels),
-            index=texts.index if isinstance(texts, pd.Series) else None,
-        )
+        index = texts.index if isinstance(texts, pd.Series) else None
+        return predictions(self._classifier, segments, index)
 
     def explain(
         self,
