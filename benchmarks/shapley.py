@@ -128,11 +128,18 @@ def regression_truth(explanation, orders=20_000):
     return values
 
 
-def nearest_in_size(pairs, edits, count):
-    """Of the pairs with about so many edits, the shortest."""
-    sizes = {pair: len(align(pair[:1], pair[1:])[0].changes) for pair in pairs}
-    near = [pair for pair in pairs if abs(sizes[pair] - edits) <= edits / 8]
-    return sorted(near, key=lambda pair: len(pair[0]))[:count]
+def with_edits(pairs, edits, count):
+    """Pairs of about so many edits: reviews are joined until they have enough."""
+    found, original, counterfactual = [], "", ""
+    for pair in pairs:
+        original, counterfactual = f"{original} {pair[0]}", f"{counterfactual} {pair[1]}"
+        diff, _ = align((original,), (counterfactual,))
+        if len(diff.changes) >= edits:
+            found.append((original, *diff.apply(range(edits))))
+            original = counterfactual = ""
+        if len(found) == count:
+            break
+    return found
 
 
 def many(options):
@@ -140,9 +147,9 @@ def many(options):
     for edits in (30, 100):
         cases = [
             (explainer, pair, regression_truth(explainer.explain(*pair, methods=["lime"])))
-            for pair in nearest_in_size(pairs, edits, 3)
+            for pair in with_edits(pairs, edits, 3)
         ]
-        compare(f"About {edits} edits", cases, 1_024, max(1, options.seeds // 5))
+        compare(f"{edits} edits of reviews", cases, 1_024, max(1, options.seeds // 5))
 
 
 def corpus(options):
@@ -165,7 +172,7 @@ def corpus(options):
 
 def bert(_options):
     explainer = Explainer(data.MODEL)
-    (pair,) = nearest_in_size(data.human_pairs("dev"), 14, 1)
+    (pair,) = with_edits(sorted(data.human_pairs("dev"), key=lambda p: len(p[0])), 14, 1)
     explainer.explain(*pair, methods=["lime"], max_passes=20)
     forward, inside = explainer._classifier.log_odds, []
 

@@ -10,15 +10,17 @@ from cfi_widgets.text.word_runs import Run, Words, unmatched
 
 _ABBREVIATION = r"(?i:\b(?:mrs?|ms|dr|prof|st|jr|sr|vs|mt|lt|col|sgt|capt|gen|vol|e\.g|i\.e|cf))"
 _INITIAL = r"(?:(?<![\w'’])[\p{Lu}--I]|\.\p{L})"
-_CLOSERS = r"""["'\p{Pe}\p{Pf}]*"""
+_CLOSER = r"""["'\p{Pe}\p{Pf}]"""
+# Starting at each mark of a long row of them would take quadratic time.
+_FIRST = r"(?<![.!?…؟।])"
 _BREAKS = r"(?:\s*(?i:<br ?/?>))"
 _SENTENCE_END = regex.compile(
     "|".join(
         [
             # An ellipsis, or a mark in quotes or brackets, ends no sentence that goes on in small.
-            rf"(?:\.\.++|…|[.!?]++(?=[\"'\p{{Pe}}\p{{Pf}}])){_CLOSERS}+\s+\p{{Ll}}(*SKIP)(*FAIL)",
+            rf"{_FIRST}(?:\.\.++|…|[.!?]++(?={_CLOSER})){_CLOSER}*+\s+\p{{Ll}}(*SKIP)(*FAIL)",
             rf"(?:{_ABBREVIATION}|{_INITIAL})\.(?=\s)(*SKIP)(*FAIL)",
-            rf"[.!?…؟।]++{_CLOSERS}(?:{_BREAKS}+|(?=\s|\p{{Lu}}\p{{Ll}}))",
+            rf"{_FIRST}[.!?…؟।]++{_CLOSER}*(?:{_BREAKS}+|(?=\s|\p{{Lu}}\p{{Ll}}))",
             rf"[。！？]++[\p{{Pe}}\p{{Pf}}]*{_BREAKS}*",
             rf"(?i:<br ?/?>){_BREAKS}*",
             r"\S(?=[^\S\n]*+\n)",

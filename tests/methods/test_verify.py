@@ -1,7 +1,7 @@
 """`verify`, against brute force and against plain passes over the texts that it speaks of."""
 
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 from math import comb
 
 import numpy as np
@@ -13,7 +13,7 @@ from cfi_widgets.text.align import align
 from tests.methods import games
 from tests.methods.games import as_probability, sigmoid, switches, true_shapley, true_sufficient
 
-pytestmark = pytest.mark.filterwarnings("ignore:The budget ended")
+pytestmark = pytest.mark.filterwarnings("ignore:The budget ended", "ignore:The classifier gave a")
 
 
 def unscored(explainer, pair, **options):
@@ -163,6 +163,7 @@ def test_the_summary_of_a_rule(rule, count, expected):
         ([8, 1, 1], "The other two edits never change the label."),
         ([5, -0.8], "B works against the flip: added to all the others, it lowers p(yes) from "
          "0.73 to 0.55."),
+        ([0.02, -0.02], "No subset of them makes it yes."),
         ([2, 0.01], "No subset of them makes it yes. A alone takes p(yes) from 0.02 to 0.12."),
     ],
 )  # fmt: skip
@@ -226,6 +227,17 @@ def test_a_hundred_edits_in_any_budget(budget, tmp_path):
         assert result.findings.sufficient == ((70,), (3, 40))
     result.save(tmp_path / "verified.json")
     assert load(tmp_path / "verified.json") == result
+
+
+@pytest.mark.parametrize("count", [2, 3, 5])
+@pytest.mark.parametrize("output", ["probability", "logit"])
+def test_few_edits_in_too_small_a_budget(count, output):
+    rules = [random_rule(0, count), lambda on: 0.2, lambda on: float(len(on) > 1)]
+    for rule, budget in product(rules, {1, count - 1, 2**count - 3}):
+        result = verified(rule, count, budget, output=output, target="yes")
+        assert not result.findings.complete
+        assert np.isfinite(result.details["shapley"]["standard_errors"]).all()
+        assert result.residual["shapley"] == pytest.approx(0, abs=1e-9)
 
 
 def test_interactions_are_estimated_beyond_the_budget():

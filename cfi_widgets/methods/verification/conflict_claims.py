@@ -25,7 +25,7 @@ def conflicts(evidence: Evidence) -> Iterator[Claim]:
     opponents = [e for e in best_first(evidence.shapley)[::-1] if evidence.shapley[e] < 0]
     if pair:
         yield _cancel_claim(evidence, *pair)
-    claims = (_against(evidence, edit) for edit in opponents if edit not in pair[1:])
+    claims = (_against(evidence, edit) for edit in opponents if edit not in pair)
     for _, claim in zip(range(_MOST_OPPONENTS), filter(None, claims), strict=False):
         yield claim
 

@@ -13,6 +13,7 @@ from cfi_widgets.methods.verification.sufficient import without
 
 # A change is worth a sentence from this share of the span of all outputs seen.
 _NOTABLE = 0.05
+_LEAST_LOG_ODDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,9 @@ class Evidence:
 
     @cached_property
     def notable(self) -> float:
-        """The least change worth a sentence. No change is if all may be rounding."""
-        rounding = self.measured.case.passes.classifier.rounding
-        return _NOTABLE * self.span if np.ptp(self.measured.log_odds) > 10 * rounding else np.inf
+        """The least change worth a sentence. None is, where the model hardly moves at all."""
+        moves = np.ptp(self.measured.log_odds) >= _LEAST_LOG_ODDS
+        return _NOTABLE * self.span if moves or self.sufficient else np.inf
 
     @property
     def target(self) -> str:
