@@ -47,7 +47,7 @@ def test_the_edits_of_a_hand_edited_explanation_give_it_again(bert, tmp_path):
         ("but", lambda diff, piece: insert_beside(diff, piece, "warm", after=True)),
     ]:
         diff = act(diff, next(piece for piece in cut_into_pieces(diff) if piece.old == word))
-    scorer = bert._scorer_of(first)
+    scorer = bert._delivery.scorer_of(first)
     diff = mark_seen(diff, scorer.classifier.tokenize)
     diff = merge(diff, diff.changes.index(diff.edit_changes[-2]))
     finish(scorer.explain(diff, first.target, ["ig", "shapley"])).save(tmp_path / "edited.json")

@@ -67,7 +67,7 @@ class Fit:
         if tune:
             spread = _STEPPED_SPREAD if is_stepped else _SPREAD
             kernel = kernel.tuned(masks, self._warp.apply(values), spread)
-        self.process = Process(kernel, masks, self._warp.apply(values))
+        self.process: Process = Process(kernel, masks, self._warp.apply(values))
         if tune and not is_stepped:
             self._warp = likeliest_warp(values, self.process.inverse)
             self.process = self.process.refitted(self._warp.apply(values))
@@ -188,7 +188,7 @@ class Fit:
             + kernel.curved * ((of_parities - on_passes @ _parities(points, sets)) ** 2).mean(1)
             + kernel.noise * (on_passes**2).sum(1)
         )
-        variances = np.maximum(posterior, on_passes**2 @ process.misses**2)
+        variances: Floats = np.maximum(posterior, on_passes**2 @ process.misses**2)
         # The kernel was tuned on the same passes, which flatters a fit to few of them.
         return variances * (1 + (_FEW_ROWS / len(points)) ** 2) ** 2
 
