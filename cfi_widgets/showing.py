@@ -41,10 +41,12 @@ def widget_for(
 
 
 def _audit_widget(audit: Audit, setup: Setup, theme: str) -> AuditWidget:
-    def explain(original: Segments, variant: Segments) -> tuple[Explanation, Callbacks]:
+    def explain(
+        original: Segments, variant: Segments, target: str = audit.target
+    ) -> tuple[Explanation, Callbacks]:
         scorer = setup.scorer(Options())
         methods = choose_methods(None, setup.classifier, has_steps=False)
-        job = explain_pair(scorer, original, variant, audit.target, methods)
+        job = explain_pair(scorer, original, variant, target, methods)
         return finish(scorer.billed(job)), callbacks_for(setup, scorer)
 
     check_same_model(audit, setup.classifier)
