@@ -22,8 +22,10 @@ from tests.prompted import stand_in
 PROGRAM = os.environ.get("LLAMA_SERVER") or shutil.which("llama-server")
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 QUESTION = {"role": "user", "content": "Review: {text}\nIs it positive or negative?"}
+# Without examples the labels hold 5% of the probability, and some spellings miss the top list.
+EXAMPLES = ("A joy.", " positive\n\n"), ("A mess.", " negative\n\n"), ("{text}", "")
 PROMPTS = {
-    "string": "Review: {text}\nSentiment (positive or negative):",
+    "string": "".join(f"Review: {text}\nSentiment:{answer}" for text, answer in EXAMPLES),
     "messages": [{"role": "user", "content": "{text}\nDid they like it? Answer Yes or No."}],
     "started answer": [QUESTION, {"role": "assistant", "content": "The review is"}],
 }
