@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -12,12 +12,15 @@ from torch import Tensor
 
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.deployment import Deployment
+from cfi_widgets.classifiers.gates.check import check_gates
 from cfi_widgets.classifiers.head import Head
+from cfi_widgets.classifiers.labels import numbered
 from cfi_widgets.classifiers.protocol import Classifier, Cut, GatedPath, Gradients, Point
 from cfi_widgets.classifiers.transformer.classifier import TransformerClassifier
-from cfi_widgets.classifiers.transformer.load import load_transformer
+from cfi_widgets.models.placement import check_not_moved, unwrapped
+from cfi_widgets.models.pretrained import find_tokenizer
 from cfi_widgets.models.tensors import softmax_log_odds
-from cfi_widgets.models.tokens import Tokens
+from cfi_widgets.models.tokens import Tokens, checked_max_length
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments
 
@@ -43,21 +46,25 @@ def load_zero_shot(pipeline: Any, tokenizer: Any, deployment: Deployment) -> Cla
         multi_label = bool(settings.get("multi_label"))
     # The pipeline scores a lone label against its own contradiction.
     head = Head(labels, multi_label or len(labels) == 1, float(deployment.threshold))
-    # The log-odds of a multi-label head are the model's own logits.
-    raw = replace(deployment, labels=None, multi_label=True, threshold=0.5)
-    model = pipeline.model
-    tokenizer = pipeline.tokenizer if tokenizer is None else tokenizer
-    plain = load_transformer(model, tokenizer, raw)
-    assert plain is not None
-    tokens = Tokens(tokenizer, plain.max_length, {"truncation": "only_first"})
+    model = unwrapped(pipeline.model)
+    check_not_moved(model, deployment.device)
+    tokenizer = find_tokenizer(tokenizer or pipeline.tokenizer, model, "Pass it too.")
+    max_length = checked_max_length(model, tokenizer, deployment.max_length)
+    tokens = Tokens(tokenizer, max_length, {"truncation": "only_first"})
     taken = max(len(tokens("a", template.format(label))["input_ids"]) for label in labels) - 1
     if taken >= (tokens.max_length or taken + 1):
         raise ValueError(
             f"A hypothesis takes {taken} of the {tokens.max_length} tokens that the model reads, "
             "which leaves none for the text. Shorten the labels, or raise max_length."
         )
-    entailment = TransformerClassifier(model, tokens, plain.head, plain.name, plain.warnings)
-    return ZeroShotClassifier(entailment, head, template, pipeline.entailment_id)
+    # The log-odds of a multi-label head are the model's own logits.
+    logits = Head(numbered(model.config.num_labels), multi_label=True)
+    name = str(model.name_or_path or type(model).__name__)
+    entailment = TransformerClassifier(model, tokens, logits, name, ())
+    classifier = ZeroShotClassifier(entailment, head, template, pipeline.entailment_id)
+    if classifier.gradients:
+        check_gates(classifier)
+    return classifier
 
 
 class ZeroShotClassifier(Classifier):
@@ -84,7 +91,7 @@ class ZeroShotClassifier(Classifier):
 
     @property
     def rounding(self) -> float:
-        return 2 * self._model.rounding
+        return self._model.rounding
 
     def log_odds(self, texts: Sequence[Segments]) -> list[Floats]:
         pairs = [_beside(text, hypothesis) for text in texts for hypothesis in self.hypotheses]

@@ -180,7 +180,7 @@ def test_a_checkpoint_refuses_another_prompt(llama, tmp_path):
         ({"labels": {"a": "x", "b": ["y", "x"]}}, "'x' is an answer of both"),
         ({"labels": {"a": "x", "b": []}}, "none of them blank"),
         ({"options": {"max_length": 10}}, "The prompt alone takes"),
-        ({"options": {"max_length": 9_999}}, "the model's limit"),
+        ({"family": "gpt2", "options": {"max_length": 9_999}}, "the model's limit"),
         ({"options": {"multi_label": True}}, "exclude each other"),
         ({"family": "t5", "prompt": [user("{text}")]}, "no chat template"),
         ({"family": "t5", "labels": ["ja", "НЕТ"]}, "cannot spell the answer"),

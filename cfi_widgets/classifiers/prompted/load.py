@@ -14,6 +14,7 @@ from cfi_widgets.classifiers.prompted.local.classifier import LocalClassifier
 from cfi_widgets.classifiers.prompted.served.classifier import ServedClassifier
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.models.batching import choose_device
+from cfi_widgets.models.placement import check_not_moved, unwrapped
 from cfi_widgets.models.pretrained import find_tokenizer, is_name, load_model, loading
 
 _MEND = "Pass a model that generates text, such as 'HuggingFaceTB/SmolLM2-360M-Instruct'."
@@ -38,13 +39,10 @@ def load_prompted(prompted: Any, tokenizer: Any, deployment: Deployment) -> Clas
         model = _by_name(model, deployment.device)
     elif hasattr(model, "task") and hasattr(model, "tokenizer"):
         model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
-    model = getattr(model, "_orig_mod", model)  # What torch.compile wrapped.
+    model = unwrapped(model)
     if not hasattr(model, "can_generate") or not model.can_generate():
         raise TypeError(f"{type(model).__name__} cannot answer a prompt. {_MEND}")
-    if deployment.device is not None and choose_device(deployment.device) != model.device:
-        raise ValueError(
-            f"The prompted model stays on {model.device}, where you loaded it. Leave device out."
-        )
+    check_not_moved(model, deployment.device)
     tokenizer = find_tokenizer(tokenizer, model, "Pass it too: Prompted(..., tokenizer=...).")
     if not tokenizer.is_fast:
         raise ValueError(

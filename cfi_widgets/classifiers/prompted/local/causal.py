@@ -19,7 +19,7 @@ from cfi_widgets.classifiers.prompted.local.prefix import Prefix
 from cfi_widgets.models.batching import is_out_of_memory
 from cfi_widgets.models.private_copy import private_copy
 from cfi_widgets.models.tensors import padded
-from cfi_widgets.models.tokens import position_limit
+from cfi_widgets.models.tokens import has_endless_positions, position_limit
 
 # The others take no mask of ours.
 _MASKABLE = ("sdpa", "eager")
@@ -31,7 +31,7 @@ class CausalModel(LanguageModel):
         super().__init__(model, tree)
         self._config = model.config.get_text_config()
         self._longest_shared = longest_sure(self._config) - tree.depth
-        self._positions = position_limit(model)
+        self._positions = None if has_endless_positions(model) else position_limit(model)
         self._prefix = Prefix(model, sample[:4])
         self.has_gates = self._can_share([sample, sample[:7]])
         self._prefix = Prefix(model, before_text)

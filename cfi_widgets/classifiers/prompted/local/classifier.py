@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from cfi_widgets.arguments import check_count
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.gates.layout import Layout
 from cfi_widgets.classifiers.gates.path import Gates
@@ -23,7 +22,7 @@ from cfi_widgets.classifiers.prompted.local.prompt_tokens import PromptTokens
 from cfi_widgets.classifiers.protocol import Classifier, Cut
 from cfi_widgets.models.batching import Batcher
 from cfi_widgets.models.tensors import finite, softmax_log_odds
-from cfi_widgets.models.tokens import Tokens, length_limit, position_limit
+from cfi_widgets.models.tokens import Tokens, checked_max_length, position_limit
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments
 
@@ -148,19 +147,17 @@ class LocalClassifier(Classifier):
             self._notes = dict(list(self._notes.items())[_NOTES_KEPT // 2 :])
 
     def _limit(self, model: Any, wanted: int | None, answer: int) -> int | None:
-        """The most tokens of prompt and text together. An answer's need positions too."""
+        """The most tokens of prompt and text together. The answer needs positions too."""
+        limit = checked_max_length(model, self._tokens.tokenizer, wanted)
         most = position_limit(model)
-        if wanted is None:
-            wanted = length_limit(model, self._tokens.tokenizer)
-        elif check_count("max_length", wanted) > (most or wanted):
-            raise ValueError(f"max_length is {wanted}. Pass at most {most}, the model's limit.")
-        limit = min(wanted, most - answer) if wanted and most else wanted
+        if limit and most and limit <= most:
+            limit = min(limit, most - answer)
         if limit is not None and limit <= self._reader.own_length:
             raise ValueError(
                 f"The prompt alone takes {self._reader.own_length} of the {limit} tokens that the "
                 "model reads, which leaves none for the text. Shorten it, or raise max_length."
             )
-        return limit and int(limit)
+        return limit
 
 
 def _special_tokens(tokens: Tokens) -> tuple[list[int], list[int]]:

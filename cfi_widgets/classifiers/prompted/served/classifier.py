@@ -65,13 +65,13 @@ class ServedClassifier(Classifier):
             raise ValueError("A client stays in its process. Use a ThreadPoolExecutor.")
         for text in texts:
             self._prompted.prompt.check_fits(text)
-        if self._failures >= _FAILURES_OF_AN_OUTAGE:
-            # A run learns of an outage by asking a known text again, which must then fail too.
-            self._ask_trial()
-            self._failures = 0
         if new := [text for text in dict.fromkeys(texts) if _key(text) not in self._known]:
             self._fetch_all(new)
             self._measure_jitter()
+        elif self._failures >= _FAILURES_OF_AN_OUTAGE:
+            # A run learns of an outage by asking a known text again, which must then fail too.
+            self._ask_trial()
+            self._failures = 0
         return [self._known[_key(text)].log_odds for text in texts]
 
     def notes(self, texts: Sequence[Segments]) -> tuple[str, ...]:
