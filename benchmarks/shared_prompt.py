@@ -19,8 +19,8 @@ EXAMPLES = (
 QUESTION = "\nSentiment:"
 ANSWERS = {"negative": " negative", "positive": " positive"}
 TEXT = (
-    "The plot was {} and the acting felt {}, so I {} the second half. The music is {}, the "
-    "ending {}, and my friends all {} it."
+    "The plot was {} and the acting felt {}, so I {} it. The music is {}, the "
+    "ending {}, and my friends {} it."
 )
 SWAPS = [
     ("dull", "clever"),
@@ -28,7 +28,7 @@ SWAPS = [
     ("hated", "loved"),
     ("loud", "lovely"),
     ("weak", "strong"),
-    ("regretted", "enjoyed"),
+    ("missed", "enjoyed"),
 ]
 
 

@@ -1,7 +1,7 @@
 """The answers that stand for each label, and what to say when the model gives others."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # Below this share of the model's probability, the labels are not what it was about to say.
 LEAST_MASS = 0.25
@@ -50,7 +50,7 @@ def low_mass_note(mass: float, wanted: Sequence[tuple[str, float]], mend: str = 
 
 
 def _texts(name: str, group: object) -> list[str]:
-    texts = list(group) if isinstance(group, list | tuple) else [group]
+    texts: list[Any] = list(group) if isinstance(group, list | tuple) else [group]
     if not texts or not all(isinstance(text, str) and text.strip() for text in texts):
         raise ValueError(
             f"The answers of the label {name!r} are {group!r}. Pass a string or a list of "
