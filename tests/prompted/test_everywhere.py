@@ -66,6 +66,18 @@ def test_a_corpus_in_threads_equals_single_explanations(explainer):
         assert row.scores[method] == pytest.approx(scores, abs=1e-4)
 
 
+def test_an_audits_effect_is_that_of_plain_predictions(explainer):
+    frames = ["the plot was {}", "a {} film", "the cast felt {} and slow"]
+    texts = [frame.format("dull") for frame in frames]
+    audit = explainer.audit(texts, {"tone": ["dull", "warm"]}, target="good", progress=False)
+    dull, warm = (
+        explainer.predict([frame.format(word) for frame in frames])["good"].mean()
+        for word in ("dull", "warm")
+    )
+    effects = audit.effects.set_index("term")["effect"]
+    assert effects["warm"] == pytest.approx((warm - dull) / 2, abs=1e-5)
+
+
 def test_it_can_be_a_judge(explainer):
     judged = Explainer(tiny.lexicon, labels=["bad", "good"], judge=explainer)
     low, high = sorted(PAIR, key=lambda text: explainer.predict(text)["good"][0])
