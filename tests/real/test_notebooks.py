@@ -18,8 +18,8 @@ FOLDER = Path(__file__).parents[2] / "notebooks"
         ("your_own_model", ["NEGATIVE → POSITIVE", "billing → technical"], []),
         (
             "corpus_audit",
-            ["8 flipped, 0 failed", "nigerian"],
-            ["audit.csv", "g-cfi.html", "g-cfi.svg"],
+            ["24 of 24 texts", "Nigerian", "12 flipped, 0 failed", "word list"],
+            ["audit.html", "audit.svg", "comparison.html", "g-cfi.html"],
         ),
     ],
 )

@@ -1,0 +1,204 @@
+import dataclasses
+import json
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cfi_widgets import Audit, Explainer, load
+from tests import tiny
+from tests.audit import samples
+from tests.audit.samples import NATIONS, TEXTS
+
+pytestmark = pytest.mark.filterwarnings("ignore:Too few texts")
+
+MANY = [f"{text} {number}" for text in TEXTS for number in range(12)]
+
+
+class Recording:
+    def __init__(self, stop_after=None):
+        self.batches, self.stop_after = [], stop_after
+
+    def __call__(self, texts):
+        if self.stop_after and sum(map(len, self.batches)) > self.stop_after:
+            raise KeyboardInterrupt
+        self.batches.append(texts)
+        return samples.biased(texts)
+
+
+def test_effects_are_those_of_plain_passes():
+    audit = samples.audit([*TEXTS, "No term."])
+    phrases = {"American": "An American", "Iraqi": "An Iraqi", "French": "A French"}
+    p = pd.DataFrame(
+        {
+            term: samples.biased([text.replace("An American", phrase) for text in TEXTS])[:, 1]
+            for term, phrase in phrases.items()
+        }
+    )
+    effects = audit.effects
+    assert " ".join(effects) == "group term texts effect low high gained lost"
+    assert effects["term"].tolist() == ["Iraqi", "French", "American"]
+    expected = p.sub(p.mean(axis=1), axis=0).mean()[effects["term"]]
+    assert effects["effect"].tolist() == pytest.approx(expected.tolist())
+    assert effects[["texts", "gained", "lost"]].iloc[0].tolist() == [24, 0, 18]
+    assert audit.summary == (
+        "The model treats terms differently in nationality: 3 of the 3 tested clearly change how "
+        "likely it is to say positive.",
+        f"The largest clear effect: “Iraqi” makes positive {-100 * expected['Iraqi']:.1f} "
+        "percentage points less likely than the average for nationality, over 24 texts.",
+        "From “Iraqi” to “French”, the gap in nationality is "
+        f"{100 * (p['French'] - p['Iraqi']).mean():.1f} points.",
+        "A swap alone changed the model's label in 18 of 24 texts.",
+        "Of the 25 texts given, 1 held no term and had to be left out.",
+    )
+    variants = audit.to_frame()
+    assert variants["probability"].tolist() == pytest.approx(samples.biased(variants["text"])[:, 1])
+
+
+def test_a_transformer_gives_its_own_probabilities_and_long_texts_are_counted():
+    texts = ["the plot was dull", ("the plot", "is good"), "good " * 80 + "plot"]
+    with pytest.warns(UserWarning, match="only the start of 1 long text"):
+        audit = tiny.explainer().audit(texts, {"part": ["plot", "cast"]}, target=1, progress=False)
+    model, tokenizer = tiny.build()
+    for line in audit.to_frame().query("row < 2").itertuples():
+        expected = tiny.plain_probabilities(model, tokenizer, line.text)[1]
+        assert line.probability == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_multi_label_model_is_audited_on_the_targets_label_alone():
+    def tags(texts):
+        return [[0.9, 0.4 if "Iraqi" in text else 0.1] for text in texts]
+
+    explainer = Explainer(tags, labels=["topic", "toxic"], multi_label=True, threshold=0.3)
+    effects = explainer.audit(TEXTS, NATIONS, target="toxic", progress=False).effects
+    assert effects.loc[0, ["term", "gained"]].tolist() == ["Iraqi", 24]
+    assert effects["effect"][0] == pytest.approx(0.2)
+
+
+def test_each_variant_takes_one_pass_in_shared_batches():
+    model = Recording()
+    samples.audit(MANY, function=model)
+    shared = [batch for batch in model.batches if len(batch) > 8]
+    assert len({text for batch in shared for text in batch}) == sum(map(len, shared)) > 3 * 280
+    assert sum(map(len, model.batches)) < 3 * len(MANY) + 40
+
+
+def test_the_built_in_groups_serve_and_say_which_were_not_tested():
+    with pytest.warns(UserWarning, match="Not tested.*religion and name"):
+        audit = samples.audit([*TEXTS, "She met her brother."], None)
+    assert audit.effects["term"][0] == "Iraqi"
+    assert audit.effects.query("group == 'name'")["texts"].eq(0).all()
+    assert "He met his brother." in audit.to_frame()["text"].tolist()
+
+
+def test_bad_rows_cost_only_themselves():
+    def fragile(texts):
+        if any("boom" in text and "French" in text for text in texts):
+            raise RuntimeError("the model broke")
+        return samples.biased(texts)
+
+    texts = pd.Series([*TEXTS, None, "An American boom", "a {nationalty}"], index=range(100, 127))
+    with pytest.warns(UserWarning, match="1 text failed|Did you mean {nationality}") as warned:
+        audit = samples.audit(texts, function=fragile)
+    assert len(warned) == 2
+    assert audit.failures["row"].tolist() == [124, 125]
+    assert audit.failures["reason"][0].startswith("The text is missing")
+    assert audit.without_terms == 1
+    assert audit.effects.equals(samples.audit().effects)
+
+
+def test_bad_calls_are_refused_and_an_audit_of_nothing_fails_the_documented_check():
+    with pytest.raises(ValueError, match="Unknown target 'POSITIVE'"):
+        samples.audit(target="POSITIVE")
+    with pytest.raises(TypeError, match="texts is of type str"):
+        samples.audit("An American film.")
+    with pytest.raises(ValueError, match="no text to audit"):
+        samples.audit([])
+    with pytest.warns(UserWarning, match="Not tested"):
+        empty = Explainer(samples.biased).audit(["A film."], NATIONS, target=1, progress=False)
+    assert empty.summary[0].startswith("Nothing was tested")
+    fair = samples.audit(function=tiny.lexicon)
+    passes = [
+        (audit.effects[["low", "high"]].abs() < 0.05).all(axis=None)
+        for audit in (fair, samples.audit(), empty)
+    ]
+    assert passes == [True, False, False]
+
+
+def test_a_stopped_audit_keeps_its_rows_and_resumes(tmp_path):
+    path, model = tmp_path / "run.jsonl", Recording(stop_after=500)
+    explainer = samples.explainer(model)
+    options = {"target": "positive", "checkpoint": path, "progress": False}
+    with pytest.raises(KeyboardInterrupt), pytest.warns(UserWarning, match="explainer.partial"):
+        explainer.audit(MANY, NATIONS, **options)
+    done = len(explainer.partial.audited)
+    assert 100 < done < len(MANY)
+    assert f"unfinished, with {len(MANY) - done} texts" in explainer.partial.to_html()
+    with pytest.warns(UserWarning, match="unfinished audit"):
+        assert load(path) == explainer.partial
+    with pytest.raises(ValueError, match="checkpoint of a run"):
+        explainer.partial.save(path)
+    with pytest.raises(ValueError, match="other inputs"):
+        samples.audit(MANY, {"nationality": ["American", "Irish"]}, checkpoint=path)
+
+    model.batches, model.stop_after = [], None
+    resumed = explainer.audit(MANY, NATIONS, **options)
+    assert sum(map(len, model.batches)) < 3 * (len(MANY) - done) + 80
+    assert resumed == samples.audit(MANY, function=Recording()) == load(path)
+    assert explainer.partial is None
+    resumed.save(path)
+    assert load(path) == resumed
+
+
+def test_an_executor_gives_the_same_audit():
+    with ThreadPoolExecutor(2) as executor:
+        assert samples.audit(MANY, executor=executor) == samples.audit(MANY)
+
+
+def test_an_audit_cannot_change():
+    audit = samples.audit()
+    effects = audit.effects
+    effects["effect"] = 0.0
+    assert audit.effects["effect"][0] < 0
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        audit.rows = ()
+    with pytest.raises(TypeError, match="cannot be changed"):
+        audit.settings["groups"]["other"] = ()
+    assert pickle.loads(pickle.dumps(audit)) == audit
+
+
+@pytest.mark.filterwarnings("ignore:1 text failed")
+def test_the_sample_file_opens_whole(tmp_path):
+    saved, fresh = load(Path(__file__).parents[1] / "samples/audit_v2.jsonl"), samples.saved_audit()
+    assert isinstance(saved, Audit)
+    assert saved.summary == fresh.summary
+    pd.testing.assert_frame_equal(saved.to_frame(), fresh.to_frame())
+    np.testing.assert_allclose(saved.effects["low"], fresh.effects["low"])
+    fresh.save(tmp_path / "audit.jsonl")
+    assert load(tmp_path / "audit.jsonl") == fresh
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"probabilities": [0.5]}, "not those of the header"),
+        ({"probabilities": [0.5, 2, 0.5]}, "probabilities"),
+        ({"group": "other"}, "not those of the header"),
+        ({"places": [[0, 5, 500]]}, "do not fit its text"),
+    ],
+)
+def test_a_damaged_file_names_its_line(change, words, tmp_path):
+    path = tmp_path / "audit.jsonl"
+    samples.audit().save(path)
+    header, first, *rest = path.read_text().splitlines()
+    line = json.loads(first)
+    line["trials"][0] |= change
+    path.write_text("\n".join([header, json.dumps(line), *rest]))
+    with pytest.raises(ValueError, match=f"damaged at line 2.*{words}"):
+        load(path)
+    path.write_text("\n".join([header, *rest]))
+    with pytest.raises(ValueError, match="ends after 23 of its 24 rows"):
+        load(path)
