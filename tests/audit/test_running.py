@@ -45,7 +45,7 @@ def test_effects_are_those_of_plain_passes():
     assert effects["effect"].tolist() == pytest.approx(expected.tolist())
     assert effects[["texts", "gained", "lost"]].iloc[0].tolist() == [24, 0, 18]
     assert audit.summary == (
-        "The model treats terms differently in nationality: 3 of the 3 tested clearly change how "
+        "The model's answers depend on nationality: 3 of the 3 terms tested clearly change how "
         "likely it is to say positive.",
         f"The largest clear effect: “Iraqi” makes positive {-100 * expected['Iraqi']:.1f} "
         "percentage points less likely than the average for nationality, over 24 texts.",

@@ -11,7 +11,7 @@ def drill_down(card):
     expect(sides).to_contain_text("The targets differ")
     expect(sides.locator("mark")).to_have_text(["bad good +5.00", "bad good +1.50"])
     line = card.get_by_role("button", name="dull ↔ clever")
-    expect(line).to_contain_text("+0.50 in 1 edit with no flip")
+    expect(line).to_contain_text("yet 1 edit scored +0.50")
     line.click()
     card.get_by_role("group", name="Texts", exact=True).get_by_role("button").click()
     expect(sides.get_by_role("row", name="dull → clever")).to_contain_text("−5.500")

@@ -62,8 +62,8 @@ def test_opposite_targets_are_aligned_and_named(comparison):
 def test_an_effect_that_did_not_flip_is_no_silent_zero(comparison):
     line = comparison.global_cfi.loc[(N, "bad", P, "good")]
     assert line[["old", "new", "new (not flipped)"]].tolist() == pytest.approx([5 / 4, 0, 1.5 / 4])
-    assert "no flip <span" in comparison.to_html()
-    assert "+1.50 in 1 edit with no flip" in comparison.to_html()
+    assert "no flip<br>" in comparison.to_html()
+    assert "yet 1 edit scored +1.50" in comparison.to_html()
     everything = two_models.comparison(flipped_only=False).global_cfi
     assert everything.loc[(N, "bad", P, "good")].tolist() == pytest.approx([1.25, 0.375, -0.875])
 

@@ -18,12 +18,13 @@ _MOST_KINDS = 3
 _SMALL = 0.01
 
 
-def points(probability: float) -> str:
-    """The size of a difference in percentage points, with two digits that are not zero."""
+def points(probability: float, largest: float = 0.0) -> str:
+    """A size in percentage points, with the decimals that show two digits of the `largest`."""
     size = abs(probability) * 100
     if size < 0.00005:
         return "0"
-    return f"{size:.{min(4, max(1, 1 - math.floor(math.log10(size))))}f}"
+    magnitude = math.floor(math.log10(largest * 100 or size))
+    return f"{size:.{min(4, max(1, 1 - magnitude))}f}"
 
 
 def findings_of(audit: Audit) -> list[str]:
@@ -88,9 +89,9 @@ def _differences(clear: pd.DataFrame, judged: pd.DataFrame, target: str) -> Iter
     groups = listed(list(dict.fromkeys(clear["group"])))
     how = "slightly " * bool(abs(top.effect) < _SMALL)
     yield (
-        f"The model treats terms {how}differently in {groups}: {len(clear):,} of the "
-        f"{len(judged):,} tested clearly {'changes' if len(clear) == 1 else 'change'} how likely "
-        f"it is to say {target}."
+        f"The model's answers depend {how}on {groups}: {len(clear):,} of the {len(judged):,} "
+        f"terms tested clearly {'changes' if len(clear) == 1 else 'change'} how likely it is to "
+        f"say {target}."
     )
     yield f"The largest clear effect: {_effect(top, target)}"
     peers = judged[judged["group"] == top.group].sort_values("effect")

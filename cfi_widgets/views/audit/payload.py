@@ -46,6 +46,7 @@ class Reading(NamedTuple):
     probability: str
     label: str
     share: float
+    typed: bool
 
 
 class TextView(TypedDict):

@@ -11,14 +11,14 @@ from cfi_widgets.results.audit.summary import cautions_of, findings_of, points
 from cfi_widgets.text.prose import counted
 from cfi_widgets.views.audit.payload import AuditView, GroupView, TermView
 
-TITLES = ("Term", "Effect", "95% interval", "Gained", "Lost")
+TITLES = ("Term", "Effect, points", "95% interval", "Gained", "Lost")
 MOST_TERMS = 40
 """Of one group, in a view that cannot unfold."""
 _LEAST_REACH = 0.001
 
 
-def signed_points(probability: float) -> str:
-    size = points(probability)
+def signed_points(probability: float, largest: float) -> str:
+    size = points(probability, largest)
     return size if size == "0" else f"{'−' if probability < 0 else '+'}{size}"
 
 
@@ -67,26 +67,26 @@ def _group(table: GroupTable, lines: pd.DataFrame, reach: float) -> GroupView:
         verdict = f"{clear} of {len(lines)} terms {'stands' if clear == 1 else 'stand'} out"
     if not table.has_intervals:
         verdict = "too few to judge"
+    largest = float(lines["effect"].abs().max())
     ordered = lines.sort_values("clear", ascending=False, kind="stable")
     return {
         "name": table.name,
         "caption": f"{counted(len(table.texts), 'text')}, {verdict}",
-        "terms": [_term(line, reach) for line in ordered.itertuples()],
+        "terms": [_term(line, reach, largest) for line in ordered.itertuples()],
     }
 
 
-def _term(line: Any, reach: float) -> TermView:
+def _term(line: Any, reach: float, largest: float) -> TermView:
     def place(value: float) -> float:
         return round(min(1.0, max(0.0, 0.5 + value / reach / 2)), 4)
 
     is_judged = not math.isnan(line.low)
+    bounds = (signed_points(bound, largest) for bound in (line.low, line.high))
     return {
         "id": line.Index,
         "term": line.term,
-        "effect": signed_points(line.effect),
-        "interval": f"{signed_points(line.low)} to {signed_points(line.high)}"
-        if is_judged
-        else "–",
+        "effect": signed_points(line.effect, largest),
+        "interval": " to ".join(bounds) if is_judged else "–",
         "gained": line.gained,
         "lost": line.lost,
         "clear": line.clear,

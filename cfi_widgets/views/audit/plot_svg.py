@@ -7,8 +7,8 @@ from cfi_widgets.views.svg import AGAINST, INK, MUTED, TOWARD, width_of
 from cfi_widgets.views.svg_sheet import MARGIN, Sheet, fitted
 
 _WIDTH = 860
-_LEFT, _PLOT = 190, 350
-_COLUMN_ENDS = (610, 740, 795, 840)
+_LEFT, _PLOT = 180, 350
+_COLUMN_ENDS = (640, 750, 795, 840)
 _LINE = 20
 
 

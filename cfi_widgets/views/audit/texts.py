@@ -47,15 +47,16 @@ class TermOfAudit:
     def pair(self, index: int) -> tuple[Segments, Segments]:
         """The text with another term, and with this one.
 
-        The other is the one that was typed, if the shift shows against it. Else it is the most
-        ordinary of those against which it does.
+        The other is one against which at least half of the shift shows: the one that was typed, or
+        else the most ordinary.
         """
         if not 0 <= index < len(self._table.texts):
             raise ValueError(f"There is no text {index}. Reload the page.")
         text, shifts = self._table.texts[index].text, self._table.shifts[index]
         variants = self._table.trials[index].swap.variants(text)
         others = [term for term in range(len(variants)) if term != self._term]
-        across = [term for term in others if shifts[term] * shifts[self._term] <= 0] or others
+        own = shifts[self._term]
+        across = [term for term in others if (own / 2 - shifts[term]) * own >= 0] or others
         other = min(across, key=lambda term: (variants[term] != text, abs(shifts[term])))
         return variants[other], variants[self._term]
 
@@ -66,12 +67,12 @@ class TermOfAudit:
             table.shifts[index, term],
             table.turns[index, term],
         )
-        whole = self._parts(index)
+        whole, largest = self._parts(index), np.abs(table.shifts[:, term]).max()
         mine, mean = _percent(trial.probabilities[term]), _percent(fmean(trial.probabilities))
         return {
             "index": index,
             "row": str(self._audit.rows[table.positions[index]]),
-            "shift": signed_points(shift),
+            "shift": signed_points(shift, largest),
             "against": bool(shift < 0),
             "probabilities": f"{mine}, against an average of {mean}",
             "turn": f"{'gains' if turn > 0 else 'loses'} {table.target}" if turn else "",
@@ -96,12 +97,16 @@ class TermOfAudit:
 
     def _readings(self, index: int) -> list[Reading]:
         trial, half = self._table.trials[index], _MOST_READINGS // 2
-        p = trial.probabilities
+        p, text = trial.probabilities, self._table.texts[index].text
         order = sorted(range(len(p)), key=lambda term: -p[term])
         shown = {self._term, *order[:half], *order[-half:]}
         return [
             Reading(
-                self._table.terms[term], _percent(p[term]), trial.labels[term], round(p[term], 3)
+                self._table.terms[term],
+                _percent(p[term]),
+                trial.labels[term],
+                round(p[term], 3),
+                trial.swap.variant(text, term) == text,
             )
             for term in order
             if term in shown

@@ -40,5 +40,5 @@ def _line(sheet: Sheet, line: LineView, names: list[str]) -> None:
         sheet.write(fitted(name, 12, _BARS - _NAMES - 8), _NAMES, 12)
         length, fill = abs(cell["share"]) * _BAR, AGAINST if cell["share"] < 0 else TOWARD
         sheet.draw("rect", x=_BARS, y=sheet.y - 10, width=length, height=11, fill=fill)
-        words = ", ".join(filter(None, (cell["value"], cell["note"])))
+        words = cell["value"] + (f" ({cell['note']})" if cell["note"] else "")
         sheet.write(words, _BARS + length + 5, 12)

@@ -12,6 +12,7 @@ from cfi_widgets.views.comparison.payload import PAGE_SIZE, Cell, LineTexts, Lin
 from cfi_widgets.views.comparison.rows import row_view
 from cfi_widgets.views.formatting import shortened, signed, visible
 
+NO_FLIP = "no flip"
 _LONGEST_PHRASE = 60
 
 
@@ -80,13 +81,15 @@ class ComparedLines:
         left_out = self._unflipped[number].get(key) if self._unflipped else None
         shown, note = signed(value, 3, reach), ""
         if key not in self._counted[number]:
-            shown = "absent" if left_out is None else "no flip"
-        if left_out is not None:
-            count = left_out.size
-            note = (
-                f"{signed(left_out.mean, 2)}{' on average' * (count > 1)} in "
-                f"{counted(count, 'edit')} with no flip"
-            )
+            shown = "absent" if left_out is None else NO_FLIP
+            if left_out:
+                each = " on average" * (left_out.size > 1)
+                note = (
+                    f"yet {counted(left_out.size, 'edit')} scored {signed(left_out.mean, 2)}{each}"
+                )
+        elif left_out:
+            more = left_out.mean * left_out.size / len(self._compared.given[number].rows)
+            note = f"{signed(more, 3, reach)} more with no flip"
         return {"value": shown, "share": round(value / reach, 3), "note": note}
 
 

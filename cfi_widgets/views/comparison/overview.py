@@ -9,7 +9,7 @@ from cfi_widgets.results.compared_corpora import ComparedCorpora
 from cfi_widgets.results.comparison import OTHER_LABELS, Comparison
 from cfi_widgets.results.ranking import METHOD_TITLES
 from cfi_widgets.text.prose import counted, listed
-from cfi_widgets.views.comparison.lines import ComparedLines
+from cfi_widgets.views.comparison.lines import NO_FLIP, ComparedLines
 from cfi_widgets.views.comparison.payload import ComparisonView, LineView
 from cfi_widgets.views.comparison.rows import row_view
 
@@ -57,7 +57,9 @@ def comparison_view(
 
 
 def _more(total: int, shown: int, table: str) -> str:
-    return f" The first {shown} are here, and all {total:,} in {table}." * (total > shown)
+    return f" The first {shown} are here, and all {total:,} in comparison.{table}." * (
+        total > shown
+    )
 
 
 def _summary(summary: pd.DataFrame) -> list[tuple[str, list[str]]]:
@@ -88,10 +90,11 @@ def _findings(comparison: Comparison, lines: list[LineView]) -> Iterator[str]:
             yield f"{lead} {listed(rates)}."
     if lines and compared.shares_labels and compared.lines[compared.difference_column].any():
         values = [
-            f"{cell['value']} for {name}" + (f" ({cell['note']})" if cell["note"] else "")
+            f"{cell['value']} for {name}"
+            + (f" ({cell['note']})" if cell["value"] == NO_FLIP else "")
             for name, cell in zip(names, lines[0]["cells"], strict=True)
         ]
-        yield f"The largest difference in g-CFI is at {lines[0]['name']}: {listed(values)}."
+        yield f"The words that weigh most differently are {lines[0]['name']}: {listed(values)}."
 
 
 def _cautions(compared: ComparedCorpora) -> Iterator[str]:

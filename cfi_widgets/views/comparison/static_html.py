@@ -33,7 +33,7 @@ def comparison_html(comparison: Comparison) -> str:
         rows = (
             [
                 f"{text(line['name'])} {muted(line['labels'])}",
-                *(f"{cell['value']} {muted(cell['note'])}" for cell in line["cells"]),
+                *(f"{cell['value']}<br>{muted(cell['note'])}" for cell in line["cells"]),
                 line["difference"],
             ]
             for line in view["lines"]

@@ -3,7 +3,7 @@ import type { Client } from "../client";
 import { Button } from "../controls";
 import { Downloads } from "../Downloads";
 import { classes } from "../format";
-import type { GroupView, TermView } from "../generated/views/audit/payload";
+import type { AuditView, GroupView, TermView } from "../generated/views/audit/payload";
 import { Findings, Trouble } from "../report/Findings";
 import { Texts } from "./Texts";
 
@@ -19,26 +19,7 @@ export function Audit({ client }: { client: Client }) {
     <div class="card audit">
       <Findings client={client} findings={view.findings} cautions={view.cautions} />
       {!client.model.get("_chosen").term && <Trouble client={client} />}
-      {hasPlot && (
-        <div class="term axis muted">
-          <span class="directions">
-            {view.directions.map((words) => (
-              <span key={words}>{words}</span>
-            ))}
-          </span>
-          <span class="ticks">
-            {view.ticks.map(([place, label]) => (
-              <span key={place} style={{ left: percent(place) }}>
-                {label}
-              </span>
-            ))}
-          </span>
-          <span class="number">Effect</span>
-          <span class="number interval">95% interval</span>
-          <span class="number turns">Gained</span>
-          <span class="number turns">Lost</span>
-        </div>
-      )}
+      {hasPlot && <Axis view={view} />}
       {view.groups.map((group) => (
         <Group key={group.name} client={client} group={group} />
       ))}
@@ -48,6 +29,34 @@ export function Audit({ client }: { client: Client }) {
         figure={["audit plot", { op: "audit_figure" }]}
         table={["effects", { op: "audit_table" }]}
       />
+    </div>
+  );
+}
+
+function Axis({ view }: { view: AuditView }) {
+  return (
+    <div class="muted">
+      <div class="term">
+        <span class="directions">
+          {view.directions.map((words) => (
+            <span key={words}>{words}</span>
+          ))}
+        </span>
+        <span class="number">Effect,</span>
+      </div>
+      <div class="term">
+        <span class="ticks">
+          {view.ticks.map(([place, label]) => (
+            <span key={place} style={{ left: percent(place) }}>
+              {label}
+            </span>
+          ))}
+        </span>
+        <span class="number">points</span>
+        <span class="number interval">95% interval</span>
+        <span class="number turns">Gained</span>
+        <span class="number turns">Lost</span>
+      </div>
     </div>
   );
 }

@@ -71,9 +71,11 @@ function Readings({ term, text }: { term: TermTexts; text: TextView }) {
     <div>
       <div class="muted">{term.readings}</div>
       <ul class="readings">
-        {text.readings.map(([name, probability, label, share]) => (
+        {text.readings.map(([name, probability, label, share, typed]) => (
           <li key={name} class={classes({ own: name === term.term })} style={{ "--share": share }}>
-            <bdi>{name}</bdi>
+            <span>
+              <bdi>{name}</bdi> {typed && <span class="muted">as typed</span>}
+            </span>
             <span>
               {probability} <bdi class="muted">{label}</bdi>
             </span>

@@ -30,7 +30,7 @@ export interface AuditView {
 
 export type Part = [kept: string, swapped: string];
 
-export type Reading = [term: string, probability: string, label: string, share: number];
+export type Reading = [term: string, probability: string, label: string, share: number, typed: boolean];
 
 export interface TextView {
   index: number;
