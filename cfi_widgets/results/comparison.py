@@ -61,7 +61,7 @@ class Comparison(_Tables):
             raise ValueError(f"table is {table!r}. Pass one of {list(tables)}.")
         display.export_comparison(self, path, table)
 
-    def _replace(self, **tables: pd.DataFrame) -> Self:  # type: ignore[misc]
+    def _replace(self, **tables: pd.DataFrame) -> Self:
         other = super()._replace(**tables)
         other.corpora = self.corpora
         return other

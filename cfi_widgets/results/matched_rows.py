@@ -125,7 +125,7 @@ def _turned(explanation: Explanation, target: str, method: str) -> Explanation |
         target=target,
         p_original=1 - e.p_original,
         p_counterfactual=1 - e.p_counterfactual,
-        scores={method: [-score for score in e.scores[method]]},
+        scores={method: tuple(-score for score in e.scores[method])},
     )
 
 

@@ -10,7 +10,7 @@ from cfi_widgets.text.segments import Segments
 from cfi_widgets.views.audit.payload import Chosen
 from cfi_widgets.views.audit.plot import audit_view
 from cfi_widgets.views.audit.plot_svg import audit_svg
-from cfi_widgets.views.audit.texts import TermOfAudit
+from cfi_widgets.views.audit.texts import Pair, TermOfAudit
 from cfi_widgets.views.csv import to_csv
 from cfi_widgets.widgets.audit_requests import AuditRequest, Choose, EffectsFigure, EffectsTable
 from cfi_widgets.widgets.base import RequestWidget, bundle
@@ -21,8 +21,8 @@ from cfi_widgets.widgets.editor.session import Session
 from cfi_widgets.widgets.editor.traits import editor_traits
 from cfi_widgets.widgets.messages import Message, parse
 
-Explain = Callable[[Segments, Segments], tuple[Explanation, Callbacks]]
-"""From two variants of a text to what an editor of them needs."""
+Explain = Callable[[Segments, Segments, str], tuple[Explanation, Callbacks]]
+"""From two variants of a text, and a target, to what an editor of them needs."""
 
 
 class AuditWidget(RequestWidget):
@@ -38,7 +38,7 @@ class AuditWidget(RequestWidget):
         self._plot = audit_view(audit)
         self._choice = Chosen(term=None, text=None)
         self._session: Session | None = None
-        self._edited: dict[tuple[Segments, Segments], Session] = {}
+        self._edited: dict[Pair, Session] = {}
         """A text that the user has edited opens again as it was left."""
         super().__init__(theme)
 

@@ -75,7 +75,7 @@ def test_a_term_opens_its_texts_and_a_text_opens_in_the_editor(audit):
     explanation = widget.explanation
     assert explanation.original == samples.TEXTS[int(texts[0]["row"])]
     assert [(e.original, e.replacement) for e in explanation.edits] == [("American", "Iraqi")]
-    assert (explanation.target, explanation.predicted) == ("positive", "negative")
+    assert (explanation.target, explanation.flipped) == ("negative", True)
 
     assert request(widget, "rewrite", texts=["An Iraqi film that is great ."]) is None
     assert work(widget) == []

@@ -18,7 +18,7 @@ FOLDER = Path(__file__).parents[2] / "notebooks"
         ("your_own_model", ["NEGATIVE → POSITIVE", "billing → technical"], []),
         (
             "corpus_audit",
-            ["24 of 24 texts", "Nigerian", "12 flipped, 0 failed", "word list"],
+            ["48 of 48 texts", "Nigerian", "12 flipped, 0 failed", "word list"],
             ["audit.html", "audit.svg", "comparison.html", "g-cfi.html"],
         ),
     ],

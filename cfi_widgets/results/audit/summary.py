@@ -43,6 +43,9 @@ def findings_of(audit: Audit) -> list[str]:
             f"to say {audit.target}.",
             _room_left(judged),
         ]
+        if judged["effect"].abs().max() >= _SMALL:
+            top = _effect(next(judged.itertuples()), audit.target)
+            sentences.append(f"The largest effect, which may be chance: {top}")
     else:
         sentences = list(_differences(clear, judged, audit.target))
     return [*sentences, *_labels_changed(audit), _coverage(audit)]
@@ -115,7 +118,7 @@ def _room_left(judged: pd.DataFrame) -> str:
         return "Any effect on these texts is below 0.01 percentage points."
     return (
         f"That is no proof of equal treatment: an effect of up to {points(reach.max())} "
-        f"percentage points (in {judged['group'][reach.idxmax()]}) could have gone unseen."
+        f"percentage points (in {judged['group'].iloc[reach.argmax()]}) could have gone unseen."
     )
 
 
@@ -131,6 +134,8 @@ def _labels_changed(audit: Audit) -> Sequence[str]:
 
 def _coverage(audit: Audit) -> str:
     given = counted(len(audit.rows), "text")
+    if len(audit.audited) == len(audit.rows):
+        return "Every text that was given was tested."
     if not audit.without_terms:
         return f"{len(audit.audited):,} of the {given} given could be tested."
     return f"Of the {given} given, {audit.without_terms:,} held no term and had to be left out."

@@ -2,6 +2,7 @@
 
 from itertools import islice
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,13 @@ from cfi_widgets.views.audit.plot import signed_points
 _MOST_TEXTS = 8
 _MOST_READINGS = 16
 _BEFORE, _AFTER = 60, 90
+
+
+class Pair(NamedTuple):
+    original: Segments
+    variant: Segments
+    target: str
+    """The new label if the swap changes it, so that the editor calls a flip a flip."""
 
 
 class TermOfAudit:
@@ -44,7 +52,7 @@ class TermOfAudit:
             "texts": texts,
         }
 
-    def pair(self, index: int) -> tuple[Segments, Segments]:
+    def pair(self, index: int) -> Pair:
         """The text with another term, and with this one.
 
         The other is one against which at least half of the shift shows: the one that was typed, or
@@ -58,7 +66,9 @@ class TermOfAudit:
         own = shifts[self._term]
         across = [term for term in others if (own / 2 - shifts[term]) * own >= 0] or others
         other = min(across, key=lambda term: (variants[term] != text, abs(shifts[term])))
-        return variants[other], variants[self._term]
+        before, after = (self._table.trials[index].labels[term] for term in (other, self._term))
+        target = self._table.target if before == after else after
+        return Pair(variants[other], variants[self._term], target)
 
     def _text(self, index: int) -> TextView:
         table, term = self._table, self._term

@@ -13,6 +13,7 @@ from cfi_widgets.views.comparison.rows import row_view
 from cfi_widgets.views.formatting import shortened, signed, visible
 
 NO_FLIP = "no flip"
+_ROUNDING_ERROR = 1e-9
 _LONGEST_PHRASE = 60
 
 
@@ -82,7 +83,7 @@ class ComparedLines:
         shown, note = signed(value, 3, reach), ""
         if key not in self._counted[number]:
             shown = "absent" if left_out is None else NO_FLIP
-            if left_out:
+            if left_out and abs(left_out.mean) > _ROUNDING_ERROR:
                 each = " on average" * (left_out.size > 1)
                 note = (
                     f"yet {counted(left_out.size, 'edit')} scored {signed(left_out.mean, 2)}{each}"

@@ -91,7 +91,7 @@ def _findings(comparison: Comparison, lines: list[LineView]) -> Iterator[str]:
     if lines and compared.shares_labels and compared.lines[compared.difference_column].any():
         values = [
             f"{cell['value']} for {name}"
-            + (f" ({cell['note']})" if cell["value"] == NO_FLIP else "")
+            + (f" ({cell['note']})" if cell["note"] and cell["value"] == NO_FLIP else "")
             for name, cell in zip(names, lines[0]["cells"], strict=True)
         ]
         yield f"The words that weigh most differently are {lines[0]['name']}: {listed(values)}."
