@@ -225,6 +225,7 @@ def test_a_change_that_needs_a_locked_article_is_not_made():
         ("It isn’t even funny or clever", 1, "It is funny and clever"),
         ("Do not watch this", 1, "Watch this"),
         ("No one had any fun", 0, "Everyone had some fun"),
+        ("It still has not come", 3, "It has come"),
         ("I won't go either", 1, "I will go too"),
     ],
 )

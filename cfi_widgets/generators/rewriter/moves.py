@@ -112,6 +112,7 @@ class Moves:
         folded = [word.folded for word in clause.words]
         if any(is_negation(word) for word in folded):
             return []
+        index += _is_modifier(folded[index]) and index + 1 < len(folded)
         verbs = [i + 1 for i in range(index) if may_take_not(folded[i])]
         first = verbs[-1] if verbs else index
         while not verbs and first and _is_modifier(folded[first - 1]):
@@ -142,8 +143,6 @@ class Moves:
         after = [word.folded for word in words[stop : stop + 3]]
         if after[:1] == ["of"] and after[1:]:
             spans.append((spans[0][0], stop + 2 + (len(after) > 2 and is_grammar_word(after[1]))))
-        elif after and not is_grammar_word(after[0]):
-            spans.append((spans[0][0], stop + 1))
         for first, stop in dict.fromkeys(spans):
             free = all(self._draft.is_free(word) and not word.is_name for word in words[first:stop])
             if stop - first > 1 and free:
@@ -166,7 +165,7 @@ class Moves:
         changes: list[Change] = []
         for first, stop, new in way:
             change = None if self._is_barred(new) else self._draft.replace(clause, first, stop, new)
-            if change and (not changes or changes[-1].end <= change.start):
+            if change and all(c.end <= change.start or change.end <= c.start for c in changes):
                 changes.append(change)
             elif not changes:
                 return []

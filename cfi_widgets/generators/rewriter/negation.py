@@ -24,7 +24,7 @@ _AFFIRMED = {
 }
 _AUXILIARIES = "is are was were do does did has have had would should could"
 _AFFIRMED |= {f"{verb}{end}": (verb,) for verb in _AUXILIARIES.split() for end in ("n't", "nt")}
-_AFFIRMED |= {"cant": ("can",), "wont": ("will",)}
+_AFFIRMED |= {"cant": ("can",), "wont": ("will",), "aint": ("is",)}
 # Words that need the negation before them, and what they become without it.
 _DEPENDENT = {
     ("at", "all"): "",
@@ -73,20 +73,24 @@ def affirmations(words: Sequence[Word], index: int) -> Iterator[list[Rewording]]
     """Ways to take out the negation at `index`, each with the words that must go with it."""
     folded = [word.folded for word in words]
     word, after = folded[index], folded[index + 1 : index + 2]
-    if after in (["only"], ["just"]) and word == "not":
+    before = folded[max(0, index - 2) : index]
+    # "Not only" and "believe it or not" deny nothing.
+    is_idiom = after in (["only"], ["just"]) or before[-1:] in (["or"], ["if"], ["than"], ["why"])
+    if word == "not" and is_idiom:
         return
+    still = [(i, i + 1, "") for i in range(index - len(before), index) if folded[i] == "still"]
     if word == "no" and after == ["one"]:
         ways = [(index, index + 2, "everyone")]
     elif word in ("don't", "dont"):
         ways = [(index, index + 1, "" if after not in ([], ["i"], ["you"]) else "do")]
-    elif word == "not" and index and folded[index - 1] == "do" and after:
+    elif word == "not" and before[-1:] == ["do"] and after:
         ways = [(index - 1, index + 1, "")]
     else:
         ways = [(index, index + 1, new) for new in _AFFIRMED.get(word, ())]
     for first, stop, new in ways:
         if folded[stop : stop + 1] == ["even"]:
             stop += 1
-        yield [(first, stop, new), *dependents(words, stop)]
+        yield [(first, stop, new), *still, *dependents(words, stop)]
 
 
 def dependents(words: Sequence[Word], start: int) -> Iterator[Rewording]:

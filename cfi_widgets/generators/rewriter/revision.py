@@ -18,6 +18,7 @@ from cfi_widgets.text.diff import Change
 _TURN = 8.0
 _BLAME = 8.0
 _WILL_DO = 11.0
+_RIVAL = 0.8
 _WORDS_TRIED = 3
 _FINALISTS = 3
 # Shares of a whole turn.
@@ -38,8 +39,8 @@ class _Standard(NamedTuple):
     score: float
 
 
-_CLEAR = _Standard(blame=0.65, merit=2.0, score=5.0)
-_WEAKER = _Standard(blame=0.25, merit=2.0, score=2.5)
+_CLEAR = _Standard(blame=0.65, merit=2.5, score=5.0)
+_WEAKER = _Standard(blame=0.25, merit=2.5, score=2.5)
 _ANY = _Standard(blame=0.0, merit=-2.0, score=-4.0)
 
 
@@ -108,7 +109,9 @@ class Revision:
                     turn = max(turn, _HIDDEN_TURN)
                 if turn > _LEAST_TURN * move.must_turn:
                     scores[move] = move.merit + _TURN * turn - _BLAME * max(0, 1 - suspect.blame)
-            if max(scores.values(), default=0) >= _WILL_DO:
+            # Of two words that are about as much to blame, the one that turns best is taken.
+            has_rival = suspect is suspects[0] and any(s.blame > _RIVAL for s in suspects[1:])
+            if max(scores.values(), default=0) >= _WILL_DO and not has_rival:
                 break
         best = max(scores, key=scores.__getitem__, default=None)
         if best is None or scores[best] < standard.score:

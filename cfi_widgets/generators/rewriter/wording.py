@@ -28,6 +28,8 @@ _USUAL = -6.0
 _LIKELY = -3.5
 # Below this it hardly fits, and each nat counts half as much again.
 _STRAINED = -7.5
+# An old word that fits this much better is part of a set phrase, as in "love story".
+_SET_PHRASE = 5.0
 _RIDGE = 0.5
 _REMEMBERED = 300
 _SEEDS = 8
@@ -101,7 +103,9 @@ class Wording:
         if is_phrase:
             merits += (opposition[pool] + nearness) / 2 - _FORGIVEN * _USUAL
         else:
-            merits += opposition[pool] + nearness - _FORGIVEN * max(self.fit(fits, old), _UNLIKELY)
+            old_fit = max(self.fit(fits, old), _UNLIKELY)
+            merits += opposition[pool] + nearness - _FORGIVEN * old_fit
+            merits -= (old_fit - fits[pool] - _SET_PHRASE).clip(0)
         nearby = {*split_words(gap.left.casefold())[-3:], *split_words(gap.right.casefold())[:3]}
         read: dict[str, float] = {}
         # The second helping is chosen with what the first taught about the classifier.
