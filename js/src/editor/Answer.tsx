@@ -104,7 +104,11 @@ function Meaning() {
   return (
     <div class={classes({ meaning: true, ...tone })}>
       <p aria-live="polite">{words}</p>
-      {live && <VerdictButtons />}
+      {live && (
+        <div class="group muted">
+          Your verdict <VerdictButtons />
+        </div>
+      )}
     </div>
   );
 }
