@@ -34,6 +34,12 @@ def signed(value: float, digits: int = 3, largest: float | None = None) -> str:
     return sign + significant(size) if size > _ROUNDING_ERROR else "0"
 
 
+def terse(value: float, digits: int, largest: float) -> str:
+    """As `signed`, with a plain 0 for what rounds to nothing."""
+    written = signed(value, digits, largest)
+    return written if written.strip("+−0.") else "0"
+
+
 def visible(text: str) -> str:
     """One side of an edit, with a mark where it is empty or only space."""
     return text if text.strip() else "".join("↵" if c == "\n" else "␣" for c in text) or "∅"

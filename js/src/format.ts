@@ -26,6 +26,11 @@ export function signed(value: number, digits = 3, largest = Math.abs(value)): st
   return size > ROUNDING_ERROR ? sign + significant(size) : "0";
 }
 
+/** As `signed`, with a plain 0 for what rounds to nothing. */
+export function terse(value: number, digits: number, largest: number): string {
+  return signed(value, digits, largest).replace(/^.0\.0+$/, "0");
+}
+
 export function count(n: number, one: string, many = `${one}s`): string {
   return `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
 }

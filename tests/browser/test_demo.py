@@ -1,3 +1,5 @@
+import re
+
 import nbformat
 from playwright.sync_api import expect
 
@@ -15,4 +17,9 @@ def test_the_demo_notebook_runs_and_re_scores_with_the_real_model(lab):
         expect(card.locator(".verdict")).to_contain_text("NEGATIVE → POSITIVE", timeout=SLOW_MS)
         edit_word(card, "dull → clever", "tedious")
         expect(card.locator(".verdict")).to_contain_text("Not flipped")
-        expect(button(card, "dull → tedious")).to_contain_text("0.00")
+        score = button(card, "dull → tedious").locator("small")
+        expect(score).to_have_text(re.compile("[1-9]"), timeout=SLOW_MS)
+        expect(notebook.cards.last).to_contain_text("The judge agrees", timeout=2 * SLOW_MS)
+        expect(notebook.page.locator(".jp-OutputArea-output[data-mime-type*=error]")).to_have_count(
+            0
+        )

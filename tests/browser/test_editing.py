@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.actions import button, edit_word, expect_rows, expect_scored, more, rewrite
+from tests.browser.lab import SLOW_MS
 
 
 def test_words_can_be_replaced_deleted_and_inserted(notebook, card):
@@ -182,6 +183,7 @@ def test_two_views_agree_and_survive_a_reload(notebook):
     second.get_by_role("row", name="plot → story").click()
     expect(button(first, "plot → story")).to_contain_class("selected")
     notebook.reload()
+    expect(first).to_be_visible(timeout=SLOW_MS)
     expect_rows(first, "dull → warm", "plot → story")
     expect(button(first, "plot → story")).to_contain_class("selected")
     button(second, "Undo").click()

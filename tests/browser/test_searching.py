@@ -12,7 +12,7 @@ def test_methods_stand_side_by_side_and_shade_in_turn(notebook, card):
     )
     headers = ["On", "#", "Change", "Shapley", "Rank", "TIGTEC-CFI", "Rank", "Alone", "Without"]
     expect(card.get_by_role("columnheader")).to_have_text(headers)
-    expect(button(card, "plot → story")).to_contain_text("+0.00")
+    expect(button(card, "plot → story").locator("small")).to_have_text("0")
     button(card.get_by_role("group", name="Shade by"), "TIGTEC-CFI").click()
     expect(button(card, "plot → story")).to_contain_text("−0.05")
 

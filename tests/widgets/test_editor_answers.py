@@ -157,3 +157,13 @@ def test_small_changes_are_readable_and_the_logit_is_offered(lexicon):
     assert widget.explanation.scores["shapley"] == pytest.approx([2])
     widget.counterfactual = "awful awful good"
     assert widget.explanation.scores["shapley"] == pytest.approx([5])
+
+
+def test_a_reranker_shows_its_raw_score_before_and_after():
+    model, tokenizer = tiny.build(labels=["score"])
+    pairs = ("a film", "the plot was dull"), ("a film", "the plot was clever")
+    explainer = Explainer(model, tokenizer, labels=["low", "high"])
+    widget = explainer.show(*pairs, target="high", output="logit")
+    shown = widget._view["logits"].replace("−", "-").split(" → ")
+    raw = [float(tiny.plain_logits(model, tokenizer, pair)) for pair in pairs]
+    assert list(map(float, shown)) == pytest.approx(raw, abs=0.0051)

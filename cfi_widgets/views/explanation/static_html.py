@@ -8,7 +8,7 @@ from cfi_widgets.results.ranking import METHOD_TITLES, best_first, ranks
 from cfi_widgets.text.pieces import cut_into_pieces
 from cfi_widgets.views.explanation import wording
 from cfi_widgets.views.explanation.editor_view import top_classes
-from cfi_widgets.views.formatting import fixed, signed, visible
+from cfi_widgets.views.formatting import fixed, signed, terse, visible
 from cfi_widgets.views.html import card, table, text
 
 _TOWARD, _AGAINST = "47,111,222", "224,120,32"
@@ -87,4 +87,4 @@ def _table(explanation: Explanation) -> str:
 
 def _cells(values: Sequence[float | None]) -> list[str]:
     largest = wording.largest(values)
-    return ["–" if value is None else signed(value, 3, largest) for value in values]
+    return ["–" if value is None else terse(value, 3, largest) for value in values]

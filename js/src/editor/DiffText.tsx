@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { reveal } from "../controls";
-import { classes, signed, visible } from "../format";
+import { classes, signed, terse, visible } from "../format";
 import { largestScore, nameOf, type Piece, scoreOf } from "./pieces";
 import { useScene } from "./scene";
 
@@ -135,7 +135,7 @@ interface ChangeProps {
 function Change({ piece, side, score, largest }: ChangeProps) {
   const showsOld = side === "both" ? piece.original !== "" : side === "original";
   const showsNew = side === "both" ? piece.edited !== "" : side === "edited";
-  let tag = score === undefined ? "…" : signed(score, 2, largest);
+  let tag = score === undefined ? "…" : terse(score, 2, largest);
   if (piece.edit?.unread) tag = "not read";
   if (!piece.edit?.on) tag = "off";
   return (

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Bar, Button, reveal, SortHeader } from "../controls";
-import { classes, signed } from "../format";
+import { classes, signed, terse } from "../format";
 import { Name } from "./Name";
 import type { Column, Ordering } from "./ordering";
 import { type EditPiece, largestScore, nameOf, scoreOf } from "./pieces";
@@ -36,7 +36,6 @@ export function Ranking({ ordering }: { ordering: Ordering }) {
 
   const cell = (piece: EditPiece, { key, kind, value }: Column) => {
     const number = value(piece) as number | undefined;
-    const shown = (scale?: number) => (number === undefined ? "–" : signed(number, 3, scale));
     switch (kind) {
       case "on":
         return (
@@ -56,7 +55,9 @@ export function Ranking({ ordering }: { ordering: Ordering }) {
         const old = client.editing || view.methods.some((m) => m.name === key && m.sum === null);
         return (
           <td key={key} class={classes({ score: true, old })}>
-            <span class="value">{shown(largest.get(key))}</span>
+            <span class="value">
+              {number === undefined ? "–" : signed(number, 3, largest.get(key))}
+            </span>
             <Bar share={share(piece, key)} />
           </td>
         );
@@ -64,7 +65,7 @@ export function Ranking({ ordering }: { ordering: Ordering }) {
       case "finding":
         return (
           <td key={key} class="finding">
-            {shown(largestFinding).replace(/^.0\.000$/, "0")}
+            {number === undefined ? "–" : terse(number, 3, largestFinding)}
           </td>
         );
       default:
