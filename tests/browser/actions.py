@@ -9,7 +9,7 @@ def more(card):
     """Open what the editor shows on demand."""
     if button(card, "More").get_attribute("aria-expanded") == "false":
         button(card, "More").click()
-    return card.get_by_role("region", name="More")
+    return card.get_by_role("group", name="More", exact=True)
 
 
 def edit_word(card, word, text, action="Replace"):

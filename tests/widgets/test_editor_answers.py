@@ -160,7 +160,7 @@ def test_small_changes_are_readable_and_the_logit_is_offered(lexicon):
 
 
 def test_a_reranker_shows_its_raw_score_before_and_after():
-    model, tokenizer = tiny.build(labels=["score"])
+    model, tokenizer = tiny.build(labels=["LABEL_0"])
     pairs = ("a film", "the plot was dull"), ("a film", "the plot was clever")
     explainer = Explainer(model, tokenizer, labels=["low", "high"])
     widget = explainer.show(*pairs, target="high", output="logit")

@@ -80,8 +80,8 @@ def _table(explanation: Explanation) -> str:
     order = best_first(next(iter(explanation.scores.values()), [0.0] * len(names)))
     rows = ([cells[i] for _, cells in columns] for i in order)
     return table((title for title, _ in columns), rows) + (
-        f"<small>A positive score (blue) moves the prediction toward {text(explanation.target)}; a "
-        f"negative one (orange), against it.{_ALONE_AND_WITHOUT if findings else ''}</small>"
+        f"A positive score (blue) moves the prediction toward {text(explanation.target)}; a "
+        f"negative one (orange), against it.{_ALONE_AND_WITHOUT if findings else ''}"
     )
 
 

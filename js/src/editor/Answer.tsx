@@ -10,11 +10,11 @@ export function Answer() {
   const { view } = useScene();
   if (!view.edits.length || !(view.live || view.findings || view.meaning)) return null;
   return (
-    <section class="answer steady" aria-label="Summary">
+    <fieldset class="answer steady" aria-label="Summary">
       <Findings />
       <SmallScores />
       <Meaning />
-    </section>
+    </fieldset>
   );
 }
 

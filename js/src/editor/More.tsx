@@ -13,7 +13,7 @@ import { useScene } from "./scene";
 export function More({ order }: { order: number[] }) {
   const { client, view, display, setDisplay, method } = useScene();
   return (
-    <section class="panel" aria-label="More">
+    <fieldset class="panel" aria-label="More">
       <div class="settings">
         {view.classes.map((top, side) => (
           <Setting key={side} title={side ? "Counterfactual" : "Original"}>
@@ -57,7 +57,7 @@ export function More({ order }: { order: number[] }) {
         <TopEditsChart />
         <StepsChart />
       </div>
-    </section>
+    </fieldset>
   );
 }
 
