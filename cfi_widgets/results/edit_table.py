@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cfi_widgets.arrays import Floats, Ints
+from cfi_widgets.results.edit_forms import Wording, fold, lemmatise
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.ranking import rank_agreement, ranks
-from cfi_widgets.results.wording import Wording, fold, lemmatise
 
 # Bounds the memory of comparing every two edits of many explanations at once.
 _COMPARISONS_AT_ONCE = 4_000_000

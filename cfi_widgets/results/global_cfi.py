@@ -150,7 +150,7 @@ def aggregate(
     )
     if grouping.by == "theme":
         titles = np.array(titles_of(wording), dtype=object)
-        frame.insert(0, "theme", pd.Categorical(titles[theme_of[edits[example]]]))
+        frame.insert(0, "theme", pd.Series(titles[theme_of[edits[example]]], dtype="category"))
     whole = Aggregate(frame, edits, table.owner[edits], groups, shares)._summed(slice(None), frame)
     return replace(whole, frame=whole.with_intervals(whole.frame)) if grouping.intervals else whole
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cfi_widgets.arrays import Ints
-from cfi_widgets.results.wording import Wording
+from cfi_widgets.results.edit_forms import Wording
 
 Pair = tuple[str, str]
 

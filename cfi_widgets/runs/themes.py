@@ -2,7 +2,8 @@
 
 An encoder puts good close to bad. So an edit is never one phrase to it: each side is embedded
 alone, sides are compared only with sides of the same class, and the direction from one side to the
-other counts as much as either. That direction is what tells bad → good from good → bad.
+other counts as much as either. Edits whose directions are opposed are pushed apart, which is what
+tells sad → happy from glad → gloomy.
 """
 
 from collections import Counter, defaultdict
@@ -18,6 +19,7 @@ from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.global_cfi import Grouping, sides_of
 from cfi_widgets.results.themes import Pair, Theme, pairs_of
 from cfi_widgets.text.segments import Segments
+from cfi_widgets.text.words import split_words
 
 Vectors = NDArray[np.float32]
 
@@ -27,6 +29,8 @@ MOST_CLUSTERED = 4_000
 """Clustering takes the square of this in memory. Lighter pairs join the nearest theme after it."""
 # A pair whose mean score is this far against its texts' direction runs the other way.
 _CLEARLY_AGAINST = 0.1
+# Directions with a cosine under the first are opposed, and lose the second times the shortfall.
+_OPPOSED, _PUSH = -0.05, 2
 _NAME_PHRASES, _NAME_LENGTH = 3, 30
 # What an encoder gives all of these says nothing of meaning, and differs much between encoders.
 _UNRELATED = """
@@ -113,15 +117,22 @@ def _clusters(swaps: Sequence[_Swap], features: Callable[[Sequence[_Swap]], Vect
     clustering = AgglomerativeClustering(
         n_clusters=None, metric="precomputed", linkage="average", distance_threshold=1 - LIKENESS
     )
-    found: Ints = clustering.fit_predict((1 - heaviest @ heaviest.T).clip(0))
+    found: Ints = clustering.fit_predict((1 - _likeness(heaviest, heaviest)).clip(0))
     # The product with a mean is the mean cosine, which is what the clustering went by.
     means = np.array([heaviest[found == i].mean(0) for i in range(found.max() + 1)])
     clusters: list[int] = found.tolist()
     for start in range(MOST_CLUSTERED, len(swaps), MOST_CLUSTERED):
-        likeness = features(swaps[start : start + MOST_CLUSTERED]) @ means.T
+        likeness = _likeness(features(swaps[start : start + MOST_CLUSTERED]), means)
         alone = start + np.arange(len(likeness))
         clusters += np.where(likeness.max(1) >= LIKENESS, likeness.argmax(1), alone).tolist()
     return clusters
+
+
+def _likeness(some: Vectors, others: Vectors) -> Vectors:
+    third = some.shape[1] // 3
+    directions = 3 * some[:, -third:] @ others[:, -third:].T
+    likeness: Vectors = some @ others.T + _PUSH * np.minimum(directions - _OPPOSED, 0)
+    return likeness
 
 
 def _unit(vectors: Vectors) -> Vectors:
@@ -138,12 +149,12 @@ def _name(swaps: Sequence[_Swap], side: int) -> str:
     for swap in swaps:
         weights[swap.pair[side]] += swap.weight
     # A long phrase says less of a theme than a word does.
-    first, *others = sorted(weights, key=lambda phrase: -weights[phrase] / (1 + phrase.count(" ")))
+    first, *others = sorted(weights, key=lambda p: -weights[p] / max(1, len(split_words(p))) ** 2)
     shown = [first]
     for phrase in others[: 2 * _NAME_PHRASES]:
         if len(shown) < _NAME_PHRASES and len(", ".join([*shown, phrase])) <= _NAME_LENGTH:
             shown.append(phrase)
-    return ", ".join(shown + ["…"] * (len(shown) < len(weights)))
+    return ", ".join(shown) + "…" * (len(shown) < len(weights))
 
 
 def _distinct(themes: Iterable[Theme]) -> tuple[Theme, ...]:

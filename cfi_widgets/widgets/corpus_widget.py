@@ -145,12 +145,12 @@ class CorpusWidget(RequestWidget):
         session, index = self._session, self._index
         if session is None or index is None:
             return perform(None, request)
-        state, before = session.state, session.state.explanation.verdict
+        before = session.state.explanation
         content = perform(session, request)
         after = session.state.explanation
         if not self._is_draft(index):
             # An undo may bring back the corpus's text with a verdict that is out of date.
-            is_given = session.state is state and after.verdict != before
+            is_given = after.explains_the_same(before) and after.verdict != before.verdict
             self._mark(index, after.verdict if is_given else self.corpus[index].verdict)
         return content
 
@@ -189,6 +189,7 @@ class CorpusWidget(RequestWidget):
             )
         if self._is_draft(index) and not session.state.explanation.edits:
             raise ValueError("A text with no edit is no counterfactual. Change a word, or revert.")
+        session.set_output(self.corpus.settings["output"])
         for method in self.corpus.settings["methods"]:
             session.add_method(method)
         session.score_now()

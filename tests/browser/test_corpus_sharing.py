@@ -2,6 +2,8 @@
 
 import random
 import re
+from dataclasses import replace
+from itertools import product
 
 from playwright.sync_api import expect
 
@@ -9,6 +11,8 @@ from cfi_widgets import CorpusWidget
 from cfi_widgets.views.corpus import archive
 from tests import tiny
 from tests.browser.actions import button, download
+from tests.browser.lab import violations
+from tests.browser.word_fit import BROKEN_WORDS, WIDE_FONT, five_classes
 from tests.corpus import samples
 from tests.widgets.browserless import request
 
@@ -62,9 +66,64 @@ def test_a_large_corpus_page_says_what_it_holds_and_drills_down(opened, monkeypa
         button(page, "bad ↔ good").click()
         button(page, "TIGTEC-CFI").click()
         texts = page.get_by_role("group", name="Texts", exact=True)
-        expect(texts).to_contain_text(re.compile("3 edits with bad ↔ good, [12] of them in this"))
+        expect(texts).to_contain_text(re.compile("bad ↔ good: 3 edits, [12] of them in this"))
         texts.get_by_role("button").first.click()
         expect(page.locator(".diff")).to_contain_text("bad", ignore_case=True)
         expect(button(page, "Keep in corpus")).to_have_count(0)
         button(page, "Close text").click()
         expect(page.locator(".diff")).to_have_count(0)
+
+
+def test_words_are_whole_in_a_wide_font_and_at_400_pixels(opened):
+    with opened(five_classes()) as page:
+        card = page.locator(".card")
+        expect(card.locator(".flow .name")).to_have_count(8)
+        for width, style in product((1200, 400), ("", WIDE_FONT)):
+            page.set_viewport_size({"width": width, "height": 900})
+            card.evaluate("(card, style) => card.style = style", style)
+            assert card.evaluate(BROKEN_WORDS) == [], (width, style)
+
+
+def test_a_page_by_theme_with_intervals_and_the_judge(opened):
+    things = zip(samples.FIELDS["animals"], samples.FIELDS["tools"], strict=True)
+    corpus = samples.themed(samples.flips(*things, ("bad", "very very good")))
+    with opened(corpus.with_verdict(0, False)) as page:
+        expect(page.locator("td .count")).to_have_text(["8", "1"])
+        expect(page.get_by_role("img", name="95% interval +0.80 to +0.80")).to_have_count(1)
+        page.get_by_label("Search words").fill("wolf")
+        page.get_by_role("button", name="cat, dog, goat… ↔").click()
+        expect(page.locator(".excerpt")).to_have_count(8)
+        button(page, "Same meaning (1)").click()
+        page.get_by_label("Search words").fill("")
+        expect(page.locator(".excerpt")).to_have_count(1)
+        button(page, "All texts (9)").click()
+        button(page, "By word").click()
+        page.get_by_label("Search words").fill("very")
+        expect(page.locator("td .count")).to_have_text(["1"])
+        assert violations(page) == []
+
+
+def test_a_page_has_every_line_and_every_failure(opened, monkeypatch):
+    monkeypatch.setattr(archive, "MOST_LINES", 16)
+    corpus, reasons = samples.corpus(), [f"Fault {letter}." for letter in "ABCDEFG"]
+    rows = (*corpus.rows, *(f"lost {letter}" for letter in "ABCDEFG"))
+    corpus = replace(corpus, rows=rows, outcomes=(*corpus.outcomes, *reasons), metadata_columns={})
+    with opened(corpus) as page:
+        page.get_by_label("Search words").fill("story")
+        expect(page.locator(".plain")).to_have_text(["plot"])
+        page.get_by_text("6 more kinds").click()
+        page.get_by_text("Fault G.").click()
+        expect(page.get_by_text("lost G")).to_be_visible()
+    monkeypatch.setattr(archive, "MOST_TEXTS", 2)
+    with opened(corpus) as page:
+        page.get_by_label("Search words").fill("story")
+        expect(page.get_by_text("which this file holds. The corpus has 5.")).to_be_visible()
+
+
+def test_an_audits_page_and_the_view_without_scripts(opened):
+    with opened(samples.swaps()) as page:
+        expect(page.locator(".summary")).to_contain_text("0 gained positive · 2 lost positive")
+        expect(page.locator(".names .heading")).to_have_text(["original", "replacement"])
+        expect(page.locator("td .sum")).to_have_text(["−0.32", "+0.020", "+0.00040"])
+    with opened(samples.corpus(), scripts=False, by="word", flipped_only=False) as page:
+        expect(page.get_by_role("row", name="awful")).to_have_text(re.compile("^awfulnegative"))

@@ -185,3 +185,14 @@ def test_filter_values_are_in_natural_order():
         "n": ["-2.0", "9.5", "10.0", "(missing)"],
         "week": ["100", "w1", "W2", "w10"],
     }
+
+
+def test_a_verdict_in_the_editor_counts_and_a_kept_edit_has_the_corpus_output(lexicon):
+    widget = lexicon.show(samples.corpus(lexicon))
+    request(widget, "open", index=0)
+    assert request(widget, "verdict", verdict=False) is None
+    assert (widget.corpus[0].confirmed, widget.corpus.unedited) == (False, {})
+    assert request(widget, "output", output="probability") is None
+    request(widget, "rewrite", texts=["a great film"])
+    request(widget, "keep")
+    assert widget.corpus[0].scores["shapley"] == pytest.approx([7])

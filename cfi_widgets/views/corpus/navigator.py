@@ -10,14 +10,15 @@ from msgspec import structs
 
 from cfi_widgets.arrays import Ints
 from cfi_widgets.results.corpus import Corpus
+from cfi_widgets.results.edit_forms import folded
 from cfi_widgets.results.global_cfi import Aggregate, Grouping, as_table, key_columns
 from cfi_widgets.results.ranking import METHOD_TITLES
-from cfi_widgets.results.wording import folded
 from cfi_widgets.views.corpus.entries import LineValues, excerpt, line_values, row_link, shown_lines
 from cfi_widgets.views.corpus.filters import Column, Mask, meaning_masks, metadata_filters
 from cfi_widgets.views.corpus.flow_svg import flow_svg
 from cfi_widgets.views.corpus.payload import (
     TOP_PAIRS,
+    TOP_THEMES,
     CorpusView,
     Meaning,
     Overview,
@@ -100,9 +101,9 @@ class CorpusNavigator:
         return np.flatnonzero(np.bincount(behind))
 
     def top(self) -> pd.DataFrame:
-        lines = self._filtered
+        lines, most = self._filtered, TOP_THEMES if self._query.by == "theme" else TOP_PAIRS
         sizes = self._sizes(lines[self._query.measure])
-        return self._aggregate.with_intervals(lines.loc[sizes.nlargest(TOP_PAIRS).index])
+        return self._aggregate.with_intervals(lines.loc[sizes.nlargest(most).index])
 
     def csv(self) -> str:
         return to_csv(as_table(self._aggregate.with_intervals(self._sorted())))

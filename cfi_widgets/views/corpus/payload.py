@@ -7,6 +7,7 @@ import msgspec
 from cfi_widgets.views.explanation.payload import EditorView
 
 TOP_PAIRS = 35
+TOP_THEMES = 20
 LONGEST_PHRASE = 120
 
 Measure = Literal["sum", "mean", "count"]

@@ -70,7 +70,8 @@ def reading_of(corpus: Corpus, grouping: Grouping, whole: Aggregate) -> Reading:
 
 def _caption(corpus: Corpus, grouping: Grouping) -> str:
     output = "log-odds" if corpus.settings.get("output") == "logit" else "probability"
-    effect = f"raised the {output} of {corpus.settings.get('target') or 'the label aimed at'}"
+    label = "the new label" if grouping.flipped_only else "its text's target"
+    effect = f"raised the {output} of {corpus.settings.get('target') or label}"
     if grouping.method == "tigtec":
         effect = "lowered the search's cost"
     title = METHOD_TITLES.get(grouping.method, grouping.method)

@@ -81,9 +81,9 @@ export function Corpus({ client }: { client: Client }) {
             {hasFlow && <Flow {...linked} />}
             <div class="ranking">
               <Lines {...linked} />
-              <Texts {...{ view, change, drafts }} opened={opened.index} onOpen={open} />
             </div>
           </div>
+          <Texts {...{ view, change, drafts }} opened={opened.index} onOpen={open} />
         </>
       )}
       {client.waiting && !isOpen && (

@@ -36,7 +36,15 @@ export function Flow(props: LinkedProps) {
             title={`${word} (${label})`}
             style={{ "--step": `${middle - (before ?? -8)}px`, "--thickness": `${thickness}px` }}
           >
-            <bdi class={classes({ name: true, lit: bands.some(isLit) })}>{visible(word)}</bdi>
+            <bdi class={classes({ name: true, lit: bands.some(isLit) })}>
+              {visible(word)
+                .split(/(?= )/)
+                .map((part, n) => (
+                  <span key={n}>
+                    <span>{part}</span>
+                  </span>
+                ))}
+            </bdi>
             {!labels && <bdi class="label">{label}</bdi>}
           </div>
         );

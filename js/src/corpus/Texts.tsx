@@ -19,7 +19,7 @@ export function Texts({ view, change, opened, drafts, onOpen }: Props) {
   return (
     <fieldset class="texts" aria-label="Texts">
       <p class="muted">
-        {count(view.selected.count, "edit")} with <bdi>{nameOf(view.selected, view)}</bdi>
+        <bdi>{nameOf(view.selected, view)}</bdi>: {count(view.selected.count, "edit")}
         {view.textTotal < view.selected.count && `, ${view.textTotal} of them in this file`}.
         {view.textTotal > 0 && " Choose one to open its text."}
       </p>

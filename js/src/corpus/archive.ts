@@ -12,6 +12,7 @@ import {
   type ScoredExcerpt,
   type Tally,
   TOP_PAIRS,
+  TOP_THEMES,
 } from "../generated/views/corpus/payload";
 
 const GROUPING = ["method", "by", "symmetric", "lemmatize", "flipped_only"] as const;
@@ -35,7 +36,7 @@ function changed(old: Query, changes: Partial<Query>): Query {
   return query;
 }
 
-/** The nearest that a browser has to `folded` in results/wording.py. */
+/** The nearest that a browser has to `folded` in results/edit_forms.py. */
 const folded = (text: string) =>
   text.normalize("NFKC").toUpperCase().toLowerCase().replaceAll("ς", "σ").replaceAll("’", "'");
 
@@ -111,7 +112,10 @@ export function browse(archive: Archive, shown: CorpusView, changes: Partial<Que
     tally: table.tallies.find(([pair]) => JSON.stringify(pair) === labels)?.[1] as Tally,
     total: lines.length,
     lines: pageOf(sorted(lines, query.sort, query.descending, audit), query.page, shown.pageSize),
-    top: sorted(lines, query.measure, true, audit).slice(0, TOP_PAIRS),
+    top: sorted(lines, query.measure, true, audit).slice(
+      0,
+      query.by === "theme" ? TOP_THEMES : TOP_PAIRS,
+    ),
     selected: selected ?? null,
     textTotal: members.length,
     texts: pageOf(members, query.text_page, shown.textPageSize).map(

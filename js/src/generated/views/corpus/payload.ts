@@ -3,6 +3,8 @@ import type { EditorView } from "./../explanation/payload";
 
 export const TOP_PAIRS = 35;
 
+export const TOP_THEMES = 20;
+
 export const LONGEST_PHRASE = 120;
 
 export type Measure = "sum" | "mean" | "count";
