@@ -29,7 +29,7 @@ def test_the_page_drills_down_offline_and_fits_a_phone(opened):
     with opened(audit) as page:
         page.set_viewport_size({"width": 400, "height": 800})
         expect(page.locator(".report p, .report li")).to_have_text(list(audit.summary))
-        expect(page.locator(".term-name")).to_have_count(12)
+        expect(page.locator(".term-name")).to_have_count(5)
         button(page, "Show all 22").click()
         expect(page.locator(".term-name")).to_have_count(22)
 

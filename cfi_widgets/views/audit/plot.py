@@ -24,7 +24,7 @@ def signed_points(probability: float, largest: float) -> str:
 
 def audit_view(audit: Audit) -> AuditView:
     effects, target = audit.effects.dropna(subset="effect"), audit.target
-    effects["clear"] = stands_out(effects)
+    effects = effects.assign(clear=stands_out(effects))
     judged = effects[effects["low"].notna()]
     # A group of a few texts must not squeeze those that can be judged.
     reach = _reach(effects if judged.empty else judged)
