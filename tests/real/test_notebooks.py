@@ -15,7 +15,17 @@ FOLDER = Path(__file__).parents[2] / "notebooks"
 @pytest.mark.parametrize(
     ("name", "shown", "files"),
     [
-        ("your_own_model", ["NEGATIVE → POSITIVE", "billing → technical"], []),
+        (
+            "your_own_model",
+            [
+                "NEGATIVE → POSITIVE",
+                "billing → technical",
+                "negative → positive",
+                "money → software",
+                "low → high",
+            ],
+            [],
+        ),
         (
             "corpus_audit",
             ["48 of 48 texts", "Nigerian", "12 flipped, 0 failed", "word list"],
