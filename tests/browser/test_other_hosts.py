@@ -102,4 +102,4 @@ def test_with_no_widget_state_nbconvert_shows_the_static_view(browser, folder):
         one, corpus = page.locator(".output_html").all()
         expect(one).to_contain_text("a bad good <b>$5</b> film, not $6")
         expect(one.get_by_role("row", name="bad → good")).to_contain_text("+0.611")
-        expect(corpus.get_by_role("row", name="bad positive good")).to_contain_text("+15.000")
+        expect(corpus.get_by_role("row", name="bad good").first).to_contain_text("+15.000")
