@@ -52,9 +52,8 @@ class Evidence:
         words = sorted({w.folded for clause in leaning for w in clause.words if self._is_key(w)})
         alone = dict(zip(words, (yield from self._wording.leans(self.segment, words)), strict=True))
         self.word_scale = max(1.0, -min(alone.values(), default=0))
-        yield from self._wording.learn(
-            self.segment, sorted(words, key=alone.__getitem__)[:_EXAMPLES]
-        )
+        strongest = sorted(words, key=alone.__getitem__)[:_EXAMPLES]
+        yield from self._wording.learn(self.segment, strongest, _STRONG * self.word_scale)
         # A label such as "not spam" holds when nothing is said, so no clause argues for it.
         bar = min(0, self._empty / _STRONG)
         return [
@@ -102,7 +101,8 @@ class Evidence:
         return sorted(suspects, key=lambda suspect: -suspect.blame)
 
     def _is_key(self, word: Word) -> bool:
-        return self._draft.is_free(word) and not word.is_name and not is_grammar_word(word.text)
+        is_name = word.is_name or self._wording.is_proper(word.text)
+        return self._draft.is_free(word) and not is_name and not is_grammar_word(word.text)
 
     def _share(self, lean: float, scale: float) -> float:
         """From 0 where the classifier rests when it reads nothing, to 1 at its furthest."""

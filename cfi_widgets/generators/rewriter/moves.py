@@ -29,6 +29,7 @@ _SURE_FIT = -2.0
 _DELETING = 3.0
 _REPEATED = 2.5
 _EACH_WORD_LOST = 1.2
+_SUBJECTS = ("i", "you", "he", "she", "it", "we", "they", "this", "there")
 _DEGREES = frozenset(["too", "so", "very", "far", "way", "much", "quite", "rather", "most", "well"])
 
 
@@ -114,6 +115,8 @@ class Moves:
             return []
         index += _is_modifier(folded[index]) and index + 1 < len(folded)
         verbs = [i + 1 for i in range(index) if may_take_not(folded[i])]
+        if verbs[-1:] == [1] and "'" not in folded[0] and folded[1] in _SUBJECTS:
+            return []  # A question: "was he short of cash?"
         first = verbs[-1] if verbs else index
         while not verbs and first and _is_modifier(folded[first - 1]):
             first -= 1

@@ -13,7 +13,7 @@ from cfi_widgets.text.diff import Change
 
 _RATING = regex.compile(
     r"(?<![\w/]|\d[.,])(?P<mark>\d\d?)(?P<tenths>\.\d)?(?: stars?)?"
-    r" ?(?:/|out of|of(?= 10\W*$)) ?(?P<top>5|10)(?![\w/])"
+    r" ?(?:/|out(?: of)?|of(?= 10\W*$)) ?(?P<top>5|10)(?![\w/])"
 )
 _HIGH = Gap("Rating: 10/10, five stars. It was ", ".")
 _LOW = Gap("Rating: 0/10, one star. It was ", ".")

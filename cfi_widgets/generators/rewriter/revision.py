@@ -41,6 +41,7 @@ class _Standard(NamedTuple):
 
 _CLEAR = _Standard(blame=0.65, merit=2.5, score=5.0)
 _WEAKER = _Standard(blame=0.25, merit=2.5, score=2.5)
+_FAINT = _Standard(blame=0.0, merit=3.0, score=0.0)
 _ANY = _Standard(blame=0.0, merit=-2.0, score=-4.0)
 
 
@@ -64,7 +65,8 @@ class Revision:
             yield from mirror_ratings(
                 self._draft, self._wording, evidence.segment, evidence.word_scale
             )
-            yield from self._press(evidence, _WEAKER, confidence)
+            for standard in (_WEAKER, _FAINT):
+                yield from self._press(evidence, standard, confidence)
             if (yield from self._reader.is_target()):
                 break
         for evidence in self._segments:

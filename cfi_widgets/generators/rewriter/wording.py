@@ -33,6 +33,8 @@ _SET_PHRASE = 5.0
 _RIDGE = 0.5
 _REMEMBERED = 300
 _SEEDS = 8
+_EXPLORED = 8_000
+_EXPLORING_ROUNDS = 6
 # Words for each one that is read. Only these, the likeliest, are compared by their embeddings.
 _POOL = 100
 
@@ -56,17 +58,33 @@ class Wording:
         self._leans[segment].update(zip(words, leans, strict=True))
         return leans
 
-    def learn(self, segment: int, arguing: Sequence[str]) -> Job[None]:
-        """Read the opposites of words that argue, to have examples of the target's words."""
+    def learn(self, segment: int, arguing: Sequence[str], strong: float) -> Job[None]:
+        """Find words that lean as far as `strong` to the target, first among the opposites."""
         rows = yield from self.weigh([_opposite_of(word) for word in arguing])
-        seeds = []
+        seeds: list[str] = []
         for old, row in zip(arguing, rows, strict=True):
             ranked = (self._vocabulary.words[i] for i in np.argsort(-row, kind="stable"))
             seeds += islice((new for new in ranked if self._may_replace(old, new)), _SEEDS)
         leans = dict(zip(seeds, (yield from self.leans(segment, seeds)), strict=True))
+        if len(self._draft.original) > 1:
+            return  # What a word of a pair leans to depends on the other segment, not on its kind.
+        if rows and sum(lean >= strong for lean in leans.values()) < 2:
+            leans |= yield from self._explore(segment, arguing[0], np.max(rows, axis=0))
         best = sorted((word for word in leans if leans[word] > 0), key=lambda word: -leans[word])
-        if best and len(self._draft.original) == 1:
+        if best:
             self._primer = f"{', '.join(best[:2]).capitalize()}. "
+
+    def _explore(self, segment: int, old: str, weights: Floats) -> Job[dict[str, float]]:
+        """A topic's words are no opposites of another's, so follow the guesses to find them."""
+        pool = np.argsort(-weights, kind="stable")[:_EXPLORED]
+        words, vectors = [self._vocabulary.words[i] for i in pool], self._vocabulary.vectors(pool)
+        leans: dict[str, float] = {}
+        for _ in range(_EXPLORING_ROUNDS):
+            order = np.argsort(-self._guess(segment, words, vectors), kind="stable")
+            fresh = (words[i] for i in order if words[i] not in leans)
+            batch = list(islice((w for w in fresh if self._may_replace(old, w)), 5 * _SEEDS))
+            leans.update(zip(batch, (yield from self.leans(segment, batch)), strict=True))
+        return leans
 
     def primed(self, gap: Gap) -> Gap:
         """Words of the target come first, or the rest of the text would call for its like."""
@@ -77,6 +95,11 @@ class Wording:
         rows = yield from ask(self._model.weigh, missing, STAGE)
         self._weighed.update(zip(missing, rows, strict=True))
         return [self._weighed[gap] for gap in gaps]
+
+    def is_proper(self, word: str) -> bool:
+        """Whether the masked model knows this capitalised word only with its capital."""
+        row = self._vocabulary.row(word)
+        return word.istitle() and row is not None and self._vocabulary.words[row].istitle()
 
     def fit(self, weights: Floats, word: str) -> float:
         row = self._vocabulary.row(word)
