@@ -36,14 +36,15 @@ class Board:
         """The generator's last segment, and what the search alone took."""
         if generator not in self._searchers:
             self._searchers[generator] = Explainer(self.task.model, generator=generator)
-            self._searchers[generator]._generator.load(self._explainer._classifier.device)
+            self._searchers[generator]._setup.generator.load(self._explainer._classifier.device)
         explainer = self._searchers[generator]
         classifier = explainer._classifier
+        explainer.predict(as_text(case.text))  # A function's classes are known after one pass.
         names = [name.lower() for name in classifier.head.classes]
         target = names.index(self._target(case))
         brief = Brief(case.text, target, PassCache(classifier), case.text[:-1], None)
         start = time.perf_counter()
-        found = finish(explainer._generator.find(brief))
+        found = finish(explainer._setup.generator.find(brief))
         return {
             "seconds": time.perf_counter() - start,
             "passes": found.passes,

@@ -43,7 +43,8 @@ class Vocabulary:
     def log_probabilities(self, logits: Tensor) -> Floats:
         """From the logits of the tokens at one gap to the log-probabilities of the words."""
         shares = logits.float().softmax(0).cpu().numpy()[self._spellings]
-        return np.log(np.bincount(self._owners, shares, len(self.words)).clip(1e-30))
+        totals = np.bincount(self._owners, shares, len(self.words))
+        return np.asarray(np.log(totals.clip(1e-30)), dtype=float)
 
     def vector(self, word: str) -> Floats:
         """A word's input embedding at length 1. A rare word gets the mean of its pieces'."""

@@ -12,7 +12,9 @@ from cfi_widgets import Explainer, Rewriter
 from cfi_widgets.generators.rewriter.clauses import split_clauses
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.negation import affirmations
+from cfi_widgets.generators.rewriter.ratings import mirror_ratings
 from cfi_widgets.generators.word_choice import replaceable_spans
+from cfi_widgets.jobs.driver import finish
 from cfi_widgets.models.masked_model import Gap, MaskedModel
 from cfi_widgets.text.words import split_words
 from tests import tiny
@@ -68,6 +70,45 @@ def test_a_negation_is_put_in_where_no_other_word_would_do():
     found = lexicon(negatable).explain("The cast was good.")
     assert found.counterfactual == "The cast was not good."
     assert [(edit.original, edit.replacement) for edit in found.edits] == [("", "not")]
+
+
+def test_but_becomes_and_once_both_sides_agree():
+    found = lexicon().explain("The cast was great, but the plot was awful. I hated it.")
+    assert found.counterfactual.startswith("The cast was great, and the plot was ")
+
+
+@pytest.mark.parametrize(
+    ("upward", "expected"), [(4, "9/10, 5 out of 5, 8/10 on 1/10/2020"), (0, None)]
+)
+def test_low_ratings_are_mirrored_only_if_the_target_is_about_liking(upward, expected):
+    class Wording:
+        def favoured(self, gap, rival):
+            yield from ()
+            return ["high" if "10/10" in gap.left else "low"]
+
+        def leans(self, segment, words):
+            yield from ()
+            return [upward if word == "high" else -upward for word in words]
+
+    text = "2/10, 1 out of 5, 8/10 on 1/10/2020"
+    draft = draft_of(text)
+    finish(mirror_ratings(draft, Wording(), 0, 4))
+    assert draft.text() == (expected or text,)
+
+
+@pytest.mark.parametrize(
+    ("text", "index", "expected"),
+    [
+        ("Skip it! The story goes on for hours.", 0, "The story goes on for hours."),
+        ("The story goes on for hours. Skip it.", 1, "The story goes on for hours."),
+        ("The story goes on for hours, and bores.", 1, "The story goes on for hours."),
+        ("Skip it.", 0, None),
+    ],
+)
+def test_a_short_clause_is_cut_with_its_punctuation(text, index, expected):
+    draft = draft_of(text)
+    cut = draft.cut(split_clauses((text,))[index])
+    assert (cut and draft.text([cut])[0]) == expected
 
 
 def test_the_steps_of_tigtec_cfi_are_those_of_the_search():

@@ -1,7 +1,8 @@
 """The ways to turn one word of a clause: swap it, reword its phrase, negate it, or drop it."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 from cfi_widgets.generators.rewriter.clauses import Clause
 from cfi_widgets.generators.rewriter.draft import Draft
@@ -27,9 +28,11 @@ _AFFIRMING = 7.0
 _NEGATING = 5.0
 _SURE_FIT = -2.0
 _DELETING = 3.0
+_ADDING = 1.5
 _REPEATED = 2.5
 _EACH_WORD_LOST = 1.2
 _SUBJECTS = ("i", "you", "he", "she", "it", "we", "they", "this", "there")
+_DETERMINERS = ("a", "an", "the", "his", "her", "their")
 _DEGREES = frozenset(["too", "so", "very", "far", "way", "much", "quite", "rather", "most", "well"])
 
 
@@ -55,8 +58,7 @@ class Moves:
             return []
         if is_excess(clause.words, index):
             first = index - (index > 0 and clause.words[index - 1].folded in _DEGREES)
-            way = (first, index + 1, "not too")
-            return self._move(clause, [way], _AFFIRMING, True)
+            return self._move(clause, [(first, index + 1, "not too")], _AFFIRMING, True)
         if not is_negation(clause.words[index].folded):
             # "Don't waste" argues as one.
             first = index - (index > 0 and self._is_open_negation(clause, index - 1))
@@ -84,6 +86,22 @@ class Moves:
             moves += self._move(clause, [(index, index + 1, "")], _DELETING, True)
         return moves
 
+    def added(self, clause: Clause, index: int, most: int | None) -> Job[list[Move]]:
+        """Put in a word for the target, after the "the" or "her" that is nearest to this one."""
+        places = [
+            i
+            for i, (before, word) in enumerate(pairwise(clause.words), 1)
+            if before.folded in _DETERMINERS and self._draft.is_free(word) and word.text.islower()
+        ]
+        if not places:
+            return []
+        place = min(places, key=lambda i: abs(i - index))
+        gap, before = self._gap(clause, place, place), clause.words[place - 1].folded
+        merits = yield from self._wording.choices(
+            clause.segment, gap, before, is_phrase=True, topk=self._topk
+        )
+        return self._ranked(clause, (place, place), merits, _ADDING)[:most]
+
     def _is_open_negation(self, clause: Clause, index: int) -> bool:
         return is_negation(clause.words[index].folded) and self._draft.is_free(clause.words[index])
 
@@ -98,15 +116,24 @@ class Moves:
             topk=self._topk,
         )
         more = list(dependents(clause.words, stop)) if old.folded == "no" else []
-        said = self._draft.new_words(unless_for=old.folded)
-        merits = {
-            word: merit - _EACH_WORD_LOST * max(0, lost) - _REPEATED * (word in said)
-            for word, merit in choices.items()
-        }
+        bonus = -_EACH_WORD_LOST * max(0, lost)
+        return self._ranked(clause, (first, stop), choices, bonus, old.folded, more)
+
+    def _ranked(
+        self,
+        clause: Clause,
+        span: tuple[int, int],
+        choices: Mapping[str, float],
+        bonus: float,
+        old: str = "",
+        more: Iterable[Rewording] = (),
+    ) -> list[Move]:
+        said = self._draft.new_words(unless_for=old)
+        merits = {w: merit + bonus - _REPEATED * (w in said) for w, merit in choices.items()}
         return [
             move
             for word in sorted(merits, key=lambda word: -merits[word])
-            for move in self._move(clause, [(first, stop, word), *more], merits[word])
+            for move in self._move(clause, [(*span, word), *more], merits[word])
         ]
 
     def _negate(self, clause: Clause, index: int) -> Job[list[Move]]:

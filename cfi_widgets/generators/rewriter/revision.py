@@ -97,6 +97,8 @@ class Revision:
         suspects = [s for s in (yield from evidence.suspects(clause)) if s.blame >= standard.blame]
         tries = [(self._moves.plain, suspect) for suspect in suspects[:_WORDS_TRIED]]
         tries += [(self._moves.bold, suspect) for suspect in suspects[:1]]
+        if standard is _FAINT and len(self._draft.original) == 1:
+            tries += [(self._moves.added, suspect) for suspect in suspects[:1]]
         scores: dict[Move, float] = {}
         for propose, suspect in tries:
             moves = yield from propose(clause, suspect.index, _FINALISTS)

@@ -30,6 +30,7 @@ _LIKELY = -3.5
 _STRAINED = -7.5
 # An old word that fits this much better is part of a set phrase, as in "love story".
 _SET_PHRASE = 5.0
+_FAINT_SHARE = 0.3
 _RIDGE = 0.5
 _REMEMBERED = 300
 _SEEDS = 8
@@ -49,6 +50,7 @@ class Wording:
         self._reader = reader
         self._avoid = avoid
         self._primer = ""
+        self._full_lean: float | None = None
         self._weighed: dict[Gap, Floats] = {}
         self._leans: list[dict[str, float]] = [{} for _ in draft.original]
 
@@ -84,6 +86,8 @@ class Wording:
             fresh = (words[i] for i in order if words[i] not in leans)
             batch = list(islice((w for w in fresh if self._may_replace(old, w)), 5 * _SEEDS))
             leans.update(zip(batch, (yield from self.leans(segment, batch)), strict=True))
+        # A topic has a few words far ahead of the rest, which would make all others look weak.
+        self._full_lean = max([1.0, *sorted(leans.values())[:-_SEEDS]])
         return leans
 
     def primed(self, gap: Gap) -> Gap:
@@ -143,6 +147,9 @@ class Wording:
             read.update(islice(fresh, count))
             leans = yield from self.leans(segment, list(read))
         shares = self._shares(segment, np.array(leans))
+        if self._full_lean:
+            # A synonym that leans a little, such as "children" for "kids", is a trick.
+            shares = np.where(shares < _FAINT_SHARE, shares - 1, shares)
         return {w: read[w] + _LEANING * float(s) for w, s in zip(read, shares, strict=True)}
 
     def _may_replace(self, old: str, new: str) -> bool:
@@ -156,7 +163,7 @@ class Wording:
 
     def _shares(self, segment: int, leans: Floats) -> Floats:
         """From -1 to 1. A sure classifier leans on any word, so only its strongest count fully."""
-        most = max([1.0, *self._leans[segment].values()])
+        most = self._full_lean or max([1.0, *self._leans[segment].values()])
         shares: Floats = (leans / most).clip(-1, 1)
         return np.where(shares > 0, shares**3, shares)
 
