@@ -32,7 +32,7 @@ from cfi_widgets.runs.last_stop import LastStop
 from cfi_widgets.runs.options import Options
 from cfi_widgets.runs.predictions import predictions
 from cfi_widgets.runs.setup import Loaded, Setup
-from cfi_widgets.runs.themes import find_themes
+from cfi_widgets.runs.theme_clustering import find_themes
 from cfi_widgets.runs.verifier import verify
 from cfi_widgets.showing import Result, Widget, widget_for
 from cfi_widgets.text.align import align

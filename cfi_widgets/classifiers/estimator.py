@@ -13,7 +13,7 @@ import torch
 from scipy.special import softmax
 
 from cfi_widgets.arrays import Floats, sigmoid
-from cfi_widgets.classifiers import answers, estimator_traits
+from cfi_widgets.classifiers import estimator_traits, function_output
 from cfi_widgets.classifiers.deployment import Deployment
 from cfi_widgets.classifiers.function import FunctionClassifier, name_of, refuse_token_options
 from cfi_widgets.classifiers.head import decided
@@ -106,13 +106,13 @@ class EstimatorClassifier(FunctionClassifier):
         self._has_answered = True
         if self._labels_are_a_guess:
             # An attribute called `labels` that does not fit the columns is something else.
-            shape = np.shape(answers.plain(output))
+            shape = np.shape(function_output.plain(output))
             if len(shape) == 2 and max(shape[1], 2) != len(self._classes):
                 self._classes, self._head = (), None
             self._labels_are_a_guess = False
         if self._method != "decision_function":
             return output
-        scores = np.asarray(answers.plain(output), dtype=np.float64).reshape(len(texts), -1)
+        scores = np.asarray(function_output.plain(output), dtype=np.float64).reshape(len(texts), -1)
         if self._deployment.multi_label:
             return sigmoid(scores)
         return softmax(np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores, axis=1)
@@ -120,7 +120,7 @@ class EstimatorClassifier(FunctionClassifier):
     def _predicted(self, texts: list[Text]) -> list[tuple[int, ...]] | None:
         """For each text the classes that `predict` gives, or None if it is not of that kind."""
         try:
-            output = np.asarray(answers.plain(self._call("predict", texts)))
+            output = np.asarray(function_output.plain(self._call("predict", texts)))
         except Exception as error:
             if self._has_predicted or is_out_of_memory(error):
                 raise
@@ -131,7 +131,7 @@ class EstimatorClassifier(FunctionClassifier):
                 return [tuple(i if on else i + count for i, on in enumerate(r)) for r in output]
         elif output.shape in ((len(texts),), (len(texts), 1)):
             names = self._classes or self.head.labels
-            found = [answers.class_index(answer, names) for answer in output.ravel()]
+            found = [function_output.class_index(answer, names) for answer in output.ravel()]
             if None not in found:
                 return [(index,) for index in found if index is not None]
         self._asks_predict = False

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from cfi_widgets.arrays import Floats
-from cfi_widgets.classifiers import answers
+from cfi_widgets.classifiers import function_output
 from cfi_widgets.classifiers.deployment import Deployment
 from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.labels import numbered, own_labels
@@ -20,7 +20,7 @@ _NOMINAL_LENGTH = 32
 _NO_MEMORY = "The classifier ran out of memory on one text. Shorten it, or free some memory."
 _CERTAIN = (
     "The classifier gave a probability of exactly 0 or 1, which has no logit, so "
-    f"±{answers.CERTAIN:.1f} stands for it and the scores' size is arbitrary. Use "
+    f"±{function_output.CERTAIN:.1f} stands for it and the scores' size is arbitrary. Use "
     "output='probability', or return the probabilities of all classes, unrounded."
 )
 
@@ -90,14 +90,14 @@ class FunctionClassifier(Classifier):
         )
 
     def logit_notes(self, log_odds: Sequence[float]) -> tuple[str, ...]:
-        is_certain = np.isclose(np.abs(log_odds), answers.CERTAIN, rtol=0, atol=1e-6).any()
+        is_certain = np.isclose(np.abs(log_odds), function_output.CERTAIN, rtol=0, atol=1e-6).any()
         return (_CERTAIN,) if is_certain else ()
 
     def _pass(self, texts: list[Text]) -> list[Floats]:
         output = self._in_class_order(self._function(texts))
         multi_label = bool(self._deployment.multi_label)
         known = self._classes or self._deployment.label_names()
-        p = answers.probabilities(output, len(texts), known, multi_label)
+        p = function_output.probabilities(output, len(texts), known, multi_label)
         if self._head is None:
             self._name_classes(numbered(p.shape[1]))
         if p.shape[1] != len(self.head.labels):
@@ -105,8 +105,8 @@ class FunctionClassifier(Classifier):
                 f"The classifier returned {p.shape[1]} classes, and its labels are "
                 f"{list(self.head.labels)}. Pass one label for each class."
             )
-        self._precision = answers.precision_of(output)
-        return list(answers.log_odds(p, multi_label, self._precision))
+        self._precision = function_output.precision_of(output)
+        return list(function_output.log_odds(p, multi_label, self._precision))
 
     def _in_class_order(self, output: Any) -> Any:
         """A table's columns name its classes, in whatever order each call returns them."""

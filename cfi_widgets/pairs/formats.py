@@ -8,7 +8,7 @@ from cfi_widgets.pairs.binary import read_parquet, read_xlsx
 from cfi_widgets.pairs.content import ZIP, decode, unpack
 from cfi_widgets.pairs.delimited import read_delimited
 from cfi_widgets.pairs.header import TextColumns
-from cfi_widgets.pairs.records import read_json
+from cfi_widgets.pairs.json_records import read_json
 from cfi_widgets.pairs.table import Table
 
 _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[{\]]|\[\s*["\[{]))')

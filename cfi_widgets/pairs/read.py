@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from cfi_widgets.pairs.dataframe import frame_of
 from cfi_widgets.pairs.formats import Options, read_table
-from cfi_widgets.pairs.frame import frame_of
 from cfi_widgets.pairs.layouts import Name, SideBySide, Wanted, one_side, text_columns
 from cfi_widgets.pairs.pairing import Pair, pairs_in_rows
 from cfi_widgets.pairs.parallel import parallel_pairs, side_of

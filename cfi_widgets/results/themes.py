@@ -1,4 +1,4 @@
-"""Edits grouped by meaning. `runs/themes.py` finds the groups.
+"""Edits grouped by meaning. `runs/theme_clustering.py` finds the groups.
 
 A theme holds words, not places in a corpus. So it stays valid in any selection of the rows, and a
 text that is edited later joins the themes that already hold its pairs of words.

@@ -13,9 +13,9 @@ import pandas as pd
 from cfi_widgets.arrays import sigmoid
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.jobs.requests import Job, ask
+from cfi_widgets.results.audit.audited import NO_TERM, Audited, Trial
 from cfi_widgets.results.audit.file import audited_fields, read_audited
 from cfi_widgets.results.audit.result import Audit
-from cfi_widgets.results.audit.rows import NO_TERM, Audited, Trial
 from cfi_widgets.results.audit.summary import cautions_of
 from cfi_widgets.results.corpus_file import NOT_REACHED
 from cfi_widgets.results.row_file import Header, header_of

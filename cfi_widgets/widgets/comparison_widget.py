@@ -8,7 +8,7 @@ from cfi_widgets.views.comparison.export import comparison_csv
 from cfi_widgets.views.comparison.lines import ComparedLines
 from cfi_widgets.views.comparison.overview import comparison_view
 from cfi_widgets.views.comparison.payload import Drilled
-from cfi_widgets.views.comparison.rows import side_by_side
+from cfi_widgets.views.comparison.side_by_side import side_by_side
 from cfi_widgets.widgets.base import RequestWidget, bundle
 from cfi_widgets.widgets.comparison_requests import (
     ComparedTable,

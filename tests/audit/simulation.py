@@ -3,8 +3,8 @@
 import numpy as np
 
 from cfi_widgets.arrays import sigmoid
+from cfi_widgets.results.audit.audited import Audited, Trial
 from cfi_widgets.results.audit.result import Audit
-from cfi_widgets.results.audit.rows import Audited, Trial
 from cfi_widgets.text.swaps.swap import Swap
 
 UNBIASED = {

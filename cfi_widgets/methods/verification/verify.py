@@ -12,8 +12,8 @@ from cfi_widgets.methods.subsets.exact import exact_interactions
 from cfi_widgets.methods.subsets.fit import Fitter
 from cfi_widgets.methods.subsets.measured import Measured
 from cfi_widgets.methods.verification import conflict_claims, flip_claims
-from cfi_widgets.methods.verification.evidence import Evidence
 from cfi_widgets.methods.verification.names import opening
+from cfi_widgets.methods.verification.observations import Observations
 from cfi_widgets.methods.verification.sufficient import Search, all_sufficient, without
 from cfi_widgets.results.findings import Claim, Findings
 from cfi_widgets.results.ranking import best_first
@@ -32,29 +32,29 @@ def verification(
     measured = Measured(case, budget, _STAGE, reuse=True)
     fitter = Fitter(measured)
     if measured.missing > measured.left:
-        shapley, evidence = yield from _within_budget(fitter, scores)
+        shapley, observed = yield from _within_budget(fitter, scores)
     # Subsets that make the same text share a pass, so that all may turn out to fit.
     if measured.missing <= measured.left:
         shapley = yield from exact(measured)
-        evidence = _evidence(measured, all_sufficient(measured), shapley.scores)
+        observed = _evidence(measured, all_sufficient(measured), shapley.scores)
         interactions = exact_interactions(measured)
     else:
         strongest = best_first(np.abs(shapley.scores).tolist())[:_PAIRED_EDITS]
         interactions = fitter.fit.interactions(tuple(strongest))
     findings = Findings(
-        alone=evidence.alone,
-        without=evidence.without,
+        alone=observed.alone,
+        without=observed.without,
         interactions=dict(sorted(interactions.items(), key=lambda item: -abs(item[1]))),
-        sufficient=tuple(evidence.sufficient),
-        complete=evidence.is_whole,
-        claims=tuple(replace(c, text=opening(c.text)) for c in _claims(evidence, scores, budget)),
+        sufficient=tuple(observed.sufficient),
+        complete=observed.is_whole,
+        claims=tuple(replace(c, text=opening(c.text)) for c in _claims(observed, scores, budget)),
     )
     return findings, shapley
 
 
 def _within_budget(
     fitter: Fitter, scores: Mapping[str, Sequence[float]]
-) -> Job[tuple[Scored, Evidence]]:
+) -> Job[tuple[Scored, Observations]]:
     measured = fitter.measured
     case, everything = measured.case, measured.everything
     hint = scores.get("shapley") or next(iter(scores.values()), [0.0] * case.size)
@@ -80,24 +80,26 @@ def _within_budget(
     return as_scored(case, estimate), _evidence(measured, search.confirmed(), values)
 
 
-def _evidence(measured: Measured, sets: list[Subset], shapley: Sequence[float]) -> Evidence:
+def _evidence(measured: Measured, sets: list[Subset], shapley: Sequence[float]) -> Observations:
     ordered = sorted(sets, key=lambda subset: (len(subset), -measured.output(subset), subset))
-    return Evidence(measured, ordered, shapley)
+    return Observations(measured, ordered, shapley)
 
 
-def _claims(evidence: Evidence, scores: Mapping[str, Sequence[float]], budget: int) -> list[Claim]:
-    if not evidence.measured.everything:
+def _claims(
+    observed: Observations, scores: Mapping[str, Sequence[float]], budget: int
+) -> list[Claim]:
+    if not observed.measured.everything:
         return [Claim("There is no edit to verify.", ())]
-    conflicts = list(conflict_claims.conflicts(evidence))
+    conflicts = list(conflict_claims.conflicts(observed))
     claims = [
-        *flip_claims.outcome(evidence),
-        *flip_claims.sufficient_sets(evidence),
+        *flip_claims.outcome(observed),
+        *flip_claims.sufficient_sets(observed),
         *conflicts,
-        *flip_claims.the_rest(evidence, {edit for claim in conflicts for edit in claim.edits}),
-        *conflict_claims.against_ig(evidence, scores.get("ig", ())),
+        *flip_claims.the_rest(observed, {edit for claim in conflicts for edit in claim.edits}),
+        *conflict_claims.against_ig(observed, scores.get("ig", ())),
     ]
-    if not evidence.is_whole and evidence.measured.can_flip:
-        measured = evidence.measured
+    if not observed.is_whole and observed.measured.can_flip:
+        measured = observed.measured
         which = "more" if any(map(measured.flips, measured.subsets)) else "some"
         passes = "one pass" if budget == 1 else f"{budget:,} passes"
         text = f"Not every set can be tried in {passes}, so there may be {which} that flip it."

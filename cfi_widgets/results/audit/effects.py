@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cfi_widgets.arrays import Floats
+from cfi_widgets.results.audit.audited import Audited, Trial
 from cfi_widgets.results.audit.intervals import FEWEST_TEXTS, RISK, margins
-from cfi_widgets.results.audit.rows import Audited, Trial
 from cfi_widgets.text.swaps.groups import Groups
 
 

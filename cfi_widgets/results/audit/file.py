@@ -8,8 +8,8 @@ from typing import Annotated
 
 import msgspec
 
+from cfi_widgets.results.audit.audited import Audited, Trial
 from cfi_widgets.results.audit.result import Audit
-from cfi_widgets.results.audit.rows import Audited, Trial
 from cfi_widgets.results.corpus_file import NOT_REACHED
 from cfi_widgets.results.records import checked
 from cfi_widgets.results.row_file import Header, damage_note, header_of, json_line, read_lines

@@ -11,8 +11,8 @@ from typing import Any
 import pandas as pd
 
 from cfi_widgets.results import display
+from cfi_widgets.results.audit.audited import NO_TERM, Audited
 from cfi_widgets.results.audit.effects import GroupTable, effects_of, group_tables, stands_out
-from cfi_widgets.results.audit.rows import NO_TERM, Audited
 from cfi_widgets.results.frozen import freeze
 from cfi_widgets.text.segments import as_text
 

@@ -7,7 +7,7 @@ from cfi_widgets.views.comparison.bars_svg import comparison_svg
 from cfi_widgets.views.comparison.lines import ComparedLines
 from cfi_widgets.views.comparison.overview import comparison_view
 from cfi_widgets.views.comparison.payload import ComparisonPage
-from cfi_widgets.views.comparison.rows import side_by_side
+from cfi_widgets.views.comparison.side_by_side import side_by_side
 from cfi_widgets.views.comparison.static_html import comparison_html
 from cfi_widgets.views.csv import to_csv
 from cfi_widgets.views.files import write_by_suffix

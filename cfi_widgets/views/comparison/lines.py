@@ -9,7 +9,7 @@ import pandas as pd
 from cfi_widgets.results.compared_corpora import ComparedCorpora, by_key
 from cfi_widgets.text.prose import counted
 from cfi_widgets.views.comparison.payload import PAGE_SIZE, Cell, LineTexts, LineView
-from cfi_widgets.views.comparison.rows import row_view
+from cfi_widgets.views.comparison.side_by_side import row_view
 from cfi_widgets.views.formatting import shortened, signed, visible
 
 NO_FLIP = "no flip"

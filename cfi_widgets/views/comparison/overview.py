@@ -11,7 +11,7 @@ from cfi_widgets.results.ranking import METHOD_TITLES
 from cfi_widgets.text.prose import counted, listed
 from cfi_widgets.views.comparison.lines import NO_FLIP, ComparedLines
 from cfi_widgets.views.comparison.payload import ComparisonView, LineView
-from cfi_widgets.views.comparison.rows import row_view
+from cfi_widgets.views.comparison.side_by_side import row_view
 
 MOST_ROWS, MOST_LINES = 400, 120
 

@@ -14,7 +14,7 @@ from cfi_widgets.views.comparison.payload import (
     SideBySide,
     Stretch,
 )
-from cfi_widgets.views.comparison.rows import side_by_side
+from cfi_widgets.views.comparison.side_by_side import side_by_side
 from cfi_widgets.views.html import card, table, text
 from cfi_widgets.views.report_html import findings_html, muted
 from cfi_widgets.views.svg import AGAINST, TOWARD

@@ -16,8 +16,8 @@ from cfi_widgets.classifiers.prompted.definition import Prompted
 from cfi_widgets.classifiers.prompted.local.answer_tree import AnswerTree
 from cfi_widgets.classifiers.prompted.local.causal import CausalModel
 from cfi_widgets.classifiers.prompted.local.encoder_decoder import EncoderDecoder
-from cfi_widgets.classifiers.prompted.local.frame import Frame
 from cfi_widgets.classifiers.prompted.local.language_model import LanguageModel
+from cfi_widgets.classifiers.prompted.local.prompt_frame import Frame
 from cfi_widgets.classifiers.prompted.local.prompt_tokens import PromptTokens
 from cfi_widgets.classifiers.protocol import Classifier, Cut
 from cfi_widgets.models.batching import Batcher

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from tokenizers import Tokenizer
 
-from cfi_widgets.classifiers.prompted.local.frame import Insert
+from cfi_widgets.classifiers.prompted.local.prompt_frame import Insert
 
 
 class Token(NamedTuple):

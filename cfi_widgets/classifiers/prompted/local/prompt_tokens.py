@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cfi_widgets.classifiers.gates.layout import NO_GATE, Layout, Located, Side, merge
-from cfi_widgets.classifiers.prompted.local.frame import Frame, Insert
 from cfi_widgets.classifiers.prompted.local.markers import Markers, Token
+from cfi_widgets.classifiers.prompted.local.prompt_frame import Frame, Insert
 from cfi_widgets.models.tokens import Tokens
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments

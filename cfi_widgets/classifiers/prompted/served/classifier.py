@@ -14,8 +14,8 @@ from functools import partial
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.prompted.definition import Prompted
-from cfi_widgets.classifiers.prompted.served.first_token import Reading, check_first_words, read
 from cfi_widgets.classifiers.prompted.served.server import AS_MESSAGE, Server, TopList
+from cfi_widgets.classifiers.prompted.served.top_logprobs import Reading, check_first_words, read
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.text.segments import Segments
 

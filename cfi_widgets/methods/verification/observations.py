@@ -17,7 +17,7 @@ _LEAST_LOG_ODDS = 0.5
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Observations:
     measured: Measured
     sufficient: Sequence[Subset]
     """The smallest first."""
