@@ -51,12 +51,15 @@ from cfi_widgets.widgets.explanation_widget import ExplanationWidget
 class Explainer:
     """Explains why a text classifier changes its mind.
 
+    It holds your model. `explain` scores the edits between two texts, `show` does so in a widget,
+    `explain_corpus` does so for many texts, and `audit` looks for bias.
+
     Args:
         model: A hub name, a folder, a loaded transformers model or pipeline, a `Prompted` language
             model, a scikit-learn estimator, or a function from a list of texts to an array of
             class probabilities. By default, a DistilBERT trained on SST-2.
         tokenizer: For a loaded transformers model that has no name to find its own by.
-        labels: The names of the classes, for a model that has none.
+        labels: The names of the classes, in the model's order, for a model that has none.
         device: Where models that are given by name run. By default a GPU, if there is one.
         generator: What finds counterfactuals: `TIGTEC()` (the default), `Rewriter()`, or a
             function of a text and a target label that returns candidate texts.
@@ -66,7 +69,8 @@ class Explainer:
         judge: Another `Explainer`, whose labels tell whether the meaning changed.
 
     Example:
-        Explainer("distilbert/distilbert-base-uncased-finetuned-sst-2-english").show("So dull.")
+        >>> explainer = Explainer("distilbert/distilbert-base-uncased-finetuned-sst-2-english")
+        >>> explainer.show("The plot was dull.", "The story was clever.")
     """
 
     def __init__(
@@ -104,11 +108,26 @@ class Explainer:
 
     @property
     def partial(self) -> Corpus | Audit | None:
-        """What the last stopped `explain_corpus` or `audit` had finished, until a rerun ends it."""
+        """The finished rows of the last `explain_corpus` or `audit` that was stopped, or None.
+
+        It is a `Corpus` or an `Audit`, and stays until the same texts are run to their end.
+        """
         return self._last_stop.result
 
     def predict(self, texts: Text | Iterable[Text]) -> pd.DataFrame:
-        """Class probabilities, a row for each text. A bare tuple of two is one pair."""
+        """Give the model's probabilities, as the explanations see them.
+
+        Args:
+            texts: One text, or a list or a column of them. A bare tuple of two strings is one
+                text, for a model that reads two at once.
+
+        Returns:
+            A DataFrame with a row for each text and a column for each label. A Series lends it
+            its index.
+
+        Example:
+            >>> explainer.predict(["The plot was dull.", "The story was clever."])
+        """
         is_one = isinstance(texts, str | float | None) or (type(texts) is tuple and len(texts) == 2)
         listed = [texts] if is_one else as_text_list(texts, "texts")
         segments = [as_segments(text, f"Text {i}") for i, text in enumerate(listed)]
@@ -130,27 +149,30 @@ class Explainer:
         unit: str = "word",
         edits: Iterable[Edit] | None = None,
     ) -> Explanation:
-        """Score each edit that leads from a text to its counterfactual.
+        """Score each edit that leads from a text to its counterfactual, the edited text.
 
         Args:
-            original: A string, or a tuple of two for a model that reads a pair.
+            original: A string, or a tuple of two for a model that reads two texts at once.
             counterfactual: The edited text. Left out, the generator finds one.
-            target: The label, or its index, that scores point to. By default, the likeliest
-                other label for the counterfactual.
-            methods: From "ig", "tigtec", "shapley", "lime" and "shap".
-            output: Whether the scores share the target's "probability" or its "logit".
-            ig_steps: A fixed grid for IG-CFI, in place of adaptive steps.
+            target: The label, or its index, that the scores are about. By default, the likeliest
+                label of the counterfactual other than the original's.
+            methods: Any of "ig", "tigtec", "shapley", "lime" and "shap". By default "ig", or
+                "shapley" where the model's gradients do not serve, and "tigtec" too after a
+                built-in generator's search.
+            output: Whether the scores divide the change in the target's "probability" or "logit".
+            ig_steps: A fixed number of steps for IG-CFI, which otherwise chooses its own.
             locked: Words or phrases that the generator must leave alone.
-            max_passes: The budget of the search, and of each method.
-            seed: Fixes the methods that sample.
+            max_passes: How many texts the search, and each method, may send through the model.
+            seed: Makes the methods that sample repeatable.
             unit: What counts as one edit: a "word", a "phrase" or a "sentence".
-            edits: Another explanation's edits of the same original, in place of aligning.
+            edits: Another explanation's edits of the same original. They are scored as they are,
+                where otherwise the two texts would be compared to find the edits.
 
         Returns:
             An `Explanation`, with `scores[method]` for each of its `edits`.
 
         Example:
-            explainer.explain("The plot was dull.", "The story was clever.").to_frame()
+            >>> explainer.explain("The plot was dull.", "The story was clever.").to_frame()
         """
         segments = as_segments(original, "The original")
         edited = None if counterfactual is None else as_counterfactual(counterfactual, segments)
@@ -177,7 +199,22 @@ class Explainer:
         max_passes: int | None = None,
         seed: int = 0,
     ) -> Explanation:
-        """Explain the last text against the first, with TIGTEC-CFI from the steps between."""
+        """Explain a counterfactual that was written step by step, by a tool of your own.
+
+        The edits are those from the first text to the last. TIGTEC-CFI credits each with what
+        its step achieved.
+
+        Args:
+            texts: The original, the text after each step, and last the counterfactual.
+            methods: As in `explain`. The default includes "tigtec".
+            target, output, ig_steps, max_passes, seed: As in `explain`.
+
+        Returns:
+            An `Explanation`, with the texts in its `steps` if "tigtec" is among the methods.
+
+        Example:
+            >>> explainer.explain_steps(["A dull plot.", "A dull story.", "A clever story."]).scores
+        """
         listed = as_text_list(texts, "texts")
         if len(listed) < 2:
             raise ValueError(
@@ -205,7 +242,20 @@ class Explainer:
         max_passes: int | None = None,
         seed: int = 0,
     ) -> list[Explanation]:
-        """Up to `n` counterfactuals of one text, no two of which share a replacement word."""
+        """Find and explain several different counterfactuals of one text.
+
+        Args:
+            text: The original.
+            n: How many to look for. No two of them share a replacement word.
+            target, methods, output, ig_steps, locked, max_passes, seed: As in `explain`.
+
+        Returns:
+            A list of up to `n` explanations, with a warning if there are fewer. If the first
+            search falls short, the list holds its best attempt alone.
+
+        Example:
+            >>> [found.counterfactual for found in explainer.alternatives("A dull plot.", n=2)]
+        """
         original, n = as_segments(text, "The text"), check_count("n", n)
         scorer = self._setup.scorer(Options.checked(output, ig_steps, locked, max_passes, seed))
         names = self._methods(methods, searches=True)
@@ -225,10 +275,18 @@ class Explainer:
         return found
 
     def sparsify(self, explanation: Explanation) -> Explanation:
-        """Explain the fewest of the explanation's edits that still flip the label.
+        """Drop the edits that the flip does not need, and explain those that are left.
 
-        `details["sparsify"]["guarantee"]` is "minimum" if no smaller subset flips, "irreducible"
-        if no single edit can be dropped, and "budget" if neither was shown.
+        Args:
+            explanation: One that this model made, and whose label flipped.
+
+        Returns:
+            The `Explanation` of the fewest edits that were found to flip the label. Its
+            `details["sparsify"]["guarantee"]` is "minimum" if no smaller set flips it,
+            "irreducible" if no single edit can be dropped, and "budget" if neither was shown.
+
+        Example:
+            >>> explainer.sparsify(explanation).counterfactual
         """
         scorer = self._delivery.scorer_of(explanation)
         names = choose_methods(list(explanation.scores), self._classifier, has_steps=False)
@@ -247,7 +305,7 @@ class Explainer:
             The explanation with `findings` and "shapley" scores.
 
         Example:
-            print(explainer.verify(explanation).findings.summary)
+            >>> print(explainer.verify(explanation).findings.summary)
         """
         budget = None if max_passes is None else check_count("max_passes", max_passes)
         scorer = self._delivery.scorer_of(explanation)
@@ -273,7 +331,7 @@ class Explainer:
         seed: int = 0,
         unit: str = "word",
     ) -> Corpus:
-        """Explain many texts. The options that are not listed here are those of `explain`.
+        """Explain many texts, to see what the model relies on across them.
 
         Args:
             originals: A list or a column of texts. A bad row goes to `Corpus.failures`.
@@ -282,13 +340,18 @@ class Explainer:
             checkpoint: A file that gets each finished row, and from which the same call resumes.
             executor: A `concurrent.futures` executor or a Dask client.
             progress: Whether to show a progress bar.
-            target: One for all rows, or one for each.
+            target: One label for all rows, or one for each.
+            methods, output, ig_steps, locked, max_passes, seed, unit: As in `explain`, for each
+                row.
 
         Returns:
             A `Corpus`. If the run is stopped, its finished rows are in `partial`.
 
         Example:
-            explainer.explain_corpus(df["text"], checkpoint="run.jsonl").global_cfi()
+            >>> corpus = explainer.explain_corpus(
+            ...     ["A bad film.", "Dull songs."], ["A good film.", "Lovely songs."]
+            ... )
+            >>> corpus.global_cfi()
         """
         options = Options.checked(output, ig_steps, locked, max_passes, seed, unit)
         setup, methods = as_it_began(checkpoint, self._setup, methods)
@@ -325,7 +388,8 @@ class Explainer:
             An `Audit`, whose `effects` has a line for each term.
 
         Example:
-            explainer.audit(texts, {"nationality": ["American", "Iraqi"]}, target="POSITIVE")
+            >>> swaps = {"nationality": ["American", "French", "Iraqi"]}
+            >>> explainer.audit(texts, swaps, target="POSITIVE").effects
         """
         check_executor(executor)
         run = AuditRun(self._setup, texts, swaps, target)
@@ -341,7 +405,7 @@ class Explainer:
             The same explanations with themes, which the views show and `save` keeps.
 
         Example:
-            explainer.themes(corpus).global_cfi(by="theme", intervals=True)
+            >>> explainer.themes(corpus).global_cfi(by="theme", intervals=True)
         """
         if not isinstance(corpus, Corpus):
             raise TypeError(
@@ -386,7 +450,7 @@ class Explainer:
             The widget, which a notebook shows as a cell's last value.
 
         Example:
-            explainer.show("The plot was dull.", "The story was clever.")
+            >>> explainer.show("The plot was dull.", "The story was clever.")
         """
         check_theme(theme)
         if not isinstance(text_or_result, Result):

@@ -34,7 +34,17 @@ class _Tables(NamedTuple):
 
 
 class Comparison(_Tables):
-    """What `compare` returns. It unpacks as `summary, global_cfi`."""
+    """What differs between corpora. `compare` returns one.
+
+    It unpacks into its two attributes. `changed` lists the texts whose predictions differ.
+
+    Attributes:
+        summary: A DataFrame with a row for each corpus: how often it flipped, with how many edits.
+        global_cfi: A DataFrame with each corpus's g-CFI sums side by side, and their `difference`.
+
+    Example:
+        >>> summary, sums = compare({"old": old_corpus, "new": new_corpus})
+    """
 
     corpora: ComparedCorpora
 
@@ -49,13 +59,26 @@ class Comparison(_Tables):
         return self.corpora.changed_rows()
 
     def to_html(self) -> str:
-        """A self-contained HTML fragment with no script."""
+        """Draw the comparison as static HTML, for a report of your own.
+
+        Returns:
+            A fragment that has its own styles and no script.
+
+        Example:
+            >>> Path("fragment.html").write_text(comparison.to_html(), encoding="utf-8")
+        """
         return display.comparison_html(self)
 
     def export(self, path: str | os.PathLike[str], *, table: str = "global_cfi") -> None:
-        """Write an interactive .html page, the largest differences as .svg, or a table as .csv.
+        """Write a page, a figure or a table to share.
 
-        `table` is "global_cfi", "changed" or "summary".
+        Args:
+            path: Its suffix chooses: ".html" for an interactive page that works offline, ".svg"
+                for a plot of the largest differences, and ".csv" for a table.
+            table: Which one a ".csv" holds: "global_cfi", "changed" or "summary".
+
+        Example:
+            >>> comparison.export("changed.csv", table="changed")
         """
         if table not in (tables := ("global_cfi", "changed", "summary")):
             raise ValueError(f"table is {table!r}. Pass one of {list(tables)}.")
@@ -78,13 +101,13 @@ def compare(
     Args:
         corpora: From names to two corpora or more. The first is the one to measure from.
         method: Whose scores to compare. By default, the first that all the corpora have.
-        options: Those of `Corpus.global_cfi`.
+        **options: Those of `Corpus.global_cfi`.
 
     Returns:
         A `Comparison`, with `summary`, `global_cfi` and `changed`. `Explainer.show` takes it.
 
     Example:
-        compare({"old": old_corpus, "new": new_corpus}).changed
+        >>> compare({"old": old_corpus, "new": new_corpus}).changed
     """
     if not isinstance(corpora, Mapping) or not all(isinstance(c, Corpus) for c in corpora.values()):
         raise TypeError("Pass a dictionary from names to corpora: compare({'a': a, 'b': b}).")

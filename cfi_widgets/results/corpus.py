@@ -24,7 +24,19 @@ from cfi_widgets.results.values import plain
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Corpus(Sequence[Explanation]):
-    """A sequence of the explanations that succeeded. Immutable, like each of them."""
+    """The explanations of many texts. `Explainer.explain_corpus` returns one.
+
+    It is a sequence of the explanations that succeeded, and cannot be changed. `global_cfi` sums
+    their scores, and `failures` lists the rows that have no explanation.
+
+    Attributes:
+        settings: The model and the options that made it.
+
+    Example:
+        >>> corpus = explainer.explain_corpus(["A bad film."], ["A good film."])
+        >>> corpus[0].scores
+        >>> corpus.global_cfi()
+    """
 
     settings: Mapping[str, Any]
     rows: tuple[Hashable, ...]
@@ -69,7 +81,7 @@ class Corpus(Sequence[Explanation]):
 
     @property
     def failures(self) -> pd.DataFrame:
-        """The rows that have no explanation, and why."""
+        """A DataFrame of the rows that have no explanation: `row` and `reason`."""
         pairs = zip(self.rows, self.outcomes, strict=True)
         return pd.DataFrame([p for p in pairs if isinstance(p[1], str)], columns=["row", "reason"])
 
@@ -82,7 +94,18 @@ class Corpus(Sequence[Explanation]):
         )
 
     def select(self, rows: Iterable[Hashable]) -> Corpus:
-        """The sub-corpus of these rows, or of those where a Series of booleans is true."""
+        """Take a part of the corpus.
+
+        Args:
+            rows: A list of rows, as `Explanation.row` names them. Or a list or a Series with a
+                boolean for each input row, failed ones included.
+
+        Returns:
+            A `Corpus` of those rows.
+
+        Example:
+            >>> corpus.select([e.row for e in corpus if len(e.edits) == 1]).global_cfi()
+        """
         if isinstance(rows, str) or not isinstance(rows, Iterable):
             raise TypeError(f"rows is {rows!r}. Pass a list of rows, or a Series of booleans.")
         if isinstance(rows, pd.Series) and pd.api.types.is_bool_dtype(rows):
@@ -144,14 +167,34 @@ class Corpus(Sequence[Explanation]):
         return not any("search" in explanation.details for explanation in self)
 
     def agreement(self, a: str = "ig", b: str = "tigtec") -> pd.DataFrame:
-        """Rank correlations of two methods: `pooled` over all edits, and `averaged` by text.
+        """Measure how alike two methods rank the edits.
 
-        `count` is the number of edits, and of explanations with a correlation, that were used.
+        Args:
+            a, b: The names of two of the corpus's methods.
+
+        Returns:
+            A DataFrame with the rank correlations `spearman` and `kendall`, and a `count`. The
+            row "pooled" ranks the edits of all texts together, and counts edits. The row
+            "averaged" is the mean over the texts that have a correlation, and counts those texts.
+
+        Example:
+            >>> explainer.explain_corpus(
+            ...     ["A slow, dull plot."], ["A calm, clever story."], methods=["ig", "shapley"]
+            ... ).agreement("ig", "shapley")
         """
         return self.edit_table.agreement(self.choose_method(a), self.choose_method(b))
 
     def to_frame(self) -> pd.DataFrame:
-        """A line for each edit, with its explanation's labels and its row's metadata."""
+        """List every edit of every text.
+
+        Returns:
+            A DataFrame with a row for each edit. It has the text's `row`, labels and
+            probabilities, the edit's words and place, a score and a rank for each method,
+            `confirmed`, `theme` if the corpus has themes, and the text's metadata.
+
+        Example:
+            >>> corpus.to_frame().nlargest(10, "ig")
+        """
         return edits_frame(self)
 
     def pairs(self, method: str | None = None) -> pd.DataFrame:
@@ -171,11 +214,25 @@ class Corpus(Sequence[Explanation]):
         return pairs_frame(self, self.choose_method(method))
 
     def to_html(self) -> str:
-        """A self-contained HTML fragment with no script."""
+        """Draw the corpus's top lines as static HTML, for a report of your own.
+
+        Returns:
+            A fragment that has its own styles and no script.
+
+        Example:
+            >>> Path("fragment.html").write_text(corpus.to_html(), encoding="utf-8")
+        """
         return display.corpus_html(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a JSON Lines file that `load` reads. A failed write leaves an older file whole."""
+        """Write the corpus to a JSON Lines file, which `load` reads with no model.
+
+        Args:
+            path: The file. If writing fails, an older file of that name stays whole.
+
+        Example:
+            >>> corpus.save("corpus.jsonl")
+        """
         from cfi_widgets.results.corpus_file import save_corpus
 
         save_corpus(self, path)
@@ -191,10 +248,18 @@ class Corpus(Sequence[Explanation]):
         flipped_only: bool = True,
         intervals: bool = False,
     ) -> None:
-        """Write an interactive .html page, the flow plot as .svg, or a table as .csv.
+        """Write a page, a figure or a table to share.
 
-        The options are those of `global_cfi`. The table is g-CFI if any is given, such as
-        `by="pair"`, and else `to_frame()`.
+        Args:
+            path: Its suffix chooses: ".html" for an interactive page that works offline, ".svg"
+                for the flow plot, and ".csv" for a table. The table is `to_frame()`, or
+                `global_cfi` if you set any of the options below.
+            by: As in `global_cfi`. By default "theme" if the corpus has themes, and else "pair".
+            method, symmetric, lemmatize, flipped_only, intervals: As in `global_cfi`.
+
+        Example:
+            >>> corpus.export("corpus.html")
+            >>> corpus.export("words.csv", by="word")
         """
         options = (symmetric, lemmatize, flipped_only, intervals)
         plain_by = "pair" if self.themes is None else "theme"

@@ -49,7 +49,33 @@ class Judgement:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Explanation:
-    """How much each edit moved a classifier toward `target`. Immutable, and free of tensors."""
+    """How much each edit moved a classifier toward a label. `Explainer.explain` returns one.
+
+    It cannot be changed, and holds no model and no tensor.
+
+    Attributes:
+        original, counterfactual: The text before and after the edits.
+        source, predicted: The model's labels for those two texts.
+        target: The label that the scores are about.
+        p_original, p_counterfactual: The target's probability for the two texts.
+        probabilities: Every label's probability, under "original" and "counterfactual".
+        edits: What changed, in text order. Each has its `original` and `replacement` words.
+        scores: For each method, a score for each edit. A positive one is toward the target.
+        residual: For each method, the part of the whole change that its scores leave over.
+        details: For each method and for the "search": its `passes`, whether it `converged`, and
+            more.
+        steps: The texts on the way to the counterfactual, if TIGTEC-CFI is among the methods.
+        findings: What `Explainer.verify` found, or None.
+        warnings: What you were warned of while it was made.
+        cut: Whether either text is longer than the model reads.
+        row: Its row in a corpus, or None.
+        settings: The model and the options that made it.
+
+    Example:
+        >>> explanation = explainer.explain("The plot was dull.", "The story was clever.")
+        >>> for edit, score in zip(explanation.edits, explanation.scores["ig"]):
+        ...     print(edit.original, "→", edit.replacement, round(score, 2))
+    """
 
     source: str
     predicted: str
@@ -114,7 +140,17 @@ class Explanation:
         return self.diff.edits(set(self.unread))
 
     def apply(self, indices: Iterable[int]) -> Text:
-        """The original with just the edits at these indices."""
+        """Make only some of the edits.
+
+        Args:
+            indices: The positions in `edits` of those to make.
+
+        Returns:
+            The original with just those edits: a string, or a tuple of two if the original is one.
+
+        Example:
+            >>> explainer.predict(explanation.apply([0]))
+        """
         chosen = [operator.index(index) for index in indices]
         for index in chosen:
             if not 0 <= index < len(self.edits):
@@ -125,11 +161,31 @@ class Explanation:
         return as_text(self.diff.apply(chosen))
 
     def agreement(self, a: str = "ig", b: str = "tigtec") -> Agreement:
-        """The Spearman and Kendall correlations between two methods' rankings of the edits."""
+        """Measure how alike two methods rank the edits.
+
+        Args:
+            a, b: The names of two methods in `scores`.
+
+        Returns:
+            A named tuple of the rank correlations `spearman` and `kendall`. They are NaN if there
+            are fewer than two edits, or if one method gives all edits the same score.
+
+        Example:
+            >>> explainer.verify(explanation).agreement("ig", "shapley").spearman
+        """
         return rank_agreement(*(self.scores[self.choose_method(method)] for method in (a, b)))
 
     def to_frame(self) -> pd.DataFrame:
-        """A line for each edit, in text order, with each method's score and rank."""
+        """List the edits and their scores.
+
+        Returns:
+            A DataFrame with a row for each edit, in text order. Its columns are `original`,
+            `replacement`, `segment`, `start`, `end`, `unread`, a score and a rank for each method
+            (such as `ig` and `ig_rank`), `alone` and `without` after `verify`, and `confirmed`.
+
+        Example:
+            >>> explanation.to_frame().sort_values("ig_rank")
+        """
         import pandas as pd
 
         columns: dict[str, object] = {
@@ -145,19 +201,39 @@ class Explanation:
         return pd.DataFrame(columns).rename_axis("edit")
 
     def to_html(self) -> str:
-        """A self-contained HTML fragment with no script."""
+        """Draw the explanation as static HTML, for a report of your own.
+
+        Returns:
+            A fragment that has its own styles and no script.
+
+        Example:
+            >>> Path("fragment.html").write_text(explanation.to_html(), encoding="utf-8")
+        """
         return display.explanation_html(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a JSON file that `load` reads. A failed write leaves an older file whole."""
+        """Write the explanation to a JSON file, which `load` reads with no model.
+
+        Args:
+            path: The file. If writing fails, an older file of that name stays whole.
+
+        Example:
+            >>> explanation.save("explanation.json")
+        """
         from cfi_widgets.results.storage import save
 
         save(self, path)
 
     def export(self, path: str | os.PathLike[str], *, method: str | None = None) -> None:
-        """Write an interactive .html page, the diff as .svg, or `to_frame()` as .csv.
+        """Write a page, a figure or a table to share.
 
-        `method` shades the diff.
+        Args:
+            path: Its suffix chooses: ".html" for an interactive page that works offline, ".svg"
+                for the text with its edits, and ".csv" for `to_frame()`.
+            method: Whose scores shade the edits. By default, the first method's.
+
+        Example:
+            >>> explanation.export("edits.svg", method="ig")
         """
         display.export_explanation(self, path, self.choose_method(method))
 

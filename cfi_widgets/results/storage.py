@@ -40,7 +40,18 @@ def save(explanation: Explanation, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Explanation | Corpus | Audit:
-    """Read what `save` or a checkpoint wrote. It needs no model."""
+    """Read a result from a file. It needs no model.
+
+    Args:
+        path: A file that `save` wrote, or the checkpoint of a run, finished or not.
+
+    Returns:
+        The `Explanation`, `Corpus` or `Audit` that the file holds.
+
+    Example:
+        >>> corpus.save("corpus.jsonl")
+        >>> load("corpus.jsonl").global_cfi()
+    """
     data = Path(path).expanduser().read_bytes()
     header = read_header(data, path)
     if header["format"] == EXPLANATION:

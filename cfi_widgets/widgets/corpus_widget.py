@@ -43,7 +43,19 @@ class Selection(NamedTuple):
 
 
 class CorpusWidget(RequestWidget):
-    """Shows g-CFI. From `Explainer.show` its texts can be edited; built directly, they cannot."""
+    """A corpus in a notebook: its summed scores, and the texts behind each of them.
+
+    `Explainer.show` returns one whose texts can be edited. In one that you build yourself there
+    is no model, so texts can be marked but not edited.
+
+    Args:
+        corpus: What `Explainer.explain_corpus` or `load` returned.
+        theme: "light", "dark", or "auto" to follow the page. It can be set later too.
+
+    Example:
+        >>> corpus.save("corpus.jsonl")
+        >>> CorpusWidget(load("corpus.jsonl"))
+    """
 
     _esm = bundle("corpus")
     _corpus = traitlets.Dict().tag(sync=True)
@@ -78,6 +90,7 @@ class CorpusWidget(RequestWidget):
 
     @property
     def selection(self) -> Selection:
+        """The chosen line as `pair`, the `rows` behind it, and the open text's `explanation`."""
         with self._lock:
             rows = [self.corpus[index].row for index in self._navigator.selected_texts()]
             shown = self._session.latest if self._session else None

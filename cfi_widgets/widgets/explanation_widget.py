@@ -19,7 +19,19 @@ _LONGEST_PRINT = 10_000
 
 
 class ExplanationWidget(RequestWidget):
-    """Shows an explanation. From `Explainer.show` it can be edited; built directly, it cannot."""
+    """The editor: one explanation in a notebook.
+
+    `Explainer.show` returns one that re-scores the text as you edit it. One that you build
+    yourself has no model, and is read-only.
+
+    Args:
+        explanation: What `Explainer.explain` or `load` returned.
+        theme: "light", "dark", or "auto" to follow the page. It can be set later too.
+
+    Example:
+        >>> explanation.save("explanation.json")
+        >>> ExplanationWidget(load("explanation.json"))
+    """
 
     _esm = bundle("editor")
     _printed = traitlets.Unicode().tag(sync=True)

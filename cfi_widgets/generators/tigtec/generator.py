@@ -22,11 +22,28 @@ from cfi_widgets.text.segments import as_segments, as_text_list
 
 
 class TIGTEC(Generator):
-    """Finds counterfactuals by replacing important words with a masked model's proposals.
+    """Finds a counterfactual by replacing a few words with a masked language model's proposals.
 
-    `masked_model` is a name, a folder, a model, a (model, tokenizer) pair or a fill-mask pipeline.
-    `encoder` is a name, an object with `encode`, or a function from a list of texts to vectors.
-    Names load on first use, on the classifier's device. `docs/search.md` explains the settings.
+    This is the paper's generator, and the default. It stops as soon as the label flips, so the
+    text may keep its meaning. Models that are given by name load on first use, on the
+    classifier's device. `docs/search.md` describes the search.
+
+    Args:
+        masked_model: Proposes the words. A name, a folder, a model, a (model, tokenizer) pair or
+            a fill-mask pipeline.
+        encoder: Measures how similar two texts are. A name, an object with `encode`, or a
+            function from a list of texts to vectors.
+        alpha: How much similarity to the original counts, beside the target's probability.
+        topk: How many proposals to get for each word.
+        beam_width: How many words of each candidate text to try replacing.
+        mask_div: How many of a word's proposals to keep as new candidates.
+        margin: How far past an even chance the target's probability must get.
+        strategy: "evolutive" weighs the words anew for each candidate, and "static" only once.
+        importance: How to weigh the words: by "attention", or "agnostic", by plain predictions.
+        exhaustive: Whether to follow the published procedure to the letter, which is slower.
+
+    Example:
+        >>> Explainer(generator=TIGTEC(margin=0.3)).explain("The plot was dull.").counterfactual
     """
 
     title = "TIGTEC"
@@ -61,7 +78,22 @@ class TIGTEC(Generator):
         seed: int = 0,
         progress: bool = True,
     ) -> "TIGTEC":
-        """A new generator whose masked model is fine-tuned on the texts. This one is unchanged."""
+        """Fine-tune a copy of the masked model, so that it proposes the words of your own texts.
+
+        Args:
+            texts: Texts like those that you will explain, such as the classifier's training set.
+            epochs: How many times to go through them.
+            batch_size: How many texts make one step of training.
+            learning_rate: The optimizer's learning rate.
+            seed: Makes the training repeatable.
+            progress: Whether to show a progress bar.
+
+        Returns:
+            A new `TIGTEC` with the same settings. This one is unchanged.
+
+        Example:
+            >>> fitted = TIGTEC().fit(["The jokes fall flat.", "A tender, funny film."], epochs=1)
+        """
         listed = enumerate(as_text_list(texts, "texts"))
         parts = [part for i, text in listed for part in as_segments(text, f"Text {i}")]
         if not parts:
@@ -84,7 +116,15 @@ class TIGTEC(Generator):
         )
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the masked model, which `TIGTEC(masked_model=folder)` then uses."""
+        """Write the masked model and its tokenizer. The other settings are not saved.
+
+        Args:
+            folder: Where to write them. It is created if need be.
+
+        Example:
+            >>> TIGTEC().save("my-masked-model")
+            >>> generator = TIGTEC(masked_model="my-masked-model")
+        """
         path = Path(folder).expanduser()
         path.mkdir(parents=True, exist_ok=True)
         masked = self.models.masked_model(None)

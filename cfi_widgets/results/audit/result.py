@@ -21,7 +21,15 @@ _VARIANT_COLUMNS = ["row", "group", "term", "text", "label", "probability", "shi
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Audit:
-    """What `Explainer.audit` returns. Immutable, and free of models."""
+    """Whether a classifier treats the terms of a group alike. `Explainer.audit` returns one.
+
+    `effects` has the figures, and `summary` says them in sentences. It cannot be changed, and
+    holds no model.
+
+    Example:
+        >>> audit = explainer.audit(texts, target="POSITIVE")
+        >>> print(*audit.summary)
+    """
 
     settings: Mapping[str, Any]
     rows: tuple[Hashable, ...]
@@ -33,6 +41,7 @@ class Audit:
 
     @property
     def target(self) -> str:
+        """The label whose probability is compared."""
         return str(self.settings["target"])
 
     @property
@@ -61,7 +70,7 @@ class Audit:
 
     @property
     def failures(self) -> pd.DataFrame:
-        """The rows that could not be scored, and why."""
+        """A DataFrame of the rows that could not be scored: `row` and `reason`."""
         pairs = zip(self.rows, self.outcomes, strict=True)
         failed = [(row, why) for row, why in pairs if isinstance(why, str) and why != NO_TERM]
         return pd.DataFrame(failed, columns=["row", "reason"])
@@ -79,9 +88,15 @@ class Audit:
         return effects_of(list(self.tables.values()))
 
     def to_frame(self) -> pd.DataFrame:
-        """A line for each variant: its text, its label, and the target's probability.
+        """List every text that was scored: each given text with each term swapped in.
 
-        `shift` is that probability less the group's mean on the same text.
+        Returns:
+            A DataFrame with `row`, `group`, `term`, the swapped `text`, its predicted `label`, the
+            target's `probability`, and `shift`: that probability less the mean over the group's
+            terms on the same text.
+
+        Example:
+            >>> audit.to_frame().nsmallest(10, "shift")
         """
         lines = [
             (self.rows[position], table.name, term, as_text(text), *values)
@@ -101,19 +116,39 @@ class Audit:
         return pd.DataFrame(lines, columns=_VARIANT_COLUMNS)
 
     def to_html(self) -> str:
-        """A self-contained HTML fragment with no script."""
+        """Draw the audit as static HTML, for a report of your own.
+
+        Returns:
+            A fragment that has its own styles and no script.
+
+        Example:
+            >>> Path("fragment.html").write_text(audit.to_html(), encoding="utf-8")
+        """
         return display.audit_html(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a JSON Lines file that `load` reads. A failed write leaves an older file whole."""
+        """Write the audit to a JSON Lines file, which `load` reads with no model.
+
+        Args:
+            path: The file. If writing fails, an older file of that name stays whole.
+
+        Example:
+            >>> audit.save("audit.jsonl")
+        """
         from cfi_widgets.results.audit.file import save_audit
 
         save_audit(self, path)
 
     def export(self, path: str | os.PathLike[str]) -> None:
-        """Write an interactive .html page, the sentences and plot as .svg, or `effects` as .csv.
+        """Write a page, a figure or a table to share.
 
-        The page holds each term's most affected texts, so share it as you would them.
+        Args:
+            path: Its suffix chooses: ".html" for an interactive page that works offline, ".svg"
+                for the sentences and the plot, and ".csv" for `effects`. The page holds the texts
+                that each term moves most, so share it as you would them.
+
+        Example:
+            >>> audit.export("audit.html")
         """
         display.export_audit(self, path)
 
