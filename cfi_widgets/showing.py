@@ -15,8 +15,8 @@ from cfi_widgets.text.segments import Segments
 from cfi_widgets.widgets.audit_widget import AuditWidget
 from cfi_widgets.widgets.callbacks import Callbacks
 from cfi_widgets.widgets.comparison_widget import ComparisonWidget
-from cfi_widgets.widgets.corpus_widget import CorpusWidget
-from cfi_widgets.widgets.explanation_widget import ExplanationWidget
+from cfi_widgets.widgets.corpus_widget import CorpusWidget, editable_corpus
+from cfi_widgets.widgets.explanation_widget import ExplanationWidget, editable_explanation
 from cfi_widgets.wiring import callbacks_for
 
 Result = Explanation | Corpus | Audit | Comparison
@@ -30,14 +30,14 @@ def widget_for(
         return callbacks_for(delivery.setup, delivery.scorer_of(explanation, just_made=just_made))
 
     if isinstance(result, Explanation):
-        return ExplanationWidget(result, theme=theme, _callbacks=connect(result))
+        return editable_explanation(result, connect(result), theme)
     if isinstance(result, Audit):
         return _audit_widget(result, delivery.setup, theme)
     if isinstance(result, Comparison):
         return ComparisonWidget(result, theme=theme)
     if result:
         delivery.scorer_of(result[0])  # Another model's corpus is refused now, not at a click.
-    return CorpusWidget(result, theme=theme, _connect=connect)
+    return editable_corpus(result, connect, theme)
 
 
 def _audit_widget(audit: Audit, setup: Setup, theme: str) -> AuditWidget:
@@ -50,4 +50,4 @@ def _audit_widget(audit: Audit, setup: Setup, theme: str) -> AuditWidget:
         return finish(scorer.billed(job)), callbacks_for(setup, scorer)
 
     check_same_model(audit, setup.classifier)
-    return AuditWidget(audit, theme=theme, _explain=explain)
+    return AuditWidget(audit, theme=theme, explain=explain)

@@ -73,9 +73,9 @@ def _records_in(content: Any, text_columns: TextColumns) -> list[Any]:
     return [{n: v.get(key) for n, v in zip(content, values, strict=True)} for key in keys]
 
 
-def _flat(record: dict[str, Any]) -> dict[str, Any]:
+def _flat(record: dict[str, object]) -> dict[str, object]:
     """{"original": {"text": …}} becomes the column `original.text`."""
-    flat: dict[str, Any] = {}
+    flat: dict[str, object] = {}
     for key, value in record.items():
         flat |= (
             {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}

@@ -15,7 +15,7 @@ _FAILURE_MARKERS = {"-1", "-1.0"}
 class Pair(NamedTuple):
     original: Segments
     counterfactual: Segments
-    others: dict[str, Any]
+    others: dict[str, object]
 
 
 class Side(NamedTuple):
@@ -86,7 +86,7 @@ def _usable(
     line: int,
     original: list[Any],
     edited: list[Any],
-    others: dict[str, Any],
+    others: dict[str, object],
     blank_is_unchanged: bool,
 ) -> Iterator[Pair]:
     try:

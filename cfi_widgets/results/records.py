@@ -65,10 +65,10 @@ class Record(msgspec.Struct, kw_only=True, omit_defaults=True):
     probabilities: _Probabilities
     scores: dict[str, tuple[Number, ...]]
     residual: dict[str, Number]
-    details: dict[str, dict[str, Any]]
+    details: dict[str, dict[str, object]]
     warnings: tuple[str, ...]
     cut: bool
-    settings: dict[str, Any]
+    settings: dict[str, object]
     # Since version 2.
     findings: _Findings | None = None
     judgement: Judgement | None = None

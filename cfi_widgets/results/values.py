@@ -7,7 +7,7 @@ from typing import Any
 
 from cfi_widgets.results.frozen import FrozenDict
 
-_TIMES: dict[str, Any] = {"datetime": datetime.datetime, "date": datetime.date}
+_TIMES: dict[str, type[datetime.date]] = {"datetime": datetime.datetime, "date": datetime.date}
 
 
 def plain(value: Any) -> Any:

@@ -32,9 +32,9 @@ class AuditWidget(RequestWidget):
     _audit = traitlets.Dict().tag(sync=True)
     _chosen = traitlets.Dict().tag(sync=True)
 
-    def __init__(self, audit: Audit, *, theme: str = "auto", _explain: Explain | None) -> None:
+    def __init__(self, audit: Audit, *, theme: str = "auto", explain: Explain | None) -> None:
         self.audit = audit
-        self._explain = _explain
+        self._explain = explain
         self._plot = audit_view(audit)
         self._choice = Chosen(term=None, text=None)
         self._session: Session | None = None

@@ -216,3 +216,10 @@ class CorpusWidget(RequestWidget):
         # As one more step of the session, it can be undone.
         kept = self.corpus[index]
         self._sessions[index].go_to(State(kept.diff, kept, tuple(kept.scores)))
+
+
+def editable_corpus(
+    corpus: Corpus, connect: Callable[[Explanation], Callbacks], theme: str
+) -> CorpusWidget:
+    """Callbacks are for the package alone, so the public constructor hides them."""
+    return CorpusWidget(corpus, theme=theme, _connect=connect)

@@ -129,6 +129,13 @@ class ExplanationWidget(RequestWidget):
             raise RuntimeError(f"An on_rescore callback failed: {errors[0]!r}") from errors[0]
 
 
+def editable_explanation(
+    explanation: Explanation, callbacks: Callbacks, theme: str
+) -> ExplanationWidget:
+    """Callbacks are for the package alone, so the public constructor hides them."""
+    return ExplanationWidget(explanation, theme=theme, _callbacks=callbacks)
+
+
 def _scoring_of(explanation: Explanation) -> object:
     """What makes a result new to a listener. Findings and verdicts do not."""
     return explanation.diff, explanation.target, explanation.settings["output"], explanation.scores
