@@ -95,3 +95,66 @@ def test_a_checkpoint_knows_its_judge(tmp_path):
         run(None)
     with pytest.raises(ValueError, match="another model"):
         run(lambda texts: 1 - tiny.lexicon(texts))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"labels": LABELS[::-1]}, "judge's labels was"),
+        ({"threshold": 0.9}, "judge's threshold was 0.5, and is now 0.9"),
+        ({"max_length": 20}, "judge's max_length was 64, and is now 20"),
+    ],
+)
+def test_a_checkpoint_knows_how_its_judge_is_read(tmp_path, change, message):
+    def run(**settings):
+        judge = Explainer(*tiny.build(labels=["0", "1"]), **{"labels": LABELS, **settings})
+        explainer = Explainer(tiny.lexicon, labels=LABELS, judge=judge)
+        return explainer.explain_corpus(["dull"], ["good"], checkpoint=tmp_path / "run.jsonl")
+
+    assert run() == run()
+    with pytest.raises(ValueError, match=message):
+        run(**change)
+
+
+def judged_by(function, **settings):
+    judge = Explainer(function, **{"labels": LABELS, **settings})
+    return Explainer(tiny.lexicon, labels=LABELS, judge=judge)
+
+
+STORIES = [[f"{word} story {i}" for i in range(20)] for word in ("dull", "good")]
+
+
+def test_a_judge_that_breaks_down_stops_the_run():
+    down = []
+
+    def judge(texts):
+        if down or "dull story 5" in texts:
+            down.append(True)
+            raise ConnectionError("refused")
+        return tiny.lexicon(texts)
+
+    explainer = judged_by(judge)
+    with (
+        pytest.warns(UserWarning, match="stopped after 5 of 20"),
+        pytest.raises(ValueError, match="The judge: ConnectionError: refused"),
+    ):
+        explainer.explain_corpus(*STORIES)
+    assert len(explainer.partial) == 5
+    with pytest.raises(ValueError, match="The judge: ConnectionError: refused"):
+        explainer.explain_corpus(*STORIES)
+
+
+def test_a_text_that_the_judge_cannot_read_costs_its_row_and_names_the_judge():
+    # Row 0 is also the one on which the model's health is tried.
+    explainer = judged_by(lambda texts: {}["x"] if "dull story 0" in texts else tiny.lexicon(texts))
+    with pytest.warns(UserWarning, match="1 failed"):
+        corpus = explainer.explain_corpus(*STORIES)
+    assert corpus.failures.to_numpy().tolist() == [[0, "The judge: KeyError: 'x'"]]
+
+
+def test_a_multi_label_judge_serves_a_single_label_model_only_for_one_label():
+    with pytest.raises(ValueError, match="The judge is multi-label"):
+        judged_by(tiny.lexicon, multi_label=True)
+    judge = Explainer(tiny.lexicon, labels=LABELS, multi_label=True)
+    explainer = Explainer(tiny.lexicon, labels=["not positive", "positive"], judge=judge)
+    assert explainer.explain("dull", "good").confirmed is True

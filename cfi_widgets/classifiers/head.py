@@ -8,6 +8,7 @@ import numpy as np
 
 from cfi_widgets.arrays import Floats, sigmoid
 from cfi_widgets.caching import cached_property
+from cfi_widgets.results.frozen import AliasedDict
 
 
 class _Decided(np.ndarray[Any, Any]):
@@ -29,7 +30,7 @@ class Head:
     multi_label: bool = False
     threshold: float = 0.5
     former_labels: tuple[str, ...] = ()
-    """What an earlier release called the labels. These still work as targets."""
+    """What an earlier release called the labels. These still work as targets and as keys."""
     is_score: bool = False
     """The second class's log-odds is the model's one output, as a reranker's is."""
 
@@ -46,6 +47,12 @@ class Head:
     def classes(self) -> tuple[str, ...]:
         """What can be a target. With several labels at once, losing one is a class too."""
         return self._with_absences(self.labels)
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """From each former label that is gone to the label of today."""
+        pairs = zip(self.former_labels, self.labels, strict=False)
+        return {former: label for former, label in pairs if former not in self.labels}
 
     def _with_absences(self, labels: tuple[str, ...]) -> tuple[str, ...]:
         return (*labels, *(f"not {label}" for label in labels)) if self.multi_label else labels
@@ -106,4 +113,5 @@ class Head:
         return max(others, key=lambda c: (self.holds(counterfactual, c), counterfactual[c]))
 
     def probabilities(self, log_odds: Floats) -> dict[str, float]:
-        return dict(zip(self.labels, sigmoid(log_odds).tolist(), strict=False))
+        by_label = dict(zip(self.labels, sigmoid(log_odds).tolist(), strict=False))
+        return AliasedDict(by_label, self.aliases) if self.aliases else by_label

@@ -9,7 +9,15 @@ import msgspec
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.records import Record, checked, from_record, to_record
-from cfi_widgets.results.row_file import Header, damage_note, header_of, json_line, read_lines
+from cfi_widgets.results.row_file import (
+    Header,
+    RowLine,
+    checked_line,
+    damage_note,
+    header_of,
+    json_line,
+    read_lines,
+)
 from cfi_widgets.results.storage import (
     CHECKPOINT,
     CORPUS,
@@ -41,10 +49,8 @@ class _OfCorpus(msgspec.Struct):
     themes: tuple[Theme, ...] | None = None
 
 
-class _Line(msgspec.Struct):
-    position: int
+class _ExplainedLine(RowLine):
     explanation: Record | None = None
-    failure: str | None = None
     unedited: Record | None = None
 
 
@@ -77,7 +83,7 @@ def explanation_fields(explanation: Explanation) -> dict[str, object]:
 
 
 def read_explanation(content: object, header: Header) -> Explanation:
-    return _explanation(checked(content, _Line).explanation, header)
+    return _explanation(checked(content, _ExplainedLine).explanation, header)
 
 
 def _explanation(record: Record | None, header: Header) -> Explanation:
@@ -91,9 +97,7 @@ def _explanation(record: Record | None, header: Header) -> Explanation:
 
 
 def _row(header: Header, content: object) -> tuple[int, Explanation | str, Explanation | None]:
-    line = checked(content, _Line)
-    if not 0 <= line.position < len(header.rows):
-        raise ValueError(f"there is no position {line.position}")
+    line = checked_line(content, _ExplainedLine, header)
     outcome = _explanation(line.explanation, header) if line.failure is None else line.failure
     return line.position, outcome, from_record(line.unedited) if line.unedited else None
 

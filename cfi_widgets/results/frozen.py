@@ -20,7 +20,26 @@ class FrozenDict(dict[str, V]):
         return hash(frozenset(self.items()))
 
 
+class AliasedDict(FrozenDict[float]):
+    """Its values can also be read under other keys, which it never lists."""
+
+    def __init__(self, items: Any = (), aliases: Mapping[str, str] | None = None) -> None:
+        super().__init__(items)
+        self._aliases = aliases or {}
+
+    def __missing__(self, key: str) -> float:
+        return self[self._aliases[key]]
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return super().get(self._aliases.get(key, key), default)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (dict(self), self._aliases)
+
+
 def freeze(value: Any) -> Any:
+    if isinstance(value, AliasedDict):
+        return value
     if isinstance(value, Mapping):
         return FrozenDict({key: freeze(item) for key, item in value.items()})
     if isinstance(value, list | tuple):

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from cfi_widgets.results.records import checked
 from cfi_widgets.results.storage import VERSION, is_checkpoint_format, reporting_damage
 from cfi_widgets.results.values import to_json
 
@@ -21,12 +22,31 @@ class Header(msgspec.Struct, omit_defaults=True, kw_only=True):
     """A checkpoint's digest of the texts."""
     probes: dict[str, list[float]] = {}
     """A checkpoint's record of what the models make of a few texts."""
+    judge: dict[str, object] = {}
+    """A checkpoint's record of the judge's labels and settings, which its probes do not show."""
     rows: list[Any]
     metadata: dict[str, list[Any]]
 
     def __post_init__(self) -> None:
         if any(len(values) != len(self.rows) for values in self.metadata.values()):
             raise ValueError("its metadata does not fit its rows")
+
+
+class RowLine(msgspec.Struct):
+    """What every line after the header has. A kind of file adds the fields of its result."""
+
+    position: int
+    failure: str | None = None
+
+
+L = TypeVar("L", bound=RowLine)
+
+
+def checked_line(content: object, shape: type[L], header: Header) -> L:
+    line = checked(content, shape)
+    if not 0 <= line.position < len(header.rows):
+        raise ValueError(f"there is no position {line.position}")
+    return line
 
 
 def header_of(

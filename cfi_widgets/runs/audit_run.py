@@ -22,7 +22,7 @@ from cfi_widgets.results.row_file import Header, header_of
 from cfi_widgets.results.storage import AUDIT_CHECKPOINT
 from cfi_widgets.runs.inputs import line_up
 from cfi_widgets.runs.long_run import LongRun
-from cfi_widgets.runs.scorer import model_settings
+from cfi_widgets.runs.scorer import SAME_MODEL_TOLERANCE, model_settings
 from cfi_widgets.runs.setup import Setup
 from cfi_widgets.text.segments import Segments, as_text_list
 from cfi_widgets.text.swaps.groups import checked_groups
@@ -34,7 +34,6 @@ from cfi_widgets.warn import warn_user
 # only just large enough to fill batches.
 _ROUND_ON_CPU, _ROUND_ON_GPU = (256, 32_000), (8_192, 2_000_000)
 _REQUESTS_A_CONNECTION = 8
-_SAME_MODEL_TOLERANCE = 0.02
 _SAME_MODEL_TEXTS = 4
 
 
@@ -149,7 +148,7 @@ def check_same_model(audit: Audit, classifier: Classifier) -> None:
     now = sigmoid(classifier.log_odds([text for text, _ in cases]))
     classes, then = classifier.head.classes, [probability for _, probability in cases]
     if audit.target not in classes or not np.allclose(
-        now[:, classes.index(audit.target)], then, rtol=0, atol=_SAME_MODEL_TOLERANCE
+        now[:, classes.index(audit.target)], then, rtol=0, atol=SAME_MODEL_TOLERANCE
     ):
         raise ValueError(
             f"This audit was made with {audit.settings.get('model')!r}, and this explainer's model "

@@ -10,7 +10,14 @@ from typing import Any, BinaryIO, Generic, Protocol, TypeVar
 import msgspec
 
 from cfi_widgets.results.records import checked
-from cfi_widgets.results.row_file import Header, damage_note, json_line, read_lines
+from cfi_widgets.results.row_file import (
+    Header,
+    RowLine,
+    checked_line,
+    damage_note,
+    json_line,
+    read_lines,
+)
 from cfi_widgets.results.storage import (
     is_checkpoint_format,
     read_header,
@@ -24,6 +31,9 @@ from cfi_widgets.warn import warn_user
 
 R = TypeVar("R")
 
+# The same rows may come as a list on one day and as a Series on the next.
+_WITHOUT_EFFECT_ON_ROWS = ("labelled_rows",)
+
 
 class Identity(Protocol):
     """What tells a run from another, by its first `size` rows."""
@@ -33,9 +43,7 @@ class Identity(Protocol):
     def has_models_of(self, probes: Probes, size: int) -> bool: ...
 
 
-class _Line(msgspec.Struct):
-    position: int
-    failure: str | None = None
+class _CheckpointLine(RowLine):
     retry: bool = False
 
 
@@ -70,7 +78,7 @@ def open_checkpoint(
         if b"\n" in data or not lines[0].encode().startswith(data):
             old = _header_of_the_same_run(data, path, header, run)
             if len(old.rows) == len(header.rows):
-                lines = [json_line(old)]
+                lines = [json_line(msgspec.structs.replace(old, settings=header.settings))]
             damaged = []
             for number, text, row in read_lines(old, data, path, partial(_row, work, old)):
                 if row is None:
@@ -119,15 +127,17 @@ def _difference(old: Header, new: Header, run: Identity) -> str:
     if old.metadata != {name: values[:size] for name, values in new.metadata.items()}:
         return "other metadata"
     for key in new.settings | old.settings:
-        if (then := old.settings.get(key)) != (now := new.settings.get(key)):
+        then, now = old.settings.get(key), new.settings.get(key)
+        if then != now and key not in _WITHOUT_EFFECT_ON_ROWS:
             return f"other settings ({key} was {then!r}, and is now {now!r})"
+    for key, then in old.judge.items():
+        if then != (now := new.judge.get(key)):
+            return f"other settings (the judge's {key} was {then!r}, and is now {now!r})"
     if not run.has_models_of(old.probes, size):
         return "another model, or other weights (its outputs differ)"
     return ""
 
 
-def _row(work: Work[Any, R], header: Header, content: object) -> tuple[_Line, R | str]:
-    line = checked(content, _Line)
-    if not 0 <= line.position < len(header.rows):
-        raise ValueError(f"there is no position {line.position}")
+def _row(work: Work[Any, R], header: Header, content: object) -> tuple[_CheckpointLine, R | str]:
+    line = checked_line(content, _CheckpointLine, header)
     return line, work.result(content, header) if line.failure is None else line.failure

@@ -13,8 +13,10 @@ from cfi_widgets.jobs.progress import progress_bar
 from cfi_widgets.results.row_file import Header
 from cfi_widgets.runs.checkpoint import open_checkpoint
 from cfi_widgets.runs.executors import Workers
+from cfi_widgets.runs.judge import blaming_the_judge
 from cfi_widgets.runs.probes import Probed, Probes
 from cfi_widgets.runs.rows import Failure, RowWorker, Work
+from cfi_widgets.runs.scorer import model_settings
 from cfi_widgets.runs.setup import Setup
 from cfi_widgets.text.segments import Segments
 
@@ -41,11 +43,7 @@ class LongRun(Generic[T, R]):
         self._work = work
         self._given = tasks
         self._size = len(tasks) + len(refused)
-        texts = self._probed_texts(self._size)
-        self._probed = {
-            role: Probed(model, texts, role)
-            for role, model in zip(("model", "judge"), setup.classifiers, strict=False)
-        }
+        self._probed = self._probe(self._size)
         self._fingerprints: Probes = {}
 
     def run(
@@ -57,7 +55,7 @@ class LongRun(Generic[T, R]):
         progress: bool,
         after_each: Callable[[], None] | None = None,
     ) -> None:
-        """Fill `done`. `header` is that of the checkpoint, less its digest and probes."""
+        """Fill `done`. `header` is that of the checkpoint, less its digest, probes and judge."""
         with ExitStack() as stack:
             log = None
             if checkpoint is not None:
@@ -67,7 +65,10 @@ class LongRun(Generic[T, R]):
                 for probed in self._probed.values():
                     probes |= probed.probes
                 header = msgspec.structs.replace(
-                    header, inputs=self.digest(self._size), probes=probes
+                    header,
+                    inputs=self.digest(self._size),
+                    probes=probes,
+                    judge=self._judge_settings(),
                 )
                 log = stack.enter_context(open_checkpoint(checkpoint, header, self._work, self))
                 self.done |= log.finished
@@ -93,12 +94,25 @@ class LongRun(Generic[T, R]):
         if any(key.isdigit() for key in probes):
             probed = [Probed(self._setup.classifier, self._probed_texts(size), "")]
         elif size != self._size:
-            models = zip(self._probed, self._setup.classifiers, strict=True)
-            probed = [Probed(model, self._probed_texts(size), role) for role, model in models]
+            probed = list(self._probe(size).values())
         if not all(model.agrees_with(probes) for model in probed):
             return False
         prints = [(probes.get(role, now), now) for role, now in self._fingerprints.items()]
         return all(len(a) == len(b) and np.allclose(a, b, 1e-3, 1e-3) for a, b in prints)
+
+    def _probe(self, size: int) -> dict[str, Probed]:
+        texts, setup = self._probed_texts(size), self._setup
+        probed = {"model": Probed(setup.classifier, texts, "model")}
+        if setup.judge:
+            with blaming_the_judge():
+                probed["judge"] = Probed(setup.judge.classifier, texts, "judge")
+        return probed
+
+    def _judge_settings(self) -> dict[str, object]:
+        if not self._setup.judge:
+            return {}
+        judge = self._setup.judge.classifier
+        return {"labels": list(judge.head.labels), **model_settings(judge)}
 
     def _probed_texts(self, size: int) -> list[Segments]:
         tasks = [task for position, task in self._given.items() if position < size]
@@ -112,7 +126,8 @@ class LongRun(Generic[T, R]):
         tasks = [item for item in self.tasks.items() if item[0] not in self.done]
         if not tasks:
             return
-        worker = RowWorker(self._setup, self._work, self._probed["model"].readable[:1])
+        healthy = (probed.readable[:1] for probed in self._probed.values())
+        worker = RowWorker(self._setup, self._work, *healthy)
         if executor is None:
             self._work.load(self._setup)
             yield from self._stopping_at_faults(worker.run, tasks)

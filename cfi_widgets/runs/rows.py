@@ -10,8 +10,10 @@ from cfi_widgets.jobs.requests import Job
 from cfi_widgets.jobs.retries import with_retries
 from cfi_widgets.jobs.together import finish_together
 from cfi_widgets.results.row_file import Header
+from cfi_widgets.runs.judge import blaming_the_judge
 from cfi_widgets.runs.setup import Setup
 from cfi_widgets.text.segments import Segments
+from cfi_widgets.warn import reason_of
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -59,6 +61,7 @@ class RowWorker(Generic[T, R]):
     work: Work[T, R]
     healthy: Sequence[Segments]
     """A text that the model has read before."""
+    healthy_for_judge: Sequence[Segments] = ()
 
     def run(self, tasks: Iterable[tuple[int, T]]) -> Iterator[tuple[int, R | Failure]]:
         jobs = ((position, self.work.job(self.setup, task)) for position, task in tasks)
@@ -69,9 +72,11 @@ class RowWorker(Generic[T, R]):
             is_fault = not isinstance(result, UnsearchableError)
             if is_fault:
                 self._check_health()
-            prefix = "" if isinstance(result, ValueError) else f"{type(result).__name__}: "
-            yield position, Failure(f"{prefix}{result}", is_fault)
+            yield position, Failure(reason_of(result), is_fault)
 
     def _check_health(self) -> None:
         """A model that now fails on a text that it could read has broken down, and this raises."""
         with_retries(self.setup.classifier.log_odds, self.healthy)
+        if self.setup.judge:
+            with blaming_the_judge():
+                with_retries(self.setup.judge.classifier.log_odds, self.healthy_for_judge)

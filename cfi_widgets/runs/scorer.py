@@ -23,7 +23,7 @@ CUT_WARNING = "The model reads"
 """How the warning about a text that is too long starts."""
 _STAGE = "Predicting"
 # Wide enough for another device or half precision.
-_SAME_MODEL_TOLERANCE = 0.02
+SAME_MODEL_TOLERANCE = 0.02
 _UNSEEN = (
     "The texts differ only in ways that the model's tokenizer cannot see, such as case, spacing "
     "or characters that it does not know, so there is no edit to score."
@@ -174,13 +174,13 @@ class Scorer:
         rows = yield from ask(self.classifier.log_odds, texts, _STAGE)
         for row, side in zip(rows, ("original", "counterfactual"), strict=True):
             head = self.classifier.head
-            renamed = dict(zip(head.former_labels, head.labels, strict=False))
             now = head.probabilities(row)
             then = {
-                renamed.get(label, label): p for label, p in explanation.probabilities[side].items()
+                head.aliases.get(label, label): p
+                for label, p in explanation.probabilities[side].items()
             }
             if now.keys() != then.keys() or any(
-                abs(now[label] - then[label]) > _SAME_MODEL_TOLERANCE for label in now
+                abs(now[label] - then[label]) > SAME_MODEL_TOLERANCE for label in now
             ):
                 raise ValueError(
                     f"This explanation was made with {explanation.settings.get('model')!r}, and "

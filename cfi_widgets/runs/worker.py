@@ -1,7 +1,10 @@
 """What runs in an executor's worker: it gets a run's models once, and does chunks of rows."""
 
+import multiprocessing
 import os
+import pickle
 import threading
+import traceback
 from dataclasses import replace
 from typing import Any
 
@@ -46,6 +49,26 @@ def forget(key: str) -> None:
 
 def do_rows(key: str, tasks: list[tuple[int, Any]], recipe: bytes | None) -> list[Any] | None:
     """The outcomes, or None if this process needs the recipe: the run's pickled worker."""
+    try:
+        return _do_rows(key, tasks, recipe)
+    except Exception as error:
+        if multiprocessing.parent_process() is None or _survives_pickling(error):
+            raise
+        # A pool reports an error that it cannot unpickle as a dead worker, and the cause is lost.
+        stand_in = RuntimeError(f"A worker raised {type(error).__name__}: {error}")
+        stand_in.add_note(traceback.format_exc())
+    raise stand_in  # Outside the handler, since Dask's tblib pickles an error's context too.
+
+
+def _survives_pickling(error: Exception) -> bool:
+    try:
+        pickle.loads(pickle.dumps(error))
+    except Exception:
+        return False
+    return True
+
+
+def _do_rows(key: str, tasks: list[tuple[int, Any]], recipe: bytes | None) -> list[Any] | None:
     with _process.loading:
         if _process.is_fork:
             # A fork has none of its parent's OpenMP threads, and would wait for them for ever.

@@ -1,6 +1,7 @@
 import multiprocessing
 import os
 import signal
+import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
 from pathlib import Path
@@ -122,3 +123,29 @@ def test_a_model_on_a_gpu_is_not_handed_to_a_fork(monkeypatch):
     monkeypatch.setattr(type(explainer._classifier), "device", "cuda:0")
     with ProcessPoolExecutor(1, FORK) as pool, pytest.raises(ValueError, match="spawn"):
         explainer.explain_corpus(*TEXTS, executor=pool)
+
+
+class ServiceError(Exception):
+    """Like many clients' errors, it cannot be rebuilt from its message."""
+
+    def __init__(self, message, *, status):
+        super().__init__(f"{message} ({status})")
+
+
+class LockedError(Exception):
+    def __init__(self, message, *, status):
+        super().__init__(f"{message} ({status})")
+        self.lock = threading.Lock()
+
+
+@pytest.mark.parametrize("kind", [ServiceError, LockedError])
+def test_an_error_that_cannot_be_pickled_is_named_and_is_no_death(kind):
+    def classifier(texts):
+        if multiprocessing.parent_process():
+            raise kind("No quota", status=429)
+        return tiny.lexicon(texts)
+
+    with ProcessPoolExecutor(1, FORK) as pool:
+        with pytest.raises(RuntimeError, match=rf"{kind.__name__}: No quota \(429\)"):
+            Explainer(classifier).explain_corpus(*TEXTS, executor=pool)
+        assert pool.submit(abs, -1).result() == 1

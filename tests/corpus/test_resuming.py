@@ -155,3 +155,12 @@ def test_version_1_resumes_with_the_defaults_that_it_began_with(build, then):
         header.replace('"version":2', '"version":1').replace('"model 0"', '"0"') + first
     )
     assert explain() == whole
+
+
+def test_a_list_and_a_series_of_the_same_rows_are_one_run(lexicon):
+    texts = pd.Series(["dull", "slow"], index=pd.Index([0, 1], name="id"))
+    first = lexicon.explain_corpus(texts, ["good"] * 2, checkpoint=PATH)
+    second = lexicon.explain_corpus(list(texts), ["good"] * 2, checkpoint=PATH)
+    assert first.settings["labelled_rows"] != second.settings["labelled_rows"]
+    assert list(first) == list(second)
+    assert load(PATH) == second

@@ -12,7 +12,15 @@ from cfi_widgets.results.audit.audited import Audited, Trial
 from cfi_widgets.results.audit.result import Audit
 from cfi_widgets.results.corpus_file import NOT_REACHED
 from cfi_widgets.results.records import checked
-from cfi_widgets.results.row_file import Header, damage_note, header_of, json_line, read_lines
+from cfi_widgets.results.row_file import (
+    Header,
+    RowLine,
+    checked_line,
+    damage_note,
+    header_of,
+    json_line,
+    read_lines,
+)
 from cfi_widgets.results.storage import (
     AUDIT,
     AUDIT_CHECKPOINT,
@@ -50,9 +58,7 @@ class _Trial(msgspec.Struct):
     labels: tuple[str, ...]
 
 
-class _Line(msgspec.Struct):
-    position: int
-    failure: str | None = None
+class _AuditedLine(RowLine):
     text: tuple[str, ...] = ()
     trials: tuple[_Trial, ...] = ()
     rounding: float = 0.0
@@ -71,7 +77,7 @@ def audited_fields(row: Audited) -> Mapping[str, object]:
 
 
 def read_audited(content: object, header: Header) -> Audited:
-    return _audited(checked(content, _Line), header)
+    return _audited(checked(content, _AuditedLine), header)
 
 
 def save_audit(audit: Audit, path: str | os.PathLike[str]) -> None:
@@ -118,13 +124,11 @@ def _read(first_line: object, data: bytes, path: str | os.PathLike[str]) -> tupl
 
 
 def _row(header: Header, content: object) -> tuple[int, Audited | str]:
-    line = checked(content, _Line)
-    if not 0 <= line.position < len(header.rows):
-        raise ValueError(f"there is no position {line.position}")
+    line = checked_line(content, _AuditedLine, header)
     return line.position, _audited(line, header) if line.failure is None else line.failure
 
 
-def _audited(line: _Line, header: Header) -> Audited:
+def _audited(line: _AuditedLine, header: Header) -> Audited:
     if not line.trials or len(line.text) not in (1, 2):
         raise ValueError("it has neither a text with its trials nor a failure")
     for trial in line.trials:
