@@ -24,7 +24,7 @@ from cfi_widgets.runs.corpus_run import CorpusRun, Explaining
 from cfi_widgets.runs.default_methods import choose_methods
 from cfi_widgets.runs.delivery import Delivery
 from cfi_widgets.runs.executors import check_executor
-from cfi_widgets.runs.finder import Finder, explain_pair
+from cfi_widgets.runs.finder import explain_pair
 from cfi_widgets.runs.first_version import as_it_began
 from cfi_widgets.runs.inputs import line_up
 from cfi_widgets.runs.judge import match_labels, warn_of_nameless_labels
@@ -259,20 +259,7 @@ class Explainer:
         original, n = as_segments(text, "The text"), check_count("n", n)
         scorer = self._setup.scorer(Options.checked(output, ig_steps, locked, max_passes, seed))
         names = self._methods(methods, searches=True)
-        found: list[Explanation] = []
-        while len(found) < n:
-            result = finish(scorer.billed(Finder(scorer).find(original, target, names, found)))
-            reached = result.details["search"]["converged"]
-            if reached or not found:
-                found.append(self._delivery.deliver(result, scorer))
-            if not reached:
-                break
-        if len(found) < n and found[0].details["search"]["converged"]:
-            warn_user(
-                f"Only {len(found)} of the {n} counterfactuals were found. Raise max_passes, or "
-                "widen the generator's search, for more."
-            )
-        return found
+        return self._delivery.alternatives(scorer, original, target, names, n)
 
     def sparsify(self, explanation: Explanation) -> Explanation:
         """Drop the edits that the flip does not need, and explain those that are left.

@@ -116,7 +116,7 @@ class FunctionGenerator(Generator):
                 tuple(item) if is_pair and _is_pair(item) else item, brief.original, name
             )
             for item in items
-            if item is not None and (not isinstance(item, str) or item.strip())
+            if not _is_blank(item)
         ]
 
     def _why_none(self, offered: list[Segments], brief: Brief) -> str:
@@ -134,19 +134,30 @@ def _is_pair(value: object) -> bool:
     return isinstance(value, tuple | list) and [isinstance(v, str) for v in value] == [True, True]
 
 
+def _is_blank(candidate: object) -> bool:
+    segments = candidate if isinstance(candidate, tuple | list) else [candidate]
+    return any(part is None or (isinstance(part, str) and not part.strip()) for part in segments)
+
+
 def _usable(texts: list[Segments], brief: Brief) -> list[Segments]:
     taken = {brief.original, *(explanation.diff.counterfactual for explanation in brief.earlier)}
-    locks = [
-        (i, _spaced(phrase), _spaced(segment).count(_spaced(phrase)))
-        for i, segment in enumerate(brief.original)
-        for phrase in brief.locked_in(segment)
-        if phrase.strip()
-    ]
     return [
         text
         for text in dict.fromkeys(texts)
-        if text not in taken and all(_spaced(text[i]).count(words) >= n for i, words, n in locks)
+        if text not in taken
+        and all(
+            _keeps(phrase, old, new)
+            for old, new in zip(brief.original, text, strict=True)
+            for phrase in brief.locked_in(old)
+        )
     ]
+
+
+def _keeps(locked: str, old: str, new: str) -> bool:
+    if locked == old:
+        return new == old
+    words = _spaced(locked)
+    return not locked.strip() or _spaced(new).count(words) >= _spaced(old).count(words)
 
 
 def _spaced(text: str) -> str:

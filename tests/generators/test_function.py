@@ -98,3 +98,22 @@ def test_a_list_of_candidates_in_a_row_is_not_taken_for_segments(lexicon):
         corpus = lexicon.explain_corpus(originals, edited)
     assert corpus.failures["reason"].str.contains("list of 2 candidates").all()
     assert corpus[0].counterfactual == ("a", NEAR)
+
+
+def test_alternatives_keep_what_was_found_before_the_function_fails():
+    answers = iter([[NEAR, FAR]])
+    explainer = explainer_of(lambda *_: next(answers, None) or 1 / 0)
+    with pytest.warns(UserWarning, match="Only 2 of the 3.*raised ZeroDivisionError"):
+        assert [e.counterfactual for e in explainer.alternatives(TEXT)] == [NEAR, FAR]
+    with pytest.raises(ValueError, match="raised ZeroDivisionError"):
+        explainer.alternatives(TEXT)
+
+
+def test_a_pair_with_a_blank_segment_is_skipped():
+    explainer = explainer_of(lambda *_: [("a", " "), ["", NEAR], ("a", None), ("a", FAR)])
+    assert explainer.explain(("a", TEXT)).counterfactual == ("a", FAR)
+
+
+def test_a_locked_segment_stays_exactly_as_it_is():
+    explainer = explainer_of(lambda *_: [("a film too", NEAR), ("A film", NEAR), ("a film", FAR)])
+    assert explainer.explain(("a film", TEXT), locked=["a film"]).counterfactual == ("a film", FAR)
