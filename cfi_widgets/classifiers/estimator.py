@@ -15,7 +15,7 @@ from scipy.special import softmax
 from cfi_widgets.arrays import Floats, sigmoid
 from cfi_widgets.classifiers import estimator_traits, function_output
 from cfi_widgets.classifiers.deployment import Deployment
-from cfi_widgets.classifiers.function import FunctionClassifier, name_of, refuse_token_options
+from cfi_widgets.classifiers.function import FunctionClassifier, refuse_token_options
 from cfi_widgets.classifiers.head import decided
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.models.batching import is_out_of_memory
@@ -74,7 +74,7 @@ class EstimatorClassifier(FunctionClassifier):
         if len(deployment.label_names(declared)) != len(declared):
             declared = ()
         self._labels_are_a_guess = bool(declared) and not fitted and deployment.labels is None
-        super().__init__(self._scores, name_of(model), deployment, declared or fitted)
+        super().__init__(self._scores, model, deployment, declared or fitted)
         if method == "decision_function":
             self.warnings = (_UNCALIBRATED,)
             _refuse_pairwise_scores(model, len(fitted))

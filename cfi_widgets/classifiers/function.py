@@ -30,7 +30,7 @@ def load_function(model: Any, tokenizer: Any, deployment: Deployment) -> Classif
         return None
     refuse_token_options(tokenizer, deployment)
     owner = getattr(model, "__self__", model)
-    return FunctionClassifier(model, name_of(owner), deployment, getattr(owner, "classes_", ()))
+    return FunctionClassifier(model, owner, deployment, getattr(owner, "classes_", ()))
 
 
 def refuse_token_options(tokenizer: Any, deployment: Deployment) -> None:
@@ -41,26 +41,24 @@ def refuse_token_options(tokenizer: Any, deployment: Deployment) -> None:
         )
 
 
-def name_of(model: Any) -> str:
-    return str(getattr(model, "__name__", type(model).__name__))
-
-
 class FunctionClassifier(Classifier):
     """Holds no lock: the threads of a pool call the function at the same time."""
 
     def __init__(
         self,
         function: Callable[[list[Text]], Any],
-        name: str,
+        owner: object,
         deployment: Deployment,
         classes: Sequence[object] = (),
     ) -> None:
-        """`classes` are the model's own names, in the order of its columns."""
-        self.name = name
+        """`owner` is the model, and `classes` are its own names, in the order of its columns."""
+        self.name = str(getattr(owner, "__name__", type(owner).__name__))
         self._function = function
         self._deployment = deployment
         self._device = None if deployment.device is None else str(choose_device(deployment.device))
         self._classes = tuple(map(str, classes))
+        # The first release took names only from labels= and classes_.
+        self._was_numbered = deployment.labels is None and not hasattr(owner, "classes_")
         self._head: Head | None = None
         if self._classes or deployment.label_names():
             self._name_classes(self._classes)
@@ -124,4 +122,5 @@ class FunctionClassifier(Classifier):
         deployment = self._deployment
         labels = own_labels(own, deployment) if own else deployment.label_names()
         multi_label, threshold = bool(deployment.multi_label), float(deployment.threshold)
-        self._head = Head(labels, multi_label, threshold, former_labels=numbered(len(labels)))
+        former = numbered(len(labels)) if self._was_numbered else ()
+        self._head = Head(labels, multi_label, threshold, former_labels=former)

@@ -30,7 +30,8 @@ def own_labels(own: Sequence[str], deployment: Deployment) -> tuple[str, ...]:
         for old, new in zip(own, labels, strict=True)
         if old.casefold() != new.casefold() and not _PLACEHOLDER.fullmatch(old)
     ]
-    if renamed:
+    # Numbers in the model's own order cannot mean the wrong class.
+    if renamed and labels != numbered(len(own)):
         warn_user(
             f"labels= renames classes that the model has already named: {', '.join(renamed)}. "
             "Check that each means the same, or leave labels out."

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from cfi_widgets.classifiers.labels import numbered
 from cfi_widgets.results.records import checked
 from cfi_widgets.results.row_file import Header
 from cfi_widgets.results.storage import CHECKPOINT, checkpoint_format, read_header
@@ -27,10 +28,13 @@ def as_it_began(
         and "ig" in usable_methods(classifier)
     ):
         methods = then
-    with suppress(ValueError):  # A function may not know its labels yet, and has no former ones.
+    labels_then = header.settings.get("labels", ())
+    try:
         former = classifier.head.former_labels
-        if former and set(former) <= set(header.settings.get("labels", ())):
-            setup = replace(setup, model=setup.model.with_labels(former))
+    except ValueError:  # A function knows its labels only once it has read a text.
+        former = tuple(label for label in numbered(len(labels_then)) if label in labels_then)
+    if former and set(former) <= set(labels_then) and not setup.model.has_given_labels:
+        setup = replace(setup, model=setup.model.with_labels(former))
     return setup, methods
 
 

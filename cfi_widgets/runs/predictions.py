@@ -16,9 +16,17 @@ class _AlsoByFormerNames(pd.DataFrame):
     """A program that reads the column `LABEL_0` still finds it under the label's real name."""
 
     def __getitem__(self, key: Any) -> Any:
-        if isinstance(key, str) and key not in self:
-            key = self.attrs["former_labels"].get(key, key)
-        return super().__getitem__(key)
+        is_list = isinstance(key, list)
+        return super().__getitem__(list(map(self._today, key)) if is_list else self._today(key))
+
+    def __getattr__(self, name: str) -> Any:  # type: ignore[misc]
+        # pandas looks for its own attributes here too, before a copy has any.
+        is_former = name.startswith("LABEL_") and self._today(name) != name
+        return self[name] if is_former else super().__getattr__(name)
+
+    def _today(self, key: Any) -> Any:
+        is_gone = isinstance(key, str) and key not in self
+        return self.attrs.get("former_labels", {}).get(key, key) if is_gone else key
 
 
 def predictions(classifier: Classifier, texts: Sequence[Segments], index: Any) -> pd.DataFrame:
@@ -32,7 +40,7 @@ def predictions(classifier: Classifier, texts: Sequence[Segments], index: Any) -
         warn_user(note)
     head = classifier.head
     table = pd.DataFrame([head.probabilities(row) for row in rows], index, list(head.labels))
-    if head.former_labels not in ((), head.labels):
+    if head.aliases:
         table = _AlsoByFormerNames(table)
-        table.attrs["former_labels"] = dict(zip(head.former_labels, head.labels, strict=True))
+        table.attrs["former_labels"] = head.aliases
     return table

@@ -23,6 +23,10 @@ class Loaded:
     def __reduce__(self) -> tuple[Any, ...]:
         return Loaded, self._sources
 
+    @property
+    def has_given_labels(self) -> bool:
+        return self._sources[2].labels is not None
+
     def with_labels(self, labels: tuple[str, ...]) -> "Loaded":
         model, tokenizer, deployment = self._sources
         return Loaded(model, tokenizer, replace(deployment, labels=labels))
