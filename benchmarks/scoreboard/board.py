@@ -43,10 +43,10 @@ class Board:
         names = [name.lower() for name in classifier.head.classes]
         target = names.index(self._target(case))
         brief = Brief(case.text, target, PassCache(classifier), case.text[:-1], None)
-        start = time.perf_counter()
+        start = time.process_time()
         found = finish(explainer._setup.generator.find(brief))
         return {
-            "seconds": time.perf_counter() - start,
+            "seconds": time.process_time() - start,
             "passes": found.passes,
             "text": found.diff.counterfactual[-1],
         }
@@ -95,6 +95,7 @@ def summary(rows: list[dict]) -> dict[str, str]:
         "Perplexity": f"{table['perplexity'].median():.2f}",
         "Distance": f"{table['distance'].mean():.3f}",
         "Passes": f"{table['passes'].mean():.0f}" if "passes" in table else "",
+        "CPU seconds": f"{table['seconds'].mean():.2f}" if "seconds" in table else "",
     }
 
 

@@ -10,6 +10,8 @@ from transformers import (
     AutoTokenizer,
 )
 
+from cfi_widgets.models.private_copy import private_copy
+
 FLAN = "google/flan-t5-base"
 BART = "facebook/bart-large-mnli"
 GPT2 = "openai-community/gpt2"
@@ -17,7 +19,8 @@ GPT2 = "openai-community/gpt2"
 
 @cache
 def _loaded(kind, name):
-    return kind.from_pretrained(name).eval(), AutoTokenizer.from_pretrained(name)
+    # The copy has the faster linear layers.
+    return private_copy(kind.from_pretrained(name)), AutoTokenizer.from_pretrained(name)
 
 
 @torch.no_grad()
@@ -41,4 +44,4 @@ def inference(pair: tuple[str, str]) -> str:
 def perplexity(text: str) -> float:
     model, tokenizer = _loaded(AutoModelForCausalLM, GPT2)
     ids = tokenizer(tokenizer.bos_token + text, return_tensors="pt", truncation=True)["input_ids"]
-    return float(model(ids, labels=ids).loss.exp())
+    return float(model(ids, labels=ids, use_cache=False).loss.exp())

@@ -81,7 +81,7 @@ def test_but_becomes_and_once_both_sides_agree():
     ("upward", "expected"), [(4, "9/10, 5 out of 5, 8/10 on 1/10/2020"), (0, None)]
 )
 def test_low_ratings_are_mirrored_only_if_the_target_is_about_liking(upward, expected):
-    class Wording:
+    class Replacements:
         def favoured(self, gap, rival):
             yield from ()
             return ["high" if "10/10" in gap.left else "low"]
@@ -92,7 +92,7 @@ def test_low_ratings_are_mirrored_only_if_the_target_is_about_liking(upward, exp
 
     text = "2/10, 1 out of 5, 8/10 on 1/10/2020"
     draft = draft_of(text)
-    finish(mirror_ratings(draft, Wording(), 0, 4))
+    finish(mirror_ratings(draft, Replacements(), 0, 4))
     assert draft.text() == (expected or text,)
 
 

@@ -11,8 +11,8 @@ from cfi_widgets.generators.protocol import Brief, Found, Generator
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.moves import Moves
 from cfi_widgets.generators.rewriter.reading import STAGE, OutOfPassesError, Reader
+from cfi_widgets.generators.rewriter.replacements import Replacements
 from cfi_widgets.generators.rewriter.revision import Revision
-from cfi_widgets.generators.rewriter.wording import Wording
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.text.words import split_words
@@ -66,8 +66,12 @@ class Rewriter(Generator):
         (original,) = yield from brief.passes.log_odds([brief.original], STAGE)
         reader = Reader(brief, draft, original, brief.max_passes or _DEFAULT_PASSES)
         avoid = _used_words(brief.earlier)
-        wording = Wording(self.models.masked_model(classifier.device), draft, reader, avoid)
-        revision = Revision(draft, reader, wording, Moves(draft, wording, avoid, self._topk))
+        replacements = Replacements(
+            self.models.masked_model(classifier.device), draft, reader, avoid
+        )
+        revision = Revision(
+            draft, reader, replacements, Moves(draft, replacements, avoid, self._topk)
+        )
         cause, mend = "among all the words it may change", "Unlock words, raise topk"
         try:
             yield from revision.run(self._confidence)

@@ -17,13 +17,13 @@ from cfi_widgets.generators.rewriter.negation import (
     is_negation,
     may_take_not,
 )
-from cfi_widgets.generators.rewriter.wording import Wording
+from cfi_widgets.generators.rewriter.replacements import Replacements
 from cfi_widgets.generators.word_choice import is_grammar_word
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.models.masked_model import Gap
 from cfi_widgets.text.diff import Change
 
-# Merits of the moves that have no new word to earn one, on the scale of `wording`.
+# Merits of the moves that have no new word to earn one, on the scale of `replacements`.
 _AFFIRMING = 7.0
 _NEGATING = 5.0
 _SURE_FIT = -2.0
@@ -46,9 +46,11 @@ class Move:
 
 
 class Moves:
-    def __init__(self, draft: Draft, wording: Wording, avoid: Collection[str], topk: int) -> None:
+    def __init__(
+        self, draft: Draft, replacements: Replacements, avoid: Collection[str], topk: int
+    ) -> None:
         self._draft = draft
-        self._wording = wording
+        self._replacements = replacements
         self._avoid = avoid
         self._topk = topk
 
@@ -66,11 +68,13 @@ class Moves:
         ways = affirmations(clause.words, index)
         moves = [move for way in ways for move in self._move(clause, way, _AFFIRMING, True)]
         if clause.words[index].folded == "no" and not moves and clause.words[index + 1 :]:
-            gap = self._wording.primed(self._gap(clause, index, index + 1))
-            (weights,) = yield from self._wording.weigh([gap])
-            new = max(FOR_NO, key=lambda word: self._wording.fit(weights, word))
+            gap = self._replacements.primed(self._gap(clause, index, index + 1))
+            (weights,) = yield from self._replacements.weigh([gap])
+            new = max(FOR_NO, key=lambda word: self._replacements.fit(weights, word))
             way = [(index, index + 1, new), *dependents(clause.words, index + 1)]
-            moves = self._move(clause, way, _AFFIRMING + self._wording.fit(weights, new) / 2, True)
+            moves = self._move(
+                clause, way, _AFFIRMING + self._replacements.fit(weights, new) / 2, True
+            )
             moves += (yield from self._fill(clause, index, index + 1, index))[:most]
         return moves
 
@@ -97,7 +101,7 @@ class Moves:
             return []
         place = min(places, key=lambda i: abs(i - index))
         gap, before = self._gap(clause, place, place), clause.words[place - 1].folded
-        merits = yield from self._wording.choices(
+        merits = yield from self._replacements.choices(
             clause.segment, gap, before, is_phrase=True, topk=self._topk
         )
         return self._ranked(clause, (place, place), merits, _ADDING)[:most]
@@ -108,7 +112,7 @@ class Moves:
     def _fill(self, clause: Clause, first: int, stop: int, key: int) -> Job[list[Move]]:
         old = clause.words[key]
         lost = sum(not is_negation(word.folded) for word in clause.words[first:stop]) - 1
-        choices = yield from self._wording.choices(
+        choices = yield from self._replacements.choices(
             clause.segment,
             self._gap(clause, first, stop),
             old.text if old.is_name else old.folded,
@@ -149,9 +153,9 @@ class Moves:
             first -= 1
         # "highly recommend" becomes "cannot recommend".
         stop = first + (first < index and folded[first].endswith("ly"))
-        gap = self._wording.primed(self._gap(clause, first, stop))
-        (weights,) = yield from self._wording.weigh([gap])
-        fits = {new: self._wording.fit(weights, start) for start, new in NEGATIONS.items()}
+        gap = self._replacements.primed(self._gap(clause, first, stop))
+        (weights,) = yield from self._replacements.weigh([gap])
+        fits = {new: self._replacements.fit(weights, start) for start, new in NEGATIONS.items()}
         new = "not" if verbs else max(fits, key=fits.__getitem__)
         # After "is" or "would" it is good grammar, however little the masked model expects it.
         is_sure = verbs and always_takes_not(folded[first - 1])

@@ -6,7 +6,7 @@ import regex
 
 from cfi_widgets.generators.rewriter.clauses import Word
 from cfi_widgets.generators.rewriter.draft import Draft
-from cfi_widgets.generators.rewriter.wording import Wording
+from cfi_widgets.generators.rewriter.replacements import Replacements
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.models.masked_model import Gap
 from cfi_widgets.text.diff import Change
@@ -19,14 +19,16 @@ _HIGH = Gap("Rating: 10/10, five stars. It was ", ".")
 _LOW = Gap("Rating: 0/10, one star. It was ", ".")
 
 
-def mirror_ratings(draft: Draft, wording: Wording, segment: int, scale: float) -> Job[None]:
+def mirror_ratings(
+    draft: Draft, replacements: Replacements, segment: int, scale: float
+) -> Job[None]:
     """Mirror each rating that stands for the present label, if the labels are about liking."""
     ratings = list(_RATING.finditer(draft.original[segment]))
     if not ratings:
         return
     # The masked model says which words go with each end, and the classifier where those lean.
-    high = yield from wording.leans(segment, (yield from wording.favoured(_HIGH, _LOW)))
-    low = yield from wording.leans(segment, (yield from wording.favoured(_LOW, _HIGH)))
+    high = yield from replacements.leans(segment, (yield from replacements.favoured(_HIGH, _LOW)))
+    low = yield from replacements.leans(segment, (yield from replacements.favoured(_LOW, _HIGH)))
     upward = mean(high) - mean(low)
     for rating in ratings:
         mark, top = int(rating["mark"]), int(rating["top"])

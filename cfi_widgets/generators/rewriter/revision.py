@@ -3,13 +3,13 @@
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from cfi_widgets.generators.rewriter.blame import Accuser
 from cfi_widgets.generators.rewriter.clauses import Clause, split_clauses
 from cfi_widgets.generators.rewriter.draft import Draft
-from cfi_widgets.generators.rewriter.evidence import Evidence
 from cfi_widgets.generators.rewriter.moves import Move, Moves
 from cfi_widgets.generators.rewriter.ratings import mirror_ratings
 from cfi_widgets.generators.rewriter.reading import Reader
-from cfi_widgets.generators.rewriter.wording import Wording
+from cfi_widgets.generators.rewriter.replacements import Replacements
 from cfi_widgets.generators.word_choice import in_case_of, is_grammar_word
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.text.diff import Change
@@ -46,55 +46,57 @@ _ANY = _Standard(blame=0.0, merit=-2.0, score=-4.0)
 
 
 class Revision:
-    def __init__(self, draft: Draft, reader: Reader, wording: Wording, moves: Moves) -> None:
+    def __init__(
+        self, draft: Draft, reader: Reader, replacements: Replacements, moves: Moves
+    ) -> None:
         self._draft = draft
         self._reader = reader
-        self._wording = wording
+        self._replacements = replacements
         self._moves = moves
         clauses = (c for c in split_clauses(draft.original) if any(map(draft.is_free, c.words)))
         # A pair's second segment is most often the claim about its first, so it goes first.
         self._segments = [
-            Evidence(list(group), draft, reader, wording)
+            Accuser(list(group), draft, reader, replacements)
             for _, group in groupby(clauses, lambda clause: clause.segment)
         ][::-1]
 
     def run(self, confidence: float) -> Job[None]:
-        for evidence in self._segments:
-            for clause in (yield from evidence.survey()):
-                yield from self._turn(evidence, clause)
+        for accuser in self._segments:
+            for clause in (yield from accuser.survey()):
+                yield from self._turn(accuser, clause)
             yield from mirror_ratings(
-                self._draft, self._wording, evidence.segment, evidence.word_scale
+                self._draft, self._replacements, accuser.segment, accuser.word_scale
             )
             for standard in (_WEAKER, _FAINT):
-                yield from self._press(evidence, standard, confidence)
+                yield from self._press(accuser, standard, confidence)
             if (yield from self._reader.is_target()):
                 break
-        for evidence in self._segments:
-            yield from self._press(evidence, _ANY, 0)
+        for accuser in self._segments:
+            yield from self._press(accuser, _ANY, 0)
         if (yield from self._force(_FINALISTS)):
-            for evidence in self._segments:
-                yield from self._mend_links(evidence)
+            for accuser in self._segments:
+                yield from self._mend_links(accuser)
         else:
             # The words that are used up may be the very ones that could flip it.
             self._draft.changes.clear()
             yield from self._force(None)
 
-    def _turn(self, evidence: Evidence, clause: Clause) -> Job[None]:
-        while (yield from self._step(evidence, clause, _CLEAR)):
+    def _turn(self, accuser: Accuser, clause: Clause) -> Job[None]:
+        while (yield from self._step(accuser, clause, _CLEAR)):
             pass
         # "It has very little plot" argues as a whole, though none of its words does.
-        while (yield from evidence.insists(clause, _INSISTS)):
-            if not (yield from self._step(evidence, clause, _WEAKER)):
+        while (yield from accuser.insists(clause, _INSISTS)):
+            if not (yield from self._step(accuser, clause, _WEAKER)):
                 break
-        if (yield from evidence.insists(clause, _STUBBORN)) and (cut := self._draft.cut(clause)):
+        if (yield from accuser.insists(clause, _STUBBORN)) and (cut := self._draft.cut(clause)):
             self._draft.changes.append(cut)
 
-    def _step(self, evidence: Evidence, clause: Clause, standard: _Standard) -> Job[bool]:
+    def _step(self, accuser: Accuser, clause: Clause, standard: _Standard) -> Job[bool]:
         """Make the clause's best move, if it meets the standard."""
-        (now,) = yield from evidence.leans([clause])
-        if now >= _TURNED * evidence.clause_scale and standard is not _ANY:
+        (now,) = yield from accuser.leans([clause])
+        if now >= _TURNED * accuser.clause_scale and standard is not _ANY:
             return False
-        suspects = [s for s in (yield from evidence.suspects(clause)) if s.blame >= standard.blame]
+        suspects = [s for s in (yield from accuser.suspects(clause)) if s.blame >= standard.blame]
         tries = [(self._moves.plain, suspect) for suspect in suspects[:_WORDS_TRIED]]
         tries += [(self._moves.bold, suspect) for suspect in suspects[:1]]
         if standard is _FAINT and len(self._draft.original) == 1:
@@ -108,7 +110,7 @@ class Revision:
             # The clause's lean shows nothing of one word's turn while others outweigh that word.
             is_hidden = suspect.is_strong and (len(suspects) > 1 or now > 0)
             for move, lean in zip(moves, leans, strict=True):
-                turn = min(1.0, (lean - now) / (2 * evidence.clause_scale))
+                turn = min(1.0, (lean - now) / (2 * accuser.clause_scale))
                 if is_hidden and not move.must_turn and turn > -_NOISE:
                     turn = max(turn, _HIDDEN_TURN)
                 if turn > _LEAST_TURN * move.must_turn:
@@ -123,15 +125,15 @@ class Revision:
         self._draft.changes += best.changes
         return True
 
-    def _press(self, evidence: Evidence, standard: _Standard, confidence: float) -> Job[None]:
+    def _press(self, accuser: Accuser, standard: _Standard, confidence: float) -> Job[None]:
         """Take lesser moves, in the clause that argues most, until the classifier is that sure."""
-        left = list(evidence.clauses)
+        left = list(accuser.clauses)
         while left and not (yield from self._reader.is_target(confidence)):
-            leans = yield from evidence.leans(left)
+            leans = yield from accuser.leans(left)
             if min(leans) > 0 and (yield from self._reader.is_target()):
                 return
             clause = left[leans.index(min(leans))]
-            if not (yield from self._step(evidence, clause, standard)):
+            if not (yield from self._step(accuser, clause, standard)):
                 left.remove(clause)
 
     def _force(self, finalists: int | None) -> Job[bool]:
@@ -139,9 +141,9 @@ class Revision:
         if (yield from self._reader.is_target()):
             return True
         places = []
-        for evidence in self._segments:
-            for clause in evidence.clauses:
-                suspects = yield from evidence.suspects(clause, every_word=True)
+        for accuser in self._segments:
+            for clause in accuser.clauses:
+                suspects = yield from accuser.suspects(clause, every_word=True)
                 places += [(clause, s.index, s.blame) for s in suspects]
         places.sort(key=lambda p: (is_grammar_word(p[0].words[p[1]].text), -p[2]))
         for clause, index, _ in places:
@@ -159,15 +161,15 @@ class Revision:
                     return True
         return False
 
-    def _mend_links(self, evidence: Evidence) -> Job[None]:
+    def _mend_links(self, accuser: Accuser) -> Job[None]:
         """A "but" becomes "and" where its two sides have come to agree."""
-        for sides in pairwise(evidence.clauses):
+        for sides in pairwise(accuser.clauses):
             link = sides[1].link
             turned = [any(map(self._draft.changed, clause.words)) for clause in sides]
             if not link or link.folded not in ("but", "yet") or sum(turned) != 1:
                 continue
             change = Change(link.segment, link.start, link.end, in_case_of(link.text, "and", ""))
-            agree = min((yield from evidence.leans(sides))) > 0.75 * evidence.clause_scale
+            agree = min((yield from accuser.leans(sides))) > 0.75 * accuser.clause_scale
             if (
                 agree
                 and self._draft.is_free(link)

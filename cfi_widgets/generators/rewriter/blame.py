@@ -7,7 +7,7 @@ from cfi_widgets.generators.rewriter.clauses import Clause, Word
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.negation import is_excess, is_negation
 from cfi_widgets.generators.rewriter.reading import Reader
-from cfi_widgets.generators.rewriter.wording import Wording
+from cfi_widgets.generators.rewriter.replacements import Replacements
 from cfi_widgets.generators.word_choice import is_grammar_word
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.text.diff import Change
@@ -29,11 +29,11 @@ class Suspect:
     """Whether it argues that strongly on its own."""
 
 
-class Evidence:
+class Accuser:
     """Classifiers differ in how far they lean, so all is measured against this text's furthest."""
 
     def __init__(
-        self, clauses: Sequence[Clause], draft: Draft, reader: Reader, wording: Wording
+        self, clauses: Sequence[Clause], draft: Draft, reader: Reader, replacements: Replacements
     ) -> None:
         self.clauses = clauses
         self.segment = clauses[0].segment
@@ -41,7 +41,7 @@ class Evidence:
         self._empty = 0.0
         self._draft = draft
         self._reader = reader
-        self._wording = wording
+        self._replacements = replacements
 
     def survey(self) -> Job[list[Clause]]:
         """The clauses that argue. This sets the scales, so it comes first."""
@@ -50,10 +50,12 @@ class Evidence:
         self.clause_scale = max(1.0, -min(leans.values()))
         leaning = (clause for clause in self.clauses if leans[clause] < 0)
         words = sorted({w.folded for clause in leaning for w in clause.words if self._is_key(w)})
-        alone = dict(zip(words, (yield from self._wording.leans(self.segment, words)), strict=True))
+        alone = dict(
+            zip(words, (yield from self._replacements.leans(self.segment, words)), strict=True)
+        )
         self.word_scale = max(1.0, -min(alone.values(), default=0))
         strongest = sorted(words, key=alone.__getitem__)[:_EXAMPLES]
-        yield from self._wording.learn(self.segment, strongest, _STRONG * self.word_scale)
+        yield from self._replacements.learn(self.segment, strongest, _STRONG * self.word_scale)
         # A label such as "not spam" holds when nothing is said, so no clause argues for it.
         bar = min(0, self._empty / _STRONG)
         return [
@@ -78,7 +80,7 @@ class Evidence:
         """The most to blame first. Names and grammar words are left out unless asked for."""
         is_wanted = self._draft.is_free if every_word else self._is_key
         words = [word for word in clause.words if is_wanted(word)]
-        alone = yield from self._wording.leans(self.segment, [word.folded for word in words])
+        alone = yield from self._replacements.leans(self.segment, [word.folded for word in words])
         leans = dict(zip(words, alone, strict=True))
         likeliest = sorted(words, key=leans.__getitem__)[:_SUSPECTS]
         gone = [[Change(word.segment, word.start, word.end, "")] for word in likeliest]
@@ -101,7 +103,7 @@ class Evidence:
         return sorted(suspects, key=lambda suspect: -suspect.blame)
 
     def _is_key(self, word: Word) -> bool:
-        is_name = word.is_name or self._wording.is_proper(word.text)
+        is_name = word.is_name or self._replacements.is_proper(word.text)
         return self._draft.is_free(word) and not is_name and not is_grammar_word(word.text)
 
     def _share(self, lean: float, scale: float) -> float:

@@ -40,7 +40,7 @@ _EXPLORING_ROUNDS = 6
 _POOL = 100
 
 
-class Wording:
+class Replacements:
     def __init__(
         self, model: MaskedModel, draft: Draft, reader: Reader, avoid: Collection[str]
     ) -> None:
