@@ -2,7 +2,7 @@
 
 import os
 from functools import partial
-from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -16,17 +16,10 @@ from cfi_widgets.results.row_file import (
     damage_note,
     header_of,
     json_line,
-    read_lines,
+    read_rows,
+    write_rows,
 )
-from cfi_widgets.results.storage import (
-    CHECKPOINT,
-    CORPUS,
-    checkpoint_format,
-    read_header,
-    reporting_damage,
-    sole_writer,
-    write_atomically,
-)
+from cfi_widgets.results.storage import CHECKPOINT, CORPUS, reporting_damage
 from cfi_widgets.results.themes import Theme
 from cfi_widgets.results.values import from_json
 from cfi_widgets.warn import warn_user
@@ -54,6 +47,11 @@ class _ExplainedLine(RowLine):
     unedited: Record | None = None
 
 
+class _Row(NamedTuple):
+    outcome: Explanation | str
+    unedited: Explanation | None = None
+
+
 def save_corpus(corpus: Corpus, path: str | os.PathLike[str]) -> None:
     header = header_of(CORPUS, corpus.settings, corpus.rows, corpus.metadata_columns)
     themes = {} if corpus.themes is None else {"themes": corpus.themes}
@@ -63,17 +61,13 @@ def save_corpus(corpus: Corpus, path: str | os.PathLike[str]) -> None:
         if row in corpus.unedited:
             line = {**line, "unedited": to_record(corpus.unedited[row])}
         lines.append(json_line({"position": position, **line}))
-    if checkpoint_format(path) == CHECKPOINT:
-        with sole_writer(path):
-            write_atomically(path, "".join(lines), over_checkpoint=_holds_all_of(path, corpus))
-    else:
-        write_atomically(path, "".join(lines))
+    write_rows(path, lines, CHECKPOINT, partial(_ends_the_run, corpus, path))
 
 
-def _holds_all_of(path: str | os.PathLike[str], corpus: Corpus) -> bool:
-    """Whether the corpus is the end of this checkpoint's run, and so may take its place."""
-    data = Path(path).expanduser().read_bytes()
-    run, _ = _read(read_header(data, path), data, path)
+def _ends_the_run(
+    corpus: Corpus, path: str | os.PathLike[str], first_line: object, data: bytes
+) -> bool:
+    run, _ = _read(first_line, data, path)
     outcomes = tuple(map(corpus.unedited.get, corpus.rows, corpus.outcomes))
     return (run.rows, run.outcomes) == (corpus.rows, outcomes) and NOT_REACHED not in outcomes
 
@@ -96,10 +90,10 @@ def _explanation(record: Record | None, header: Header) -> Explanation:
     return explanation
 
 
-def _row(header: Header, content: object) -> tuple[int, Explanation | str, Explanation | None]:
+def _row(header: Header, content: object) -> tuple[int, _Row]:
     line = checked_line(content, _ExplainedLine, header)
     outcome = _explanation(line.explanation, header) if line.failure is None else line.failure
-    return line.position, outcome, from_record(line.unedited) if line.unedited else None
+    return line.position, _Row(outcome, from_record(line.unedited) if line.unedited else None)
 
 
 def load_corpus(first_line: object, data: bytes, path: str | os.PathLike[str]) -> Corpus:
@@ -116,30 +110,19 @@ def _read(first_line: object, data: bytes, path: str | os.PathLike[str]) -> tupl
         themes = checked(first_line, _OfCorpus).themes
         rows = from_json(header.rows)
         metadata = {name: from_json(values) for name, values in header.metadata.items()}
-    outcomes, unedited, damaged = {}, {}, []
-    for number, _, line in read_lines(header, data, path, partial(_row, header)):
-        if line is None:
-            damaged.append(number)
-            continue
-        position, outcome, before = line
-        outcomes[position] = outcome
-        if before:
-            unedited[rows[position]] = before
+    found, damaged = read_rows(header, data, path, partial(_row, header))
     notes = [damage_note(path, damaged)] if damaged else []
-    if len(outcomes) < len(rows):
-        with reporting_damage(path):
-            if header.format == CORPUS:
-                raise ValueError(f"it ends after {len(outcomes)} of its {len(rows)} rows")
+    if len(found) < len(rows):
         notes.append(
-            f"{path} is an unfinished run: {len(outcomes):,} of {len(rows):,} rows are done, and "
+            f"{path} is an unfinished run: {len(found):,} of {len(rows):,} rows are done, and "
             "the others are listed in failures. Repeat the explain_corpus call to finish it."
         )
     corpus = Corpus(
         settings=header.settings,
         rows=rows,
-        outcomes=tuple(outcomes.get(i, NOT_REACHED) for i in range(len(rows))),
+        outcomes=tuple(found.get(i, _Row(NOT_REACHED)).outcome for i in range(len(rows))),
         metadata_columns=metadata,
-        unedited=unedited,
+        unedited={rows[i]: row.unedited for i, row in found.items() if row.unedited},
         themes=themes,
     )
     return corpus, " ".join(notes)

@@ -3,12 +3,21 @@
 import json
 import os
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
 from cfi_widgets.results.records import checked
-from cfi_widgets.results.storage import VERSION, is_checkpoint_format, reporting_damage
+from cfi_widgets.results.storage import (
+    VERSION,
+    checkpoint_format,
+    is_checkpoint_format,
+    read_header,
+    reporting_damage,
+    sole_writer,
+    write_atomically,
+)
 from cfi_widgets.results.values import to_json
 
 T = TypeVar("T")
@@ -94,6 +103,39 @@ def read_lines(
                 raise
             content = None
         yield number, text, content
+
+
+def read_rows(
+    header: Header,
+    data: bytes,
+    path: str | os.PathLike[str],
+    parse: Callable[[object], tuple[int, T]],
+) -> tuple[dict[int, T], list[int]]:
+    """The rows by position, and the numbers of damaged lines. Only a checkpoint may lack rows."""
+    lines = [(number, row) for number, _, row in read_lines(header, data, path, parse)]
+    rows = dict(row for _, row in lines if row)
+    if len(rows) < len(header.rows) and not is_checkpoint_format(header.format):
+        with reporting_damage(path):
+            raise ValueError(f"it ends after {len(rows)} of its {len(header.rows)} rows")
+    return rows, [number for number, row in lines if row is None]
+
+
+def write_rows(
+    path: str | os.PathLike[str],
+    lines: Sequence[str],
+    own_checkpoint: str,
+    ends_the_run: Callable[[object, bytes], bool],
+) -> None:
+    """A result may take the place of a checkpoint only if it is the end of that very run.
+
+    `ends_the_run` gets the first line and the bytes of a checkpoint of the format `own_checkpoint`.
+    """
+    if checkpoint_format(path) != own_checkpoint:
+        return write_atomically(path, "".join(lines))
+    with sole_writer(path):
+        data = Path(path).expanduser().read_bytes()
+        is_its_end = ends_the_run(read_header(data, path), data)
+        write_atomically(path, "".join(lines), over_checkpoint=is_its_end)
 
 
 def damage_note(path: str | os.PathLike[str], numbers: Sequence[int]) -> str:

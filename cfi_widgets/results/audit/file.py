@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 import msgspec
@@ -19,16 +18,10 @@ from cfi_widgets.results.row_file import (
     damage_note,
     header_of,
     json_line,
-    read_lines,
+    read_rows,
+    write_rows,
 )
-from cfi_widgets.results.storage import (
-    AUDIT,
-    AUDIT_CHECKPOINT,
-    checkpoint_format,
-    reporting_damage,
-    sole_writer,
-    write_atomically,
-)
+from cfi_widgets.results.storage import AUDIT, AUDIT_CHECKPOINT, reporting_damage
 from cfi_widgets.results.values import from_json
 from cfi_widgets.text.segments import Place
 from cfi_widgets.text.swaps.swap import Swap
@@ -85,14 +78,11 @@ def save_audit(audit: Audit, path: str | os.PathLike[str]) -> None:
     for position, outcome in enumerate(audit.outcomes):
         fields = {"failure": outcome} if isinstance(outcome, str) else audited_fields(outcome)
         lines.append(json_line({"position": position, **fields}))
-    if checkpoint_format(path) != AUDIT_CHECKPOINT:
-        return write_atomically(path, "".join(lines))
-    with sole_writer(path):
-        data = Path(path).expanduser().read_bytes()
-        with reporting_damage(path):
-            first_line = msgspec.json.decode(data.partition(b"\n")[0])
-        is_its_end = _read(first_line, data, path)[0] == audit and NOT_REACHED not in audit.outcomes
-        write_atomically(path, "".join(lines), over_checkpoint=is_its_end)
+
+    def ends_the_run(first_line: object, data: bytes) -> bool:
+        return _read(first_line, data, path)[0] == audit and NOT_REACHED not in audit.outcomes
+
+    write_rows(path, lines, AUDIT_CHECKPOINT, ends_the_run)
 
 
 def load_audit(first_line: object, data: bytes, path: str | os.PathLike[str]) -> Audit:
@@ -113,14 +103,9 @@ def _read(first_line: object, data: bytes, path: str | os.PathLike[str]) -> tupl
         header = checked(first_line, Header)
         checked(first_line, _Needs)
         rows = from_json(header.rows)
-    lines = list(read_lines(header, data, path, partial(_row, header)))
-    found = dict(row for _, _, row in lines if row)
-    with reporting_damage(path):
-        if header.format == AUDIT and len(found) < len(rows):
-            raise ValueError(f"it ends after {len(found)} of its {len(rows)} rows")
+    found, damaged = read_rows(header, data, path, partial(_row, header))
     outcomes = tuple(found.get(position, NOT_REACHED) for position in range(len(rows)))
-    audit = Audit(settings=header.settings, rows=rows, outcomes=outcomes)
-    return audit, [number for number, _, row in lines if row is None]
+    return Audit(settings=header.settings, rows=rows, outcomes=outcomes), damaged
 
 
 def _row(header: Header, content: object) -> tuple[int, Audited | str]:
