@@ -15,8 +15,7 @@ from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.labels import numbered, one_logit_head, own_labels
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.classifiers.transformer.load import load_transformer
-from cfi_widgets.models.placement import precision
-from cfi_widgets.models.private_copy import private_copy
+from cfi_widgets.models.private_copy import PrivateCopy
 from cfi_widgets.models.tensors import finite, softmax_log_odds
 from cfi_widgets.text.segments import Segments
 
@@ -68,6 +67,7 @@ class CrossEncoderClassifier(Classifier):
     def __init__(self, encoder: Any, head: Head) -> None:
         self.name = str(encoder.config.name_or_path or type(encoder).__name__)
         self._encoder = encoder
+        self._copy = PrivateCopy(encoder)
         self._head = head
         self._lock = threading.Lock()
 
@@ -81,13 +81,13 @@ class CrossEncoderClassifier(Classifier):
 
     @property
     def rounding(self) -> float:
-        return max(1e-4, 16 * precision(self._encoder))
+        return max(1e-4, 16 * self._copy.precision)
 
     def log_odds(self, texts: Sequence[Segments]) -> list[Floats]:
         if any(len(text) != 2 for text in texts):
             raise ValueError("A CrossEncoder reads a pair. Pass a tuple of two strings.")
-        with self._lock:
-            scores = private_copy(self._encoder).predict(
+        with self._lock, self._copy.lent() as encoder:
+            scores = encoder.predict(
                 list(texts), activation_fn=nn.Identity(), show_progress_bar=False
             )
         logits = torch.from_numpy(np.reshape(scores, (len(texts), -1))).double()

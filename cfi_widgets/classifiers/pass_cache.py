@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from itertools import islice
 
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.protocol import Classifier
@@ -27,6 +28,6 @@ class PassCache:
         for key, answer in found.items():
             self._known.pop(key, None)
             self._known[key] = answer
-        for key in list(self._known)[:-_REMEMBERED]:
+        for key in list(islice(self._known, max(0, len(self._known) - _REMEMBERED))):
             del self._known[key]
         return [found[key] for key in keys]

@@ -22,9 +22,10 @@ class Cost:
     def similarities(self, texts: Sequence[Segments], stage: str) -> Job[list[float]]:
         missing = [text for text in dict.fromkeys(texts) if text not in self._known]
         if missing:
+            asked = [self._original] * (self._anchor is None) + missing
+            vectors = yield from ask(self._encoder.embed, asked, stage)
             if self._anchor is None:
-                (self._anchor,) = yield from ask(self._encoder.embed, [self._original], stage)
-            vectors = yield from ask(self._encoder.embed, missing, stage)
+                self._anchor, *vectors = vectors
             for text, vector in zip(missing, vectors, strict=True):
                 self._known[text] = min(1.0, float(vector @ self._anchor))
         return [self._known[text] for text in texts]

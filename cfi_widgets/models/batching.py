@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 import torch
 
 T = TypeVar("T")
+Later = Callable[[], Sequence[T]]
+"""Fetches the answers of a pass that a device has been given, and waits for it if need be."""
 
 # Past these many tokens a pass is no faster, and takes more memory.
 _TOKENS_ON_CPU = 2_048
@@ -13,6 +15,9 @@ _TOKENS_ON_GPU = 65_536
 # Ample for a BERT-sized model. A larger one runs out of memory once, and its batches are halved.
 _BYTES_A_TOKEN = 250_000
 _MOST_PADDING = 1.25
+# On a device with room for large batches, this share of one costs about as much as another call.
+_FREE_PADDING = 1 / 16
+_SMALL_BATCH = 2_048
 _OUT_OF_MEMORY = (
     "out of memory",  # CUDA, ROCm, MPS, XPU, XLA
     "alloc_failed",  # cuBLAS, cuDNN
@@ -63,25 +68,27 @@ class Batcher:
 
     def run(
         self,
-        work: Callable[[list[int]], Sequence[T]],
+        work: Callable[[list[int]], Sequence[T] | Later[T]],
         lengths: Sequence[int],
         device: torch.device,
         groups: Sequence[Hashable] | None = None,
     ) -> list[T]:
-        """Call `work` with lists of indices, never mixing groups. Answers come in item order."""
+        """Call `work` with lists of indices, never mixing groups. Answers come in item order.
+
+        If it answers with a `Later`, the next batches are prepared while the device is busy.
+        """
         budget = tokens_in_a_batch(device) // self._weight
         queues: dict[Hashable, list[int]] = {}
         for index in sorted(range(len(lengths)), key=lambda i: -lengths[i]):
             queues.setdefault(groups[index] if groups else None, []).append(index)
-        answers: list[Any] = [None] * len(lengths)
+        started: list[tuple[list[int], Sequence[T] | Later[T]]] = []
         for queue in queues.values():
             done = 0
             while done < len(queue):
                 longest = max(1, lengths[queue[done]])
-                batch = queue[done : done + max(1, min(budget, self._ceiling) // longest)]
-                batch = [i for i in batch if (lengths[i] + 4) * _MOST_PADDING >= longest]
+                batch = _next_batch(queue, done, lengths, min(budget, self._ceiling))
                 try:
-                    results = work(batch)
+                    started.append((batch, work(batch)))
                 except Exception as error:
                     if not is_out_of_memory(error):
                         raise
@@ -89,12 +96,26 @@ class Batcher:
                         raise MemoryError(self._no_memory or _too_long(longest, device)) from None
                     self._ceiling = len(batch) // 2 * longest
                     continue
-                for index, result in zip(batch, results, strict=True):
-                    answers[index] = result
                 done += len(batch)
         # Memory may have been short for a moment only, so the ceiling creeps back.
         self._ceiling = min(_TOKENS_ON_GPU, self._ceiling + self._ceiling // 16 + 1)
+        answers: list[Any] = [None] * len(lengths)
+        for batch, given in started:
+            for index, answer in zip(batch, given() if callable(given) else given, strict=True):
+                answers[index] = answer
         return answers
+
+
+def _next_batch(queue: list[int], first: int, lengths: Sequence[int], budget: int) -> list[int]:
+    """The queue has the longest first."""
+    longest, padding = max(1, lengths[queue[first]]), 0
+    free = (budget - _SMALL_BATCH) * _FREE_PADDING
+    batch = queue[first : first + max(1, budget // longest)]
+    for size, index in enumerate(batch):
+        padding += longest - lengths[index]
+        if padding > free and (lengths[index] + 4) * _MOST_PADDING < longest:
+            return batch[:size]
+    return batch
 
 
 def is_out_of_memory(error: Exception) -> bool:

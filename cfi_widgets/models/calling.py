@@ -3,13 +3,16 @@
 import inspect
 from collections.abc import Mapping
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from torch import Tensor
+
+_signatures: WeakKeyDictionary[Any, Mapping[str, inspect.Parameter]] = WeakKeyDictionary()
 
 
 def call(model: Any, inputs: Mapping[str, Any], **wishes: Any) -> Any:
     """Like `Trainer`, leaves out what `forward` does not take."""
-    parameters = inspect.signature(model.forward).parameters
+    parameters = parameters_of(model.forward)
     arguments = {**inputs, **wishes}
     if not any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
         arguments = {key: value for key, value in arguments.items() if key in parameters}
@@ -21,6 +24,13 @@ def call(model: Any, inputs: Mapping[str, Any], **wishes: Any) -> Any:
             "function that runs the model on a list of texts and returns probabilities."
         )
     return model(**arguments)
+
+
+def parameters_of(method: Any) -> Mapping[str, inspect.Parameter]:
+    function = getattr(method, "__func__", method)
+    if function not in _signatures:
+        _signatures[function] = inspect.signature(method).parameters
+    return _signatures[function]
 
 
 def logits_of(model: Any, inputs: Mapping[str, Tensor]) -> Tensor:

@@ -1,20 +1,22 @@
 """Whole words that a masked language model would put in a gap."""
 
+import copy
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from transformers import AutoModelForMaskedLM
 
 from cfi_widgets.arrays import Floats
 from cfi_widgets.caching import cached_property
-from cfi_widgets.models.batching import Batcher
+from cfi_widgets.models.batching import Batcher, Later, choose_device
 from cfi_widgets.models.pretrained import find_tokenizer, is_name, load_model
-from cfi_widgets.models.private_copy import private_copy
-from cfi_widgets.models.tensors import padded
+from cfi_widgets.models.private_copy import PrivateCopy
+from cfi_widgets.models.tensors import filled, sent
 from cfi_widgets.models.tokens import Tokens, length_limit
 from cfi_widgets.models.vocabulary import Vocabulary, is_one_word
 from cfi_widgets.text.words import is_spaced_word
@@ -33,6 +35,13 @@ class Gap(NamedTuple):
     topk: int = 0
 
 
+class Fitted(NamedTuple):
+    """A model that we trained. Like one given by name, it goes to the classifier's device."""
+
+    model: Any
+    tokenizer: Any
+
+
 class MaskedModel:
     def __init__(self, source: Any, device: str | None) -> None:
         """`source` is a name, a model, a (model, tokenizer) pair or a fill-mask pipeline."""
@@ -43,6 +52,9 @@ class MaskedModel:
                 raise ValueError(f"{source!r} has no trained masked-language head. {_MEND}")
         elif isinstance(source, tuple):
             model, tokenizer = source
+            if isinstance(source, Fitted) and device and choose_device(device) != model.device:
+                with torch.inference_mode(False):
+                    model = copy.deepcopy(model).to(device)
         else:
             model, tokenizer = getattr(source, "model", None), getattr(source, "tokenizer", None)
             model = source if tokenizer is None else model
@@ -52,6 +64,7 @@ class MaskedModel:
         if tokenizer.mask_token is None:
             raise ValueError(f"The masked model's tokenizer has no mask token. {_MEND}")
         self.model = model
+        self._copy = PrivateCopy(model)
         self.tokens = Tokens(tokenizer, length_limit(model, tokenizer))
         self._mask, self._mask_id = str(tokenizer.mask_token), int(tokenizer.mask_token_id)
         self._special = set(tokenizer.all_special_ids)
@@ -61,14 +74,15 @@ class MaskedModel:
 
     def fill(self, gaps: Sequence[Gap]) -> list[list[str]]:
         """For each gap, whole words, the likeliest first."""
-        rows = [self._ids(gap) for gap in gaps]
+        rows, spell = self._ids(gaps), self._word
 
-        def run(batch: list[int]) -> list[list[str]]:
+        def run(batch: list[int]) -> Later[list[str]]:
             logits = self._logits([rows[i] for i in batch])
             most = min(logits.shape[1], _SPARE * max(gaps[i].topk for i in batch) + _MARKS)
-            return [
-                [word for token in row if (word := self._word(token))]
-                for row in logits.topk(most).indices.tolist()
+            best = logits.topk(most).indices
+            return lambda: [
+                [word for token in row[: _SPARE * gaps[i].topk + _MARKS] if (word := spell(token))]
+                for i, row in zip(batch, best.tolist(), strict=True)
             ]
 
         lengths = [len(row) for row in rows]
@@ -80,19 +94,23 @@ class MaskedModel:
 
     def weigh(self, gaps: Sequence[Gap]) -> list[Floats]:
         """For each gap, the log-probability of every word of the `vocabulary`."""
-        rows = [self._ids(gap) for gap in gaps]
+        rows = self._ids(gaps)
 
         def run(batch: list[int]) -> list[Floats]:
-            logits = self._logits([rows[i] for i in batch])
+            logits = self._logits([rows[i] for i in batch]).cpu()
             return [self.vocabulary.log_probabilities(row) for row in logits]
 
         return self._batcher.run(run, [len(row) for row in rows], self.model.device)
 
-    def _ids(self, gap: Gap) -> list[int]:
-        # A mask that the user typed must not be taken for the gap.
-        left, right = (side.replace(self._mask, " ") for side in (gap.left, gap.right))
-        reach = 12 * LONGEST_CONTEXT
-        ids: list[int] = self.tokens(left[-reach:] + self._mask + right[:reach])["input_ids"]
+    def _ids(self, gaps: Sequence[Gap]) -> list[list[int]]:
+        texts, reach = [], 12 * LONGEST_CONTEXT
+        for gap in gaps:
+            # A mask that the user typed must not be taken for the gap.
+            left, right = (side.replace(self._mask, " ") for side in (gap.left, gap.right))
+            texts.append(left[-reach:] + self._mask + right[:reach])
+        return [self._near_gap(ids) for ids in self.tokens(texts)["input_ids"]] if texts else []
+
+    def _near_gap(self, ids: list[int]) -> list[int]:
         room = min(self.tokens.max_length or LONGEST_CONTEXT, LONGEST_CONTEXT) - 2
         if len(ids) - 2 <= room:
             return ids
@@ -100,11 +118,12 @@ class MaskedModel:
         return [ids[0], *ids[start : start + room], ids[-1]]
 
     def _logits(self, rows: list[list[int]]) -> Tensor:
-        with self._lock, torch.no_grad():
-            ids = padded(rows, self.tokens.tokenizer.pad_token_id or 0, self.model.device)
-            present = padded([[1] * len(row) for row in rows], 0, self.model.device)
-            at_gaps = (list(range(len(rows))), [row.index(self._mask_id) for row in rows])
-            return logits_at(private_copy(self.model), ids, present, at_gaps)
+        ids = filled(rows, self.tokens.tokenizer.pad_token_id)
+        present = np.arange(ids.shape[1]) < np.array([[len(row)] for row in rows])
+        at_gaps = np.array([range(len(rows)), [row.index(self._mask_id) for row in rows]])
+        with self._lock, torch.no_grad(), self._copy.lent() as model:
+            inputs, mask = sent(np.stack([ids, present]), model.device)
+            return logits_at(model, inputs, mask, sent(at_gaps, model.device))
 
     def _word(self, token: int) -> str | None:
         """The word that a token spells by itself, if it does."""
@@ -118,12 +137,16 @@ class MaskedModel:
         return self._words[token]
 
 
-def logits_at(model: Any, ids: Tensor, attention_mask: Tensor, places: Any) -> Tensor:
-    """The logits at some places. The vocabulary-sized head is spared all the others."""
+def logits_at(model: Any, ids: Tensor, attention_mask: Tensor, places: Tensor) -> Tensor:
+    """The logits at `places`: rows, then columns. The large head is spared all the others."""
+
+    def picked(states: Tensor) -> Tensor:
+        return states[tuple(places.to(states.device))]
+
     head = model.get_output_embeddings()
     with ExitStack() as hooks:
         if isinstance(head, nn.Linear):
-            hooks.enter_context(head.register_forward_pre_hook(lambda _, args: (args[0][places],)))
+            hooks.enter_context(head.register_forward_pre_hook(lambda _, args: (picked(args[0]),)))
         output = model(input_ids=ids, attention_mask=attention_mask, return_dict=True)
     logits: Tensor = output.logits
-    return logits[places] if logits.dim() == 3 else logits
+    return picked(logits) if logits.dim() == 3 else logits

@@ -30,11 +30,11 @@ def helps() -> bool:
 
 def speed_up(module: nn.Module) -> None:
     """Alter a module of a private copy, if it is a plain linear layer that would gain."""
-    if type(module) is not nn.Linear or "forward" in vars(module):
+    if not helps() or type(module) is not nn.Linear or "forward" in vars(module):
         return
     weight = module.weight
     is_plain = type(weight) in (Tensor, nn.Parameter) and weight.dtype == torch.float32
-    if is_plain and weight.is_cpu and weight.numel() >= _LEAST_WEIGHTS and helps():
+    if is_plain and weight.is_cpu and weight.numel() >= _LEAST_WEIGHTS:
         vars(module)["forward"] = partial(_Linear.apply, weight, module.bias)
 
 

@@ -1,5 +1,6 @@
 """Where a loaded model computes, and how precisely. Its parts may differ in both."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -8,6 +9,8 @@ from torch import Tensor, nn
 from cfi_widgets.models.batching import choose_device
 
 _PARALLEL = (nn.DataParallel, nn.parallel.DistributedDataParallel)
+# TF32 has the digits of float16.
+_PRODUCT_TYPES = {"tf32": torch.float16, "bf16": torch.bfloat16}
 
 
 def unwrapped(model: Any) -> Any:
@@ -38,17 +41,30 @@ def input_device(model: nn.Module) -> torch.device:
     return next(model.parameters(), torch.empty(0)).device
 
 
-def precision(model: nn.Module) -> float:
-    """The relative rounding error of the model's coarsest arithmetic."""
-    dtypes = _float_types(model)
-    device = input_device(model).type
-    if torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device):
-        dtypes.add(torch.get_autocast_dtype(device))
-    return max(float(torch.finfo(dtype).eps) for dtype in dtypes | {torch.float32})
+def precision(weight_types: set[torch.dtype], device: torch.device) -> float:
+    """The relative rounding error of a model's coarsest arithmetic."""
+    dtypes = set(weight_types)
+    if torch.amp.is_autocast_available(device.type) and torch.is_autocast_enabled(device.type):
+        dtypes.add(torch.get_autocast_dtype(device.type))
+    return max([product_precision(device), *(float(torch.finfo(dtype).eps) for dtype in dtypes)])
+
+
+def product_precision(device: torch.device) -> float:
+    """That of a product of float32 matrices, which torch's settings may have made coarser."""
+    library: Any = torch.backends.cuda if device.type == "cuda" else torch.backends.mkldnn
+    if hasattr(torch.backends, "fp32_precision"):
+        setting = library.matmul.fp32_precision
+    else:  # Before torch 2.9.
+        coarsest = "tf32" if device.type == "cuda" else "bf16"
+        setting = {"high": "tf32", "medium": coarsest}.get(torch.get_float32_matmul_precision())
+    # Hardly a processor has TF32.
+    applies = device.type == "cuda" or (device.type, setting) == ("cpu", "bf16")
+    dtype = _PRODUCT_TYPES.get(str(setting), torch.float32) if applies else torch.float32
+    return float(torch.finfo(dtype).eps)
 
 
 def is_float32(model: nn.Module) -> bool:
-    return _float_types(model) <= {torch.float32}
+    return float_types(model.parameters()) <= {torch.float32}
 
 
 def weight_of(module: Any) -> Tensor:
@@ -59,9 +75,9 @@ def weight_of(module: Any) -> Tensor:
     return weight
 
 
-def _float_types(model: nn.Module) -> set[torch.dtype]:
+def float_types(weights: Iterable[Tensor]) -> set[torch.dtype]:
     # Weights of one byte are stored so, and computed with in a wider type.
-    return {p.dtype for p in model.parameters() if p.is_floating_point() and p.itemsize > 1}
+    return {p.dtype for p in weights if p.is_floating_point() and p.itemsize > 1}
 
 
 def _offloading_hook(module: nn.Module) -> Any:

@@ -5,15 +5,30 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from cfi_widgets.arrays import Floats
 
 
-def padded(rows: Sequence[list[int]], fill: Any, device: Any) -> Tensor:
+def sent(array: NDArray[Any], device: Any) -> Tensor:
+    """The array on the device. A plain copy to a GPU would wait for the passes before it."""
+    tensor = torch.from_numpy(array)
+    if torch.device(device).type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
+
+
+def filled(rows: Sequence[list[int]], fill: Any) -> NDArray[np.int64]:
     """The rows, each filled up on the right to the length of the longest."""
-    width = max(map(len, rows))
-    return torch.tensor([row + [fill] * (width - len(row)) for row in rows], device=device)
+    array = np.full((len(rows), max(map(len, rows))), fill or 0, dtype=np.int64)
+    for line, row in zip(array, rows, strict=True):
+        line[: len(row)] = row
+    return array
+
+
+def padded(rows: Sequence[list[int]], fill: Any, device: Any) -> Tensor:
+    return sent(filled(rows, fill), device)
 
 
 def softmax_log_odds(logits: Tensor) -> Tensor:

@@ -3,16 +3,40 @@
 import copy
 import numbers
 import threading
+from collections import OrderedDict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from cfi_widgets.caching import cached_property
 from cfi_widgets.text.segments import Segments
+from cfi_widgets.text.words import Span
 
 Encoding = dict[str, list[int]]
 
 _NO_LIMIT = 1_000_000
 _PADDING = ("padding", "pad_to_multiple_of", "padding_side")
 _POSITION_TABLES = ("position_embeddings", "wpe", "embed_positions", "positions_embed")
+# Enough for the rows of a corpus that are under way together.
+_TOKENS_REMEMBERED = 150_000
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A tokenized text. Only a fast tokenizer gives its `offsets` and `segments`."""
+
+    inputs: Encoding
+    _encoding: Any
+
+    @property
+    def offsets(self) -> list[Span]:
+        offsets: list[Span] = self._encoding.offsets
+        return offsets
+
+    @property
+    def segments(self) -> list[int | None]:
+        segments: list[int | None] = self._encoding.sequence_ids
+        return segments
 
 
 class Tokens:
@@ -29,6 +53,12 @@ class Tokens:
         self.has_offsets = bool(tokenizer.is_fast)
         """Whether it tells which characters each token stands for, as a fast tokenizer does."""
         self._lock = threading.Lock()
+        self._recent: OrderedDict[Segments, Reading] = OrderedDict()
+        self._remembered = 0
+
+    @cached_property
+    def has_types(self) -> bool:
+        return "token_type_ids" in self("a")
 
     def __call__(self, *texts: Any, cut: bool = False, **options: Any) -> Any:
         if cut and self.max_length:
@@ -46,22 +76,43 @@ class Tokens:
 
     def bare_ids(self, texts: list[str]) -> list[list[int]]:
         """The ids of whole texts, without the special tokens around them."""
-        ids: list[list[int]] = self(texts, add_special_tokens=False)["input_ids"]
+        only_ids = {"return_attention_mask": False, "return_token_type_ids": False}
+        ids: list[list[int]] = self(texts, add_special_tokens=False, **only_ids)["input_ids"]
         return ids
 
     def encode(self, texts: Sequence[Segments], *, cut: bool = True) -> list[Encoding]:
         """The model's inputs for each text, unpadded."""
-        if len({len(text) for text in texts}) != 1:
-            return [self.encode([text], cut=cut)[0] for text in texts]
-        batch = self(*map(list, zip(*texts, strict=True)), cut=cut)
-        return [{key: rows[i] for key, rows in batch.items()} for i in range(len(texts))]
+        return [reading.inputs for reading in self.read(texts, cut=cut)]
+
+    def read(self, texts: Sequence[Segments], *, cut: bool = True) -> list[Reading]:
+        """Recent texts are remembered, so the one call made for a batch serves all later steps."""
+        found = {text: self._recent.get(text) for text in texts}
+        missing = [text for text, reading in found.items() if reading is None]
+        for size in {len(text) for text in missing}:
+            alike = [text for text in missing if len(text) == size]
+            batch = self(*map(list, zip(*alike, strict=True)), cut=cut)
+            columns, encodings = list(batch.items()), batch.encodings or [None] * len(alike)
+            for i, text in enumerate(alike):
+                found[text] = reading = Reading({k: rows[i] for k, rows in columns}, encodings[i])
+                self._remember(text, reading)
+        return [reading for text in texts if (reading := found[text])]
+
+    def _remember(self, text: Segments, reading: Reading) -> None:
+        """Only a text that is under the limit reads the same whether it is cut or not."""
+        length = len(reading.inputs["input_ids"])
+        with self._lock:
+            if 0 < length < (self.max_length or _NO_LIMIT) and text not in self._recent:
+                self._recent[text] = reading
+                self._remembered += length
+            while self._remembered > _TOKENS_REMEMBERED:
+                self._remembered -= len(self._recent.popitem(last=False)[1].inputs["input_ids"])
 
     def padded_as_deployed(self, encoding: Encoding) -> Encoding:
         if not self._padding.get("padding"):
             return encoding
         is_fixed = self._padding["padding"] == "max_length"
         length = self.max_length if is_fixed else None
-        return dict(self.tokenizer.pad(dict(encoding), max_length=length, **self._padding))
+        return dict(self.tokenizer.pad(copy.deepcopy(encoding), max_length=length, **self._padding))
 
 
 def position_offset(embedding: Any) -> int:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from cfi_widgets.classifiers.gates.stream import Stream, log_presence, spline_taps
+from cfi_widgets.models.parts import parts_named, parts_with
 
 Inputs = dict[str, Tensor]
 
@@ -25,7 +26,7 @@ def _distances(stream: Stream) -> Tensor:
 
 def _modernbert(model: Any, stream: Stream, inputs: Inputs) -> None:
     """Its local window is measured in positions, and its mean is weighted by presence."""
-    body = next(m for m in model.modules() if type(m).__name__ == "ModernBertModel")
+    body = parts_named(model, "ModernBertModel")[0]
     dtype = body.get_input_embeddings().weight.dtype
     reach = (model.config.local_attention // 2 + 1 - _distances(stream).abs()).clamp(0, 1)
     window = log_presence(reach * reach * (3 - 2 * reach))[:, None].to(dtype)
@@ -40,7 +41,7 @@ def _deberta_v2(model: Any, stream: Stream, _inputs: Inputs) -> None:
     """Its attention looks up an embedding for the distance between two tokens."""
     from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
-    layers = [m for m in model.modules() if hasattr(m, "disentangled_attention_bias")]
+    layers = parts_with(model, "disentangled_attention_bias")
     if not layers[0].relative_attention:
         return
     buckets, span = layers[0].position_buckets, layers[0].pos_ebd_size
@@ -99,9 +100,8 @@ def _xlnet(model: Any, stream: Stream, _inputs: Inputs) -> None:
         ]
         return sum(picked[1:], picked[0]).to(scores.dtype)
 
-    for layer in model.modules():
-        if hasattr(layer, "rel_shift_bnij"):
-            vars(layer)["rel_shift_bnij"] = pick
+    for layer in parts_with(model, "rel_shift_bnij"):
+        vars(layer)["rel_shift_bnij"] = pick
 
 
 _ADAPTERS: dict[str, Callable[[Any, Stream, Inputs], None]] = {

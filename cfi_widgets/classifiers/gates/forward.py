@@ -1,6 +1,7 @@
 """Run a private copy of a model on a stream whose gates are partly open."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
@@ -11,6 +12,7 @@ from cfi_widgets.classifiers.gates.architectures import adapt
 from cfi_widgets.classifiers.gates.layout import Layout
 from cfi_widgets.classifiers.gates.stream import Stream, rows_at, sum_before
 from cfi_widgets.models.calling import logits_of
+from cfi_widgets.models.parts import parts_named
 from cfi_widgets.models.placement import weight_of
 from cfi_widgets.models.tokens import position_offset
 
@@ -52,14 +54,19 @@ class GatedForward:
         self._fades = False
 
     def __call__(
-        self, make_model: Callable[[], Any], layouts: Sequence[Layout], gates: Tensor
+        self,
+        lend_model: Callable[[], AbstractContextManager[Any]],
+        layouts: Sequence[Layout],
+        gates: Tensor,
     ) -> Tensor:
         """The logits for each layout and row of `gates`. At 0 and 1 they are a real text's."""
         stream, typed = Stream.of(layouts, gates), layouts[0].has_token_types
-        logits, attended = _run(make_model(), stream, typed, fade=self._fades)
+        with lend_model() as model:
+            logits, attended = _run(model, stream, typed, fade=self._fades)
         if stream.moves and not attended and not self._fades:
             # With no attention to hide a token from, the nearest thing is an empty embedding.
-            logits, _ = _run(make_model(), stream, typed, fade=True)
+            with lend_model() as model:
+                logits, _ = _run(model, stream, typed, fade=True)
             self._fades = True
         return logits
 
@@ -68,7 +75,7 @@ def _run(model: Any, stream: Stream, typed: bool, *, fade: bool) -> tuple[Tensor
     attention = _AttendByPresence(stream)
     inputs = {"input_ids": stream.old, "attention_mask": torch.ones_like(stream.old)}
     # Left to itself, BERT takes token types from a buffer that the slots may outgrow.
-    if typed or _named(model, "token_type_embeddings"):
+    if typed or parts_named(model, "token_type_embeddings"):
         inputs["token_type_ids"] = stream.token_types
 
     if model.config.is_encoder_decoder:
@@ -79,20 +86,20 @@ def _run(model: Any, stream: Stream, typed: bool, *, fade: bool) -> tuple[Tensor
             adapt(model, stream, inputs)
             # A decoder's head scores every token, and the model keeps the last that is no pad.
             read = stream.without(getattr(model.config.get_text_config(), "pad_token_id", None))
-            for head in _named(model, "score"):
+            for head in parts_named(model, "score"):
                 head.register_forward_hook(lambda _m, _a, scores: read.last_present(scores))
     with attention:
         return logits_of(model, inputs), attention.used
 
 
 def _gate_encoder_decoder(model: Any, stream: Stream, attention: _AttendByPresence) -> None:
-    (encoder,), (decoder,) = _named(model, "encoder"), _named(model, "decoder")
+    (encoder,), (decoder,) = parts_named(model, "encoder"), parts_named(model, "decoder")
     shifted = stream.after(model.config.decoder_start_token_id)
     _gate_tokens(encoder, stream)
     _gate_tokens(decoder, shifted)
-    for module in _named(decoder, "self_attn", "SelfAttention"):
+    for module in parts_named(decoder, "self_attn", "SelfAttention"):
         attention.attend_to(module, shifted)
-    for module in _named(decoder, "encoder_attn", "EncDecAttention"):
+    for module in parts_named(decoder, "encoder_attn", "EncDecAttention"):
         attention.attend_to(module, stream)
 
     def pool(_module: nn.Module, _args: Any, output: Any) -> None:
@@ -102,23 +109,31 @@ def _gate_encoder_decoder(model: Any, stream: Stream, attention: _AttendByPresen
 
 
 def _gate_tokens(model: Any, stream: Stream, *, fade: bool = False) -> None:
-    def blend(module: nn.Module, args: Any, old: Tensor) -> Tensor | None:
+    def blend(module: nn.Module, args: Any, old: Tensor) -> Tensor:
+        def mixed(turn: Callable[[Tensor], Tensor]) -> Tensor:
+            new = module.forward(turn(stream.new).to(ids.device))
+            share, presence = (turn(t).to(old.device) for t in (stream.blend, stream.presence))
+            between: Tensor = old + share[..., None] * (new - old)
+            return (between * presence[..., None] if fade else between).to(old.dtype)
+
+        ids, result = args[0], old
+        if ids is stream.old:
+            return mixed(Tensor.contiguous)
         # An encoder and its decoder may share this module. XLNet puts the slots first.
-        for turn in (Tensor.contiguous, Tensor.t):
-            if torch.equal(args[0].to(stream.old.device), turn(stream.old)):
-                new = module.forward(turn(stream.new).to(args[0].device))
-                share, presence = (turn(t).to(old.device) for t in (stream.blend, stream.presence))
-                mixed: Tensor = old + share[..., None] * (new - old)
-                return (mixed * presence[..., None] if fade else mixed).to(old.dtype)
-        return None
+        for turn in (Tensor.t, Tensor.contiguous):
+            if ids.shape == turn(stream.old).shape:
+                # The device decides, since asking it here would wait for all that it was given.
+                is_stream = (ids.to(stream.old.device) == turn(stream.old)).all()
+                result = torch.where(is_stream.to(old.device), mixed(turn), result)
+        return result
 
     model.get_input_embeddings().register_forward_hook(blend)
     if not stream.moves:
         return
-    for table in _named(model, *_LEARNED_POSITIONS):
+    for table in parts_named(model, *_LEARNED_POSITIONS):
         if isinstance(table, nn.Embedding):
             _move_learned_positions(table, stream)
-    for rotary in _named(model, "rotary_emb"):
+    for rotary in parts_named(model, "rotary_emb"):
         rotary.register_forward_hook(
             lambda _m, _a, waves: tuple(rows_at(wave[0], stream.positions) for wave in waves)
         )
@@ -138,7 +153,3 @@ def _move_learned_positions(table: nn.Embedding, stream: Stream) -> None:
             weight[table.padding_idx] - counted
         )
     vars(table)["forward"] = lambda *_args, **_kwargs: embeddings.to(rows.dtype)
-
-
-def _named(model: nn.Module, *names: str) -> list[Any]:
-    return [module for path, module in model.named_modules() if path.rpartition(".")[2] in names]

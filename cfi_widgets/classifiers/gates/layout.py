@@ -1,22 +1,25 @@
 """Merge the tokens of two texts into one sequence of slots, each owned by at most one gate."""
 
-from bisect import bisect_right
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cfi_widgets.caching import cached_property
-from cfi_widgets.models.tokens import Tokens
+from cfi_widgets.models.tokens import Reading, Tokens
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments
 from cfi_widgets.text.words import Span
 
 NO_GATE = -1
+GATE_ROW = 2
+"""Where `Layout.columns` has the gates."""
+_ABSENT = -1
 
 
 class Slot(NamedTuple):
@@ -28,45 +31,35 @@ class Slot(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    slots: list[Slot]
+    columns: NDArray[np.int64]
+    """For each slot: its two ids, gate and token type, and whether each end has it."""
     gates: int
     """One for each edit, then one for unchanged tokens that only one end has room to read."""
     unread: tuple[int, ...]
     has_token_types: bool
 
+    @property
+    def length(self) -> int:
+        return int(self.columns.shape[1])
+
     @cached_property
-    def columns(self) -> NDArray[np.int64]:
-        """For each slot: its two ids, gate and token type, and whether each end has it."""
-        rows = [
-            (b if a is None else a, a if b is None else b, *rest, a is not None, b is not None)
-            for a, b, *rest in self.slots
+    def slots(self) -> list[Slot]:
+        return [
+            Slot(old if in_old else None, new if in_new else None, gate, token_type)
+            for old, new, gate, token_type, in_old, in_new in self.columns.T.tolist()
         ]
-        return np.array(rows, dtype=np.int64).T
-
-
-class _Token(NamedTuple):
-    id: int
-    token_type: int
-    read: bool
-    end: int
-    """Counted from the start of its region, so that both texts agree on it."""
-
-
-# (special tokens before it, segment, place). Place 2k + 1 is edit k and 2k is the text before it.
-_Region = tuple[int, int, int]
-_SPECIAL = 2
 
 
 class Located(NamedTuple):
-    """A token, and the characters of its segment that it stands for."""
+    """A text's tokens. Each list has an entry for each."""
 
-    id: int
-    token_type: int
-    segment: int | None
+    ids: Sequence[int]
+    token_types: Sequence[int]
+    segments: Sequence[int | None]
     """None for a token that is not the user's, such as a special one."""
-    start: int
-    end: int
-    read: bool
+    offsets: Sequence[Span]
+    """The characters of its segment that it stands for."""
+    read: Sequence[bool]
     """False if the model's length limit cuts it off."""
 
 
@@ -76,80 +69,112 @@ class Side(NamedTuple):
     text: Segments
     spans: list[Span]
     """Where each edit lies in this text."""
-    tokens: list[Located]
+    tokens: Located
+
+
+# (special tokens before it, segment, place). Place 2k + 1 is edit k and 2k is the text before it.
+_Region = tuple[int, int, int]
+_SPECIAL = 2
 
 
 def lay_out(diff: Diff, tokens: Tokens) -> Layout:
     changes = diff.edit_changes
     edited, edited_spans = diff.splice(changes)
-    old = Side(diff.original, [(c.start, c.end) for c in changes], _locate(diff.original, tokens))
-    new = Side(edited, edited_spans, _locate(edited, tokens))
+    texts = [diff.original, edited]
+    readings = zip(tokens.read(texts, cut=False), tokens.read(texts), strict=True)
+    before, after = (_locate(whole, cut, tokens) for whole, cut in readings)
+    old = Side(diff.original, [(c.start, c.end) for c in changes], before)
     segments = [change.segment for change in changes]
-    return merge(old, new, segments, has_token_types="token_type_ids" in tokens("a"))
+    return merge(old, Side(edited, edited_spans, after), segments, has_token_types=tokens.has_types)
 
 
 def merge(
     original: Side, edited: Side, segments: list[int], *, has_token_types: bool = False
 ) -> Layout:
     """`segments` has the segment of each edit."""
-    old, new = _regions(original, segments), _regions(edited, segments)
-    for region in sorted({*old, *new}):
-        if region[1] != _SPECIAL and region[2] % 2 == 0:
+    old, new = _Regions(original, segments), _Regions(edited, segments)
+    for region in sorted({*old.members, *new.members}):
+        is_unchanged = region[1] != _SPECIAL and region[2] % 2 == 0
+        if is_unchanged and old.ids(region) != new.ids(region):
             _give_differences_to_edits(region, segments, old, new)
 
-    slots = list(_slots(old, new, spare_gate=len(segments)))
-    read = {slot.gate for slot in slots}
-    cut = {r[2] // 2 for side in (old, new) for r in side if r[2] % 2 and side[r]} - read
-    return Layout(slots, len(segments) + 1, tuple(sorted(cut)), has_token_types)
+    columns = _columns(old, new, spare_gate=len(segments))
+    edits = {r[2] // 2 for side in (old, new) for r, at in side.members.items() if r[2] % 2 and at}
+    unread = edits - set(columns[GATE_ROW].tolist())
+    return Layout(columns, len(segments) + 1, tuple(sorted(unread)), has_token_types)
 
 
-def _locate(text: Segments, tokens: Tokens) -> list[Located]:
-    whole = tokens(*text, return_offsets_mapping=True)
-    lengths = Counter(whole.sequence_ids())
-    room = Counter(tokens(*text, cut=True).sequence_ids())
-    keeps_end = tokens.tokenizer.truncation_side == "left"
-    types = whole.get("token_type_ids") or [0] * len(whole["input_ids"])
-    located = []
-    counts: Counter[int | None] = Counter()
-    for token, token_type, segment, (start, end) in zip(
-        whole["input_ids"], types, whole.sequence_ids(), whole["offset_mapping"], strict=True
-    ):
-        rank = lengths[segment] - 1 - counts[segment] if keeps_end else counts[segment]
-        counts[segment] += 1
-        located.append(Located(token, token_type, segment, start, end, rank < room[segment]))
-    return located
+def _locate(whole: Reading, cut: Reading, tokens: Tokens) -> Located:
+    ids, segments = whole.inputs["input_ids"], whole.segments
+    read = [True] * len(ids)
+    if len(cut.inputs["input_ids"]) < len(ids):
+        room = Counter(cut.segments)
+        order = range(len(ids))
+        for i in reversed(order) if tokens.tokenizer.truncation_side == "left" else order:
+            read[i] = segments[i] is None or room[segments[i]] > 0
+            room[segments[i]] -= 1
+    types = whole.inputs.get("token_type_ids") or [0] * len(ids)
+    return Located(ids, types, segments, whole.offsets, read)
 
 
-def _regions(side: Side, segments: list[int]) -> dict[_Region, list[_Token]]:
-    bounds = [(s, edge) for s, span in zip(segments, side.spans, strict=True) for edge in span]
-    regions: dict[_Region, list[_Token]] = defaultdict(list)
-    specials = 0
-    for token, token_type, segment, start, end, read in side.tokens:
-        if segment is None:
-            regions[specials, _SPECIAL, 0].append(_Token(token, token_type, True, 0))
-            specials += 1
-            continue
-        # Some tokenizers count the space before a word as part of it, and some do not.
-        characters = side.text[segment][start:end]
-        if characters.strip():
-            start = end - len(characters.lstrip())
-        elif start == end:
-            start = max(0, start - 1)
-        place = bisect_right(bounds, (segment, start))
-        origin = bounds[place - 1][1] if place and bounds[place - 1][0] == segment else 0
-        regions[specials, segment, place].append(_Token(token, token_type, read, end - origin))
-    return regions
+class _Regions:
+    """One side's tokens, cut at the edges of the edits."""
+
+    def __init__(self, side: Side, segments: list[int]) -> None:
+        self.tokens = side.tokens
+        self.members: dict[_Region, list[int]] = defaultdict(list)
+        """The indices of each region's tokens."""
+        self._origins: dict[_Region, int] = {}
+        first = specials = 0
+        for segment, run in groupby(side.tokens.segments):
+            end = first + len(list(run))
+            if segment is None:
+                for index in range(first, end):
+                    self.members[specials, _SPECIAL, 0].append(index)
+                    specials += 1
+            else:
+                own = (span for s, span in zip(segments, side.spans, strict=True) if s == segment)
+                starts = _starts(side.text[segment], side.tokens.offsets[first:end])
+                place, done, origin = 2 * bisect_left(segments, segment), 0, 0
+                for edge in (*(edge for span in own for edge in span), len(side.text[segment]) + 1):
+                    stop = bisect_left(starts, edge, done)
+                    if stop > done:
+                        region = specials, segment, place
+                        self.members[region] = list(range(first + done, first + stop))
+                        self._origins[region] = origin
+                    place, done, origin = place + 1, stop, edge
+            first = end
+
+    def ids(self, region: _Region) -> Sequence[int]:
+        """For a region as it was cut, whose tokens follow one another."""
+        members = self.members[region]
+        return self.tokens.ids[members[0] : members[-1] + 1] if members else []
+
+    def placed(self, region: _Region) -> list[tuple[int, int]]:
+        """Each id with its end, counted from the region's start so that both texts agree on it."""
+        ids, offsets = self.tokens.ids, self.tokens.offsets
+        return [(ids[i], offsets[i][1] - self._origins[region]) for i in self.members[region]]
+
+
+def _starts(text: str, offsets: Sequence[Span]) -> list[int]:
+    """Some tokenizers count the space before a word as part of it, and some do not."""
+
+    def past_space(start: int, end: int) -> int:
+        if word := text[start:end].lstrip():
+            return end - len(word)
+        return max(0, start - 1) if start == end else start
+
+    size = len(text)
+    return [
+        start if start < end <= size and not text[start].isspace() else past_space(start, end)
+        for start, end in offsets
+    ]
 
 
 def _give_differences_to_edits(
-    region: _Region,
-    segments: list[int],
-    old: dict[_Region, list[_Token]],
-    new: dict[_Region, list[_Token]],
+    region: _Region, segments: list[int], old: _Regions, new: _Regions
 ) -> None:
     """Unchanged text can be tokenized differently beside an edit. Those tokens are the edit's."""
-    if [t.id for t in old[region]] == [t.id for t in new[region]]:
-        return
     specials, segment, place = region
     beside = [
         p
@@ -157,8 +182,8 @@ def _give_differences_to_edits(
         if 0 < p < 2 * len(segments) and segments[p // 2] == segment
     ]
     left, right = (specials, segment, beside[0]), (specials, segment, beside[-1])
-    old_start, new_start, size = _shared_run(old[region], new[region])
-    for side, start in ((old, old_start), (new, new_start)):
+    old_start, new_start, size = _shared_run(old.placed(region), new.placed(region))
+    for side, start in ((old.members, old_start), (new.members, new_start)):
         tokens = side[region]
         head, side[region], tail = (
             tokens[:start],
@@ -170,26 +195,39 @@ def _give_differences_to_edits(
         side[right] = tail + side[right] if right > region else side[right] + tail
 
 
-def _shared_run(old: list[_Token], new: list[_Token]) -> tuple[int, int, int]:
+def _shared_run(old: list[tuple[int, int]], new: list[tuple[int, int]]) -> tuple[int, int, int]:
     """Where the first run of equal tokens at equal places starts in each, and its size."""
-    places = {(token.id, token.end): i for i, token in reversed(list(enumerate(new)))}
+    places = {token: i for i, token in reversed(list(enumerate(new)))}
     for i, token in enumerate(old):
-        j = places.get((token.id, token.end))
+        j = places.get(token)
         if j is not None:
             pairs = enumerate(zip_longest(old[i:], new[j:]))
-            size = next((k for k, (a, b) in pairs if not a or not b or a.id != b.id), len(old) - i)
+            size = next((k for k, (a, b) in pairs if not a or not b or a[0] != b[0]), len(old) - i)
             return i, j, size
     return len(old), len(new), 0
 
 
-def _slots(
-    old: dict[_Region, list[_Token]], new: dict[_Region, list[_Token]], spare_gate: int
-) -> Iterator[Slot]:
-    for region in sorted({*old, *new}):
-        for a, b in zip_longest(old[region], new[region]):
-            old_id = a.id if a and a.read else None
-            new_id = b.id if b and b.read else None
-            if old_id is None and new_id is None:
-                continue
-            gate = region[2] // 2 if region[2] % 2 else spare_gate
-            yield Slot(old_id, new_id, NO_GATE if old_id == new_id else gate, (a or b).token_type)
+def _columns(old: _Regions, new: _Regions, spare_gate: int) -> NDArray[np.int64]:
+    in_old: list[int] = []
+    in_new: list[int] = []
+    gates: list[int] = []
+    for region in sorted({*old.members, *new.members}):
+        a, b = old.members[region], new.members[region]
+        in_old += a + [_ABSENT] * (len(b) - len(a))
+        in_new += b + [_ABSENT] * (len(a) - len(b))
+        gates += [region[2] // 2 if region[2] % 2 else spare_gate] * (len(in_old) - len(gates))
+    i, j, gate = np.array([in_old, in_new, gates], dtype=np.int64)
+    a_id, a_type, a_read = _table(old.tokens)[:, i]
+    b_id, b_type, b_read = _table(new.tokens)[:, j]
+    gate[(a_id == b_id) & (a_read == b_read)] = NO_GATE
+    ids = np.where(a_read, a_id, b_id), np.where(b_read, b_id, a_id)
+    columns = np.array([*ids, gate, np.where(i == _ABSENT, b_type, a_type), a_read, b_read])
+    kept: NDArray[np.int64] = columns[:, (a_read | b_read) > 0]
+    return kept
+
+
+def _table(tokens: Located) -> NDArray[np.int64]:
+    """Its last column, which `_ABSENT` picks, is a token that is not read."""
+    table = np.zeros((3, len(tokens.ids) + 1), dtype=np.int64)
+    table[:, :-1] = tokens.ids, tokens.token_types, tokens.read
+    return table

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from cfi_widgets.caching import cached_property
 from cfi_widgets.classifiers.gates.layout import Layout
 from cfi_widgets.classifiers.protocol import Point
-from cfi_widgets.models.batching import Batcher
-from cfi_widgets.models.tensors import finite
+from cfi_widgets.models.batching import Batcher, Later
+from cfi_widgets.models.probing import agree, warn_of_small_batches
+from cfi_widgets.models.tensors import finite, sent
 from cfi_widgets.text.diff import Change, Diff
 
 
@@ -28,9 +30,6 @@ class GatedNetwork(Protocol):
     @property
     def precision(self) -> float: ...
 
-    @property
-    def rounding(self) -> float: ...
-
     def lay_out(self, diff: Diff) -> Layout: ...
 
     def gated_log_odds(self, layouts: Sequence[Layout], gates: Tensor) -> Tensor:
@@ -43,7 +42,7 @@ class TokenPath:
         self.layout = network.lay_out(diff)
         self.target = target
         self.gates = self.layout.gates
-        self.tokens = len(self.layout.slots)
+        self.tokens = self.layout.length
 
     def log_odds(self, gates: Tensor) -> Tensor:
         return _log_odds([self] * len(gates), gates)
@@ -87,27 +86,38 @@ class Gates:
             return False
         diffs = (Diff((text,), (Change(0, 0, 1, "b"),)) for text in ("a c", "a b c d e f g h"))
         short, long = ((self.path(diff, 0), 0.5) for diff in diffs)
+
+        def both_ways() -> tuple[float, float]:
+            return _points([short])()[0][0], _points([short, long])()[0][0]
+
         try:
-            gap = abs(_points([short, long])[0][0] - _points([short])[0][0])
+            shares = agree(both_ways, self._network.precision, self._network.device)
         except Exception:
             return False
-        return gap < self._network.rounding
+        if not shares:
+            warn_of_small_batches(self._network.device, "the gradient passes of one pair")
+        return shares
 
 
-def _points(places: list[tuple[TokenPath, float]]) -> list[Point]:
+def _points(places: list[tuple[TokenPath, float]]) -> Later[Point]:
     paths = [path for path, _ in places]
     with paths[0].differentiable():
-        steps = torch.tensor([[step] for _, step in places], dtype=torch.float32)
+        steps = np.array([[step] for _, step in places], dtype=np.float32)
         width = max(path.gates for path in paths)
-        gates = steps.to(paths[0].network.device).repeat(1, width).requires_grad_()
+        gates = sent(steps, paths[0].network.device).repeat(1, width).requires_grad_()
         values = _log_odds(paths, gates)
         (gradients,) = torch.autograd.grad(values.sum(), gates)
-    rows = zip(
-        paths, finite(values, "logits").tolist(), finite(gradients, "gradients"), strict=True
-    )
-    return [(value, row[: path.gates]) for path, value, row in rows]
+    values = values.detach()
+
+    def fetch() -> list[Point]:
+        outputs, slopes = finite(values, "logits").tolist(), finite(gradients, "gradients")
+        rows = zip(paths, outputs, slopes, strict=True)
+        return [(value, row[: path.gates]) for path, value, row in rows]
+
+    return fetch
 
 
 def _log_odds(paths: list[TokenPath], gates: Tensor) -> Tensor:
     log_odds = paths[0].network.gated_log_odds([path.layout for path in paths], gates)
-    return log_odds[range(len(paths)), [path.target for path in paths]]
+    targets = sent(np.array([[path.target] for path in paths]), log_odds.device)
+    return log_odds.gather(1, targets)[:, 0]

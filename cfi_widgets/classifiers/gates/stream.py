@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from cfi_widgets.caching import cached_property
-from cfi_widgets.classifiers.gates.layout import NO_GATE, Layout
+from cfi_widgets.classifiers.gates.layout import GATE_ROW, NO_GATE, Layout
+from cfi_widgets.models.tensors import sent
 
 # A presence of 0 has no logarithm, so an absent token keeps this much.
 _LEAST_PRESENCE = 1e-10
@@ -31,9 +31,16 @@ class Stream:
     @classmethod
     def of(cls, layouts: Sequence[Layout], gates: Tensor) -> "Stream":
         """A row for each layout. Shorter ones are filled up with slots that are never present."""
-        width = max(len(layout.slots) for layout in layouts)
-        columns = np.stack([_filled(layout.columns, width) for layout in layouts], axis=1)
-        old, new, gate, types, in_old, in_new = torch.from_numpy(columns).to(gates.device)
+        distinct = {layout: row for row, layout in enumerate(dict.fromkeys(layouts))}
+        width = max(layout.length for layout in distinct)
+        columns = np.zeros((len(layouts[0].columns), len(distinct), width), dtype=np.int64)
+        columns[GATE_ROW] = NO_GATE
+        for layout, row in distinct.items():
+            # The filling goes before the last slot, since a head may read the first or the last.
+            columns[:, row, : layout.length - 1] = layout.columns[:, :-1]
+            columns[:, row, -1] = layout.columns[:, -1]
+        rows = sent(np.array([distinct[layout] for layout in layouts]), gates.device)
+        old, new, gate, types, in_old, in_new = sent(columns, gates.device).index_select(1, rows)
         # Column 0 stays at zero, for the slots that have no gate.
         blend = torch.nn.functional.pad(gates, (1, 0)).gather(1, gate - NO_GATE)
         presence = in_old + (in_new - in_old) * blend
@@ -70,12 +77,6 @@ class Stream:
         weights = self.presence * torch.nn.functional.pad(absent_from[:, 1:], (0, 1), value=1)
         pooled = (weights[..., None].to(states.device) * states).sum(1, keepdim=True)
         return pooled.to(states.dtype).expand_as(states)
-
-
-def _filled(columns: NDArray[np.int64], width: int) -> NDArray[np.int64]:
-    # The filling goes before the last slot, since a head may read the first token or the last.
-    absent = np.array([[0], [0], [NO_GATE], [0], [0], [0]]).repeat(width - columns.shape[1], 1)
-    return np.hstack([columns[:, :-1], absent, columns[:, -1:]])
 
 
 def sum_before(amounts: Tensor) -> Tensor:

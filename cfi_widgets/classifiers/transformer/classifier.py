@@ -1,6 +1,6 @@
 """A transformers sequence classifier."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -14,7 +14,7 @@ from cfi_widgets.classifiers.transformer.attention import LastLayerAttention
 from cfi_widgets.classifiers.transformer.habits import Habits, observe
 from cfi_widgets.classifiers.transformer.network import Network
 from cfi_widgets.models.batching import Batcher
-from cfi_widgets.models.tokens import Encoding, Tokens
+from cfi_widgets.models.tokens import Tokens
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments
 
@@ -40,7 +40,7 @@ class TransformerClassifier(Classifier):
             self.warnings += (_VARIES,)
         if tokens.has_offsets:
             self.gradients = Gates(self.network)
-            self.attention = LastLayerAttention(self.network)
+            self.attention = LastLayerAttention(self.network, self._learn_habits)
 
     @property
     def head(self) -> Head:
@@ -73,12 +73,11 @@ class TransformerClassifier(Classifier):
         if not habits.ignores_padding:
             encodings = [self.tokens.padded_as_deployed(encoding) for encoding in encodings]
             lengths = [len(encoding["input_ids"]) for encoding in encodings]
-        groups = [self._batch_group(habits, i, e) for i, e in enumerate(encodings)]
         return self._batcher.run(
-            lambda batch: list(self.network.log_odds([encodings[i] for i in batch])),
+            lambda batch: self.network.start([encodings[i] for i in batch]),
             lengths,
             torch.device(self.device),
-            groups,
+            habits.groups(self.network, encodings),
         )
 
     def count_cut(self, texts: Sequence[Segments]) -> int:
@@ -92,14 +91,6 @@ class TransformerClassifier(Classifier):
 
     def _lengths(self, texts: Sequence[Segments]) -> list[int]:
         return [len(encoding["input_ids"]) for encoding in self.tokens.encode(texts, cut=False)]
-
-    def _batch_group(self, habits: Habits, index: int, encoding: Encoding) -> Hashable:
-        if not habits.ignores_neighbours:
-            return index
-        ids = encoding["input_ids"]
-        # BART refuses a batch whose texts differ in their number of end tokens.
-        ends = ids.count(self.network.config.eos_token_id) if self.network.is_encoder_decoder else 0
-        return ends, 0 if habits.ignores_padding else len(ids)
 
     def _learn_habits(self) -> Habits:
         if self._habits is None:

@@ -5,9 +5,11 @@ from typing import Any
 
 from torch import Tensor, nn
 
+from cfi_widgets.models.parts import parts_named, parts_where
+
 # Their stock heads read the first token alone.
 _FAMILIES = {"bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta"}
-_KEYS_AND_VALUES = {"key", "value", "k_lin", "v_lin"}
+_KEYS_AND_VALUES = ("key", "value", "k_lin", "v_lin")
 
 
 def may_read_first_token_only(model: Any) -> bool:
@@ -18,12 +20,16 @@ def may_read_first_token_only(model: Any) -> bool:
 
 def compute_first_token_only(model: Any) -> None:
     """Alter a private copy. The first token still attends to the keys and values of all."""
-    layers = next(m for m in model.base_model.modules() if isinstance(m, nn.ModuleList))
-    for path, module in layers[-1].named_modules():
-        if type(module) is nn.Linear and not _KEYS_AND_VALUES & set(path.split(".")):
-            # Holding the bound method would make a cycle, which outlives the pass.
-            plain = partial(nn.functional.linear, weight=module.weight, bias=module.bias)
-            vars(module)["forward"] = partial(_of_first_token, vars(module).get("forward", plain))
+    last = parts_named(model.base_model, "ModuleList")[0][-1]
+    for_all = parts_named(last, *_KEYS_AND_VALUES)
+    for_all += [inner for outer in for_all for inner in parts_where(outer, _is_linear)]
+    for module in parts_where(last, _is_linear):
+        if module not in for_all:
+            vars(module)["forward"] = partial(_of_first_token, module.forward)
+
+
+def _is_linear(_name: str, module: nn.Module) -> bool:
+    return type(module) is nn.Linear
 
 
 def _of_first_token(forward: Any, states: Tensor) -> Tensor:

@@ -1,9 +1,8 @@
 """The user's transformers model, run on private copies. Passes, gates and attention share it."""
 
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -19,9 +18,12 @@ from cfi_widgets.classifiers.transformer.first_token import (
     may_read_first_token_only,
 )
 from cfi_widgets.models import placement
+from cfi_widgets.models.batching import Later
 from cfi_widgets.models.calling import logits_of
-from cfi_widgets.models.private_copy import private_copy
-from cfi_widgets.models.tensors import finite, padded, softmax_log_odds
+from cfi_widgets.models.parts import parts_where
+from cfi_widgets.models.private_copy import PrivateCopy, private_copy
+from cfi_widgets.models.probing import agree
+from cfi_widgets.models.tensors import filled, finite, sent, softmax_log_odds
 from cfi_widgets.models.tokens import Encoding, Tokens
 from cfi_widgets.text.diff import Diff
 
@@ -33,6 +35,7 @@ class Network:
         self.lock = threading.RLock()
         self.is_encoder_decoder = bool(model.config.is_encoder_decoder)
         self._model = model
+        self._copy = PrivateCopy(model)
         self._gated_logits = GatedForward()
         self._skips_tokens = False
         self._gives_probabilities = False
@@ -52,32 +55,41 @@ class Network:
     @property
     def precision(self) -> float:
         """The relative rounding error of the model's arithmetic."""
-        return placement.precision(self._model)
+        return self._copy.precision
 
     @property
     def rounding(self) -> float:
         return max(1e-4, 2 * self.precision)
 
-    def private_model(self, *, eager_attention: bool = False) -> Any:
-        model = _ready_copy(self._model, eager_attention)
-        if self._skips_tokens:
-            compute_first_token_only(model)
-        return model
+    @contextmanager
+    def private_model(self, *, eager_attention: bool = False) -> Iterator[Any]:
+        with self._copy.lent(eager_attention=eager_attention) as model:
+            _allow_batches(model)
+            if self._skips_tokens:
+                compute_first_token_only(model)
+            yield model
+
+    def start(self, encodings: list[Encoding]) -> Later[Floats]:
+        """Start one padded pass."""
+        with self.lock, torch.no_grad(), self.private_model() as model:
+            log_odds = self.class_log_odds(_logits(model, self.tokens, encodings))
+        return lambda: list(finite(log_odds, "logits"))
 
     def log_odds(self, encodings: list[Encoding]) -> Floats:
-        """One padded pass."""
-        with self.lock, torch.no_grad():
-            logits = _logits(self.private_model(), self.tokens, encodings)
-            return finite(self.class_log_odds(logits), "logits")
+        return np.array(self.start(encodings)())
 
     def lay_out(self, diff: Diff) -> Layout:
         return lay_out(diff, self.tokens)
 
     def gated_log_odds(self, layouts: Sequence[Layout], gates: Tensor) -> Tensor:
-        if any(_has_no_gradient(module) for module in self._model.modules()):
-            raise NotImplementedError("its quantized layers have no gradients")
-        make_model = partial(self.private_model, eager_attention=True)
-        return self.class_log_odds(self._gated_logits(make_model, layouts, gates))
+        return self.class_log_odds(self._gated_logits(self._model_for_gates, layouts, gates))
+
+    @contextmanager
+    def _model_for_gates(self) -> Iterator[Any]:
+        with self.private_model(eager_attention=True) as model:
+            if parts_where(model, _has_no_gradient):
+                raise NotImplementedError("its quantized layers have no gradients")
+            yield model
 
     def class_log_odds(self, logits: Tensor) -> Tensor:
         """log(p / (1 − p)) for each of the head's classes, with no probability to saturate."""
@@ -98,11 +110,15 @@ class Network:
             self._gives_probabilities = bool(adds_up and output.min() >= 0)
 
     def _skip_tokens_if_equal(self) -> None:
-        # A model that fails here will fail on the user's text too, where the error is reported.
-        with suppress(Exception):
+        def both_ways() -> tuple[Floats, Floats]:
+            self._skips_tokens = False
             probe = self.tokens.encode([("a b c d",)])
             whole, self._skips_tokens = self.log_odds(probe), True
-            if np.abs(self.log_odds(probe) - whole).max() < self.rounding:
+            return whole, self.log_odds(probe)
+
+        # A model that fails here will fail on the user's text too, where the error is reported.
+        with suppress(Exception):
+            if agree(both_ways, self.precision, self.device):
                 return
         self._skips_tokens = False
 
@@ -115,30 +131,32 @@ def count_outputs(model: Any, tokens: Tokens) -> int:
 
 def probe_output(model: Any, tokens: Tokens) -> Tensor | None:
     with suppress(Exception), torch.no_grad():
+        copy = private_copy(model)
+        _allow_batches(copy)
         encodings = tokens.encode([("a b c d",), ("the film was good",)])
-        rows = [_logits(_ready_copy(model, False), tokens, [encoding]) for encoding in encodings]
+        rows = [_logits(copy, tokens, [encoding]) for encoding in encodings]
         return torch.cat(rows).float()
     return None
 
 
-def _ready_copy(original: Any, eager_attention: bool) -> Any:
-    model = private_copy(original, eager_attention=eager_attention)
+def _allow_batches(model: Any) -> None:
     for config in (model.config, _text_config(model)):
         if getattr(config, "pad_token_id", None) is None:
             # A decoder refuses a batch unless it has a pad token. No token has this id.
             config.pad_token_id = -1
         if getattr(config, "use_cache", False):
             config.use_cache = False
-    return model
+
+
+def inputs_of(model: Any, tokens: Tokens, encodings: list[Encoding]) -> dict[str, Tensor]:
+    """One padded batch, which reaches the model's device in one transfer."""
+    fill, keys = {"input_ids": tokens.tokenizer.pad_token_id}, list(encodings[0])
+    tables = [filled([encoding[key] for encoding in encodings], fill.get(key)) for key in keys]
+    return dict(zip(keys, sent(np.stack(tables), placement.input_device(model)), strict=True))
 
 
 def _logits(model: Any, tokens: Tokens, encodings: list[Encoding]) -> Tensor:
-    fill, device = {"input_ids": tokens.tokenizer.pad_token_id}, placement.input_device(model)
-    inputs = {
-        key: padded([encoding[key] for encoding in encodings], fill.get(key, 0), device)
-        for key in encodings[0]
-    }
-    return logits_of(model, inputs)
+    return logits_of(model, inputs_of(model, tokens, encodings))
 
 
 def _text_config(model: Any) -> Any:
@@ -150,6 +168,6 @@ def _is_stock(model: Any) -> bool:
     return type(inner).__module__.startswith("transformers.")
 
 
-def _has_no_gradient(module: Any) -> bool:
+def _has_no_gradient(_name: str, module: Any) -> bool:
     # Autograd passes over these in silence, and the other branches' gradients would look whole.
     return type(module).__module__.startswith("torch.ao.nn.quantized")

@@ -8,6 +8,7 @@ from transformers import DataCollatorForLanguageModeling
 
 from cfi_widgets.jobs.progress import progress_bar
 from cfi_widgets.models.masked_model import LONGEST_CONTEXT, MaskedModel, logits_at
+from cfi_widgets.models.tensors import sent
 
 _IGNORED = -100
 
@@ -43,11 +44,14 @@ def fine_tune(
         optimizer = torch.optim.AdamW(model.parameters(), lr=learning_rate)
         for _ in range(epochs):
             for indices in torch.randperm(len(rows)).split(batch_size):
-                batch = {k: v.to(device) for k, v in collate([rows[i] for i in indices]).items()}
-                places = batch["labels"] != _IGNORED
-                if places.any():
-                    logits = logits_at(model, batch["input_ids"], batch["attention_mask"], places)
-                    torch.nn.functional.cross_entropy(logits, batch["labels"][places]).backward()
+                batch = collate([rows[i] for i in indices])
+                # Chosen here, since a device that is asked which places count must finish first.
+                is_masked = batch["labels"] != _IGNORED
+                if is_masked.any():
+                    inputs = batch["input_ids"], batch["attention_mask"], is_masked.nonzero().T
+                    logits = logits_at(model, *(sent(part.numpy(), device) for part in inputs))
+                    labels = sent(batch["labels"][is_masked].numpy(), logits.device)
+                    torch.nn.functional.cross_entropy(logits, labels).backward()
                     torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
                     optimizer.step()
                     optimizer.zero_grad()

@@ -17,7 +17,6 @@ from cfi_widgets.classifiers.prompted.local.language_model import LanguageModel
 from cfi_widgets.classifiers.prompted.local.masks import attention_masks, longest_sure
 from cfi_widgets.classifiers.prompted.local.prefix import Prefix
 from cfi_widgets.models.batching import is_out_of_memory
-from cfi_widgets.models.private_copy import private_copy
 from cfi_widgets.models.tensors import padded
 from cfi_widgets.models.tokens import has_endless_positions, position_limit
 
@@ -32,9 +31,9 @@ class CausalModel(LanguageModel):
         self._config = model.config.get_text_config()
         self._longest_shared = longest_sure(self._config) - tree.depth
         self._positions = None if has_endless_positions(model) else position_limit(model)
-        self._prefix = Prefix(model, sample[:4])
+        self._prefix = Prefix(model, self.copy, sample[:4])
         self.has_gates = self._can_share([sample, sample[:7]])
-        self._prefix = Prefix(model, before_text)
+        self._prefix = Prefix(model, self.copy, before_text)
 
     def cost(self, ids: list[int]) -> int:
         if not self._shares(ids):
@@ -52,15 +51,16 @@ class CausalModel(LanguageModel):
 
     def gated_logits(self, layouts: Sequence[Layout], gates: Tensor) -> Tensor:
         start = min(self._prefix.shared_by(_before_gates(layout)) for layout in layouts)
-        stream = Stream.of([replace(a, slots=a.slots[start:]) for a in layouts], gates)
-        model = private_copy(self.model, eager_attention=True)
+        rests = {layout: replace(layout, columns=layout.columns[:, start:]) for layout in layouts}
+        stream = Stream.of([rests[layout] for layout in layouts], gates)
         ids, positions = self._with_answers(stream.old, stream.presence, start)
         nodes = (0, len(self.tree.nodes) - 1)
-        blend_embeddings(model, pad(stream.new, nodes), pad(stream.blend, nodes))
-        if stream.moves:
-            move_positions(model, positions)
-        bias = log_presence(stream.presence)
-        return self._read(model, ids, positions, bias, start, stream.last_present)
+        with self.copy.lent(eager_attention=True) as model:
+            blend_embeddings(model, pad(stream.new, nodes), pad(stream.blend, nodes))
+            if stream.moves:
+                move_positions(model, positions)
+            bias = log_presence(stream.presence)
+            return self._read(model, ids, positions, bias, start, stream.last_present)
 
     def _shares(self, ids: list[int]) -> bool:
         return self.has_gates and len(ids) <= self._longest_shared
@@ -72,8 +72,8 @@ class CausalModel(LanguageModel):
         presence = (own >= 0).float()
         ids, positions = self._with_answers(own.clamp(min=0), presence, start)
         is_maskable = self._config._attn_implementation in _MASKABLE
-        model = private_copy(self.model, eager_attention=not is_maskable)
-        return self._read(model, ids, positions, presence.log(), start, lambda states: states)
+        with self.copy.lent(eager_attention=not is_maskable) as model:
+            return self._read(model, ids, positions, presence.log(), start, lambda states: states)
 
     def _with_answers(self, ids: Tensor, presence: Tensor, start: int) -> tuple[Tensor, Tensor]:
         """The ids and positions, with a column for each node. Siblings share a position."""
@@ -111,17 +111,18 @@ class CausalModel(LanguageModel):
 
     def _plain(self, rows: Sequence[list[int]]) -> Tensor:
         """The whole prompt once for each branch, which suits any architecture."""
-        model, tree = private_copy(self.model), self.tree
+        tree = self.tree
         whole = [[*row, *branch] for row in rows for branch in tree.branches]
         ids = padded(whole, 0, self.device)
         lines = [[i * len(tree.branches) + b for b in tree.branch_of] for i in range(len(rows))]
         # Counted from the end, since an adapter may put tokens of its own before the prompt.
         steps = [[len(row) - 1 + len(node) - ids.shape[1] for node in tree.nodes] for row in rows]
-        model.get_output_embeddings().register_forward_pre_hook(
-            lambda _, args: (args[0][lines, steps],)
-        )
         mask = padded([[1] * len(row) for row in whole], 0, self.device)
-        logits: Tensor = model(input_ids=ids, attention_mask=mask, use_cache=False).logits
+        with self.copy.lent() as model:
+            model.get_output_embeddings().register_forward_pre_hook(
+                lambda _, args: (args[0][lines, steps],)
+            )
+            logits: Tensor = model(input_ids=ids, attention_mask=mask, use_cache=False).logits
         return logits
 
     def _can_share(self, rows: list[list[int]]) -> bool:

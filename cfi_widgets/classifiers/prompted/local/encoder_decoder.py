@@ -11,7 +11,6 @@ from cfi_widgets.classifiers.gates.stream import Stream, log_presence
 from cfi_widgets.classifiers.prompted.local.answer_tree import AnswerTree
 from cfi_widgets.classifiers.prompted.local.gating import blend_embeddings, move_positions
 from cfi_widgets.classifiers.prompted.local.language_model import LanguageModel
-from cfi_widgets.models.private_copy import private_copy
 from cfi_widgets.models.tensors import padded
 
 
@@ -29,22 +28,23 @@ class EncoderDecoder(LanguageModel):
         self._opening = [next(start for start in starts if start is not None), *opening]
 
     def logits(self, rows: Sequence[list[int]]) -> Tensor:
-        model = private_copy(self.model)
+        ids = padded(rows, 0, self.device)
         mask = padded([[1] * len(row) for row in rows], 0, self.device)
-        encoded = model.get_encoder()(input_ids=padded(rows, 0, self.device), attention_mask=mask)
-        return self._decode(model, encoded, mask)
+        with self.copy.lent() as model:
+            encoded = model.get_encoder()(input_ids=ids, attention_mask=mask)
+            return self._decode(model, encoded, mask)
 
     def gated_logits(self, layouts: Sequence[Layout], gates: Tensor) -> Tensor:
         stream = Stream.of(layouts, gates)
-        model = private_copy(self.model, eager_attention=True)
-        encoder, mask = model.get_encoder(), torch.ones_like(stream.old)
-        if stream.moves:
-            move_positions(encoder, stream.positions)
-            mask = log_presence(stream.presence)[:, None, None, :].to(model.dtype)
-        # The decoder may share the embeddings.
-        with blend_embeddings(encoder, stream.new, stream.blend):
-            encoded = encoder(input_ids=stream.old, attention_mask=mask)
-        return self._decode(model, encoded, mask)
+        with self.copy.lent(eager_attention=True) as model:
+            encoder, mask = model.get_encoder(), torch.ones_like(stream.old)
+            if stream.moves:
+                move_positions(encoder, stream.positions)
+                mask = log_presence(stream.presence)[:, None, None, :].to(model.dtype)
+            # The decoder may share the embeddings.
+            with blend_embeddings(encoder, stream.new, stream.blend):
+                encoded = encoder(input_ids=stream.old, attention_mask=mask)
+            return self._decode(model, encoded, mask)
 
     def _decode(self, model: Any, encoded: Any, mask: Tensor) -> Tensor:
         tree, rows = self.tree, len(mask)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.utils.hooks import RemovableHandle
 
 from cfi_widgets.classifiers.gates.stream import rows_at
+from cfi_widgets.models.parts import parts_where, parts_with
 from cfi_widgets.models.placement import weight_of
 from cfi_widgets.models.tokens import position_offset
 
@@ -29,15 +30,22 @@ def blend_embeddings(model: Any, new: Tensor, blend: Tensor) -> RemovableHandle:
 
 def move_positions(model: nn.Module, positions: Tensor) -> None:
     """Give each token a position that need not be whole, however the model encodes it."""
-    for path, module in model.named_modules():
-        name = path.rpartition(".")[2]
-        if name in _LEARNED_POSITIONS and isinstance(module, nn.Embedding):
-            rows = rows_at(weight_of(module)[position_offset(module) :], positions)
-            vars(module)["forward"] = partial(_constant, rows)
-        elif name.startswith("rotary_emb"):
-            _move_rotary(module, positions)
-        elif hasattr(module, "relative_attention_bias") and hasattr(module, "compute_bias"):
-            vars(module)["compute_bias"] = partial(_constant, _t5_bias(module, positions))
+    for table in parts_where(model, _is_position_table):
+        rows = rows_at(weight_of(table)[position_offset(table) :], positions)
+        vars(table)["forward"] = partial(_constant, rows)
+    for rotary in parts_where(model, _is_rotary):
+        _move_rotary(rotary, positions)
+    for attention in parts_with(model, "relative_attention_bias"):
+        if hasattr(attention, "compute_bias"):
+            vars(attention)["compute_bias"] = partial(_constant, _t5_bias(attention, positions))
+
+
+def _is_position_table(name: str, module: nn.Module) -> bool:
+    return name in _LEARNED_POSITIONS and isinstance(module, nn.Embedding)
+
+
+def _is_rotary(name: str, _module: nn.Module) -> bool:
+    return name.startswith("rotary_emb")
 
 
 def _constant(value: Tensor, *_args: Any, **_kwargs: Any) -> Tensor:

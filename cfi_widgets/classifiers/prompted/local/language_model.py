@@ -10,7 +10,8 @@ from torch import Tensor
 
 from cfi_widgets.classifiers.gates.layout import Layout
 from cfi_widgets.classifiers.prompted.local.answer_tree import AnswerTree
-from cfi_widgets.models.placement import input_device, precision
+from cfi_widgets.models.placement import input_device
+from cfi_widgets.models.private_copy import PrivateCopy
 
 
 class LanguageModel(ABC):
@@ -20,12 +21,13 @@ class LanguageModel(ABC):
 
     def __init__(self, model: Any, tree: AnswerTree) -> None:
         self.model = model
+        self.copy = PrivateCopy(model)
         self.tree = tree
         self.lock = threading.RLock()
 
     @property
     def precision(self) -> float:
-        return precision(self.model)
+        return self.copy.precision
 
     @property
     def device(self) -> torch.device:

@@ -8,14 +8,14 @@ from torch import Tensor
 from transformers import DynamicCache, PreTrainedModel
 
 from cfi_widgets.models.placement import input_device
-from cfi_widgets.models.private_copy import private_copy
+from cfi_widgets.models.private_copy import PrivateCopy
 
 _WITNESSES = 3
 
 
 class Prefix:
-    def __init__(self, model: Any, ids: list[int]) -> None:
-        self._model = model
+    def __init__(self, model: Any, copy: PrivateCopy, ids: list[int]) -> None:
+        self._copy = copy
         self._ids = ids
         self._layers: list[tuple[Tensor, Tensor]] = []
         self._witness: Tensor | None = None
@@ -33,8 +33,7 @@ class Prefix:
         """Training, another adapter or another device all show in a pass over a few tokens."""
         if not self._ids:
             return
-        with torch.inference_mode(False), torch.no_grad():
-            model = private_copy(self._model)
+        with torch.inference_mode(False), torch.no_grad(), self._copy.lent() as model:
             embeddings = model.get_input_embeddings()(
                 torch.tensor(self._ids, device=input_device(model))
             )

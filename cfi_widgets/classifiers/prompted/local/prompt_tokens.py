@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
-from cfi_widgets.classifiers.gates.layout import NO_GATE, Layout, Located, Side, merge
+from cfi_widgets.classifiers.gates.layout import GATE_ROW, NO_GATE, Layout, Located, Side, merge
 from cfi_widgets.classifiers.prompted.local.markers import Markers, Token
 from cfi_widgets.classifiers.prompted.local.prompt_frame import Frame, Insert
 from cfi_widgets.models.tokens import Tokens
@@ -34,7 +35,8 @@ class PromptTokens:
         for text, bare in zip(texts, self._tokens.bare_ids(filled), strict=True):
             row = self._lead + bare + self._trail
             if len(row) > (limit or len(row)) or self._markers.count(bare) != self._own_markers:
-                row = [token.id for token in self._located(text, limit) if token.read]
+                located = self._located(text, limit)
+                row = list(compress(located.ids, located.read))
             # A prompt that is only the text has no token left when every word is deleted.
             rows.append(row or self._tokens.bare_ids([" ."])[0][:1])
         return rows
@@ -58,23 +60,26 @@ class PromptTokens:
         merged = merge(old, side(*diff.splice(changes)), [0] * len(edits))
         gate_of = {NO_GATE: NO_GATE, len(edits): len(changes)}
         gate_of.update(enumerate(edit for _, edit in edits))
-        slots = [slot._replace(gate=gate_of[slot.gate]) for slot in merged.slots]
-        unread = {gate_of[gate] for gate in merged.unread} - {slot.gate for slot in slots}
-        return replace(merged, slots=slots, gates=len(changes) + 1, unread=tuple(sorted(unread)))
+        columns = merged.columns.copy()
+        columns[GATE_ROW] = gates = [gate_of[gate] for gate in columns[GATE_ROW].tolist()]
+        unread = tuple(sorted({gate_of[gate] for gate in merged.unread} - set(gates)))
+        return replace(merged, columns=columns, gates=len(changes) + 1, unread=unread)
 
-    def _located(self, text: Segments, limit: int | None) -> list[Located]:
+    def _located(self, text: Segments, limit: int | None) -> Located:
         whole, inserts = self._frame.filled(text)
         encoding = self._tokens(whole, add_special_tokens=False, return_offsets_mapping=True)
         pairs = zip(encoding["input_ids"], encoding["offset_mapping"], strict=True)
         tokens = self._markers.as_text(whole, [Token(n, *span) for n, span in pairs], inserts)
         length = len(self._lead) + len(tokens) + len(self._trail)
         unread = _to_cut(tokens, inserts, length - (limit or length))
-        lead, trail = (
-            [Located(number, 0, None, 0, 0, True) for number in ids]
-            for ids in (self._lead, self._trail)
+        lead, trail = len(self._lead), len(self._trail)
+        return Located(
+            ids=self._lead + [token.id for token in tokens] + self._trail,
+            token_types=[0] * length,
+            segments=[*[None] * lead, *[0] * len(tokens), *[None] * trail],
+            offsets=[(0, 0)] * lead + [(t.start, t.end) for t in tokens] + [(0, 0)] * trail,
+            read=[i - lead not in unread for i in range(length)],
         )
-        body = [Located(t.id, 0, 0, t.start, t.end, i not in unread) for i, t in enumerate(tokens)]
-        return lead + body + trail
 
 
 def _within(insert: Insert, span: Span) -> Span:
