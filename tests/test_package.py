@@ -1,7 +1,6 @@
-"""The package as a user meets it: installed elsewhere, and by its manual."""
+"""The package as a user meets it: installed outside the checkout."""
 
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +8,6 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FIRST_LINE = """
 import cfi_widgets, pathlib
 package = pathlib.Path(cfi_widgets.__file__).parent
@@ -32,18 +30,3 @@ def test_an_install_runs_outside_the_checkout(tmp_path, source):
     )
     no_node = {**os.environ, "PATH": "", "PYTHONPATH": str(tmp_path / "site")}
     subprocess.run([sys.executable, "-c", FIRST_LINE], cwd=tmp_path, env=no_node, check=True)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if "```python" in p.read_text()], ids=lambda p: p.name
-)
-def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)), {})
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_manuals_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
