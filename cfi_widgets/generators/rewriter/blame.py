@@ -8,7 +8,7 @@ from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.negation import is_excess, is_negation
 from cfi_widgets.generators.rewriter.reading import Reader
 from cfi_widgets.generators.rewriter.replacements import Replacements
-from cfi_widgets.generators.word_choice import is_grammar_word
+from cfi_widgets.generators.word_choice import is_grammar_word, starts_sentence
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.text.diff import Change
 
@@ -17,6 +17,8 @@ _ARGUES = 0.5
 _STRONG = 0.9
 _MOST_BIAS = 0.4
 _SUSPECTS = 4
+# Log-odds, about 0.98. What a doubtful classifier leans on most may still say little.
+_SURE = 4.0
 _EXAMPLES = 3
 
 
@@ -42,6 +44,16 @@ class Accuser:
         self._draft = draft
         self._reader = reader
         self._replacements = replacements
+        text = draft.original[self.segment]
+        # A rare word that has a capital inside a sentence is a name wherever it stands.
+        self._names = {
+            word.text
+            for clause in clauses
+            for word in clause.words
+            if word.text.istitle()
+            and not starts_sentence(text[: word.start])
+            and not replacements.knows(word.text)
+        }
 
     def survey(self) -> Job[list[Clause]]:
         """The clauses that argue. This sets the scales, so it comes first."""
@@ -73,6 +85,10 @@ class Accuser:
         (lean,) = yield from self.leans([clause])
         return self._share(lean, self.clause_scale) >= share
 
+    def is_stubborn(self, clause: Clause) -> Job[bool]:
+        """Whether the clause argues so plainly that the text is better without it."""
+        return self.clause_scale >= _SURE and (yield from self.insists(clause, _STRONG))
+
     def leans(self, clauses: Sequence[Clause]) -> Job[list[float]]:
         return self._reader.leans(self.segment, [self._draft.clause(c) for c in clauses])
 
@@ -103,7 +119,9 @@ class Accuser:
         return sorted(suspects, key=lambda suspect: -suspect.blame)
 
     def _is_key(self, word: Word) -> bool:
-        is_name = word.is_name or self._replacements.is_proper(word.text)
+        is_name = (
+            word.is_name or word.text in self._names or self._replacements.is_proper(word.text)
+        )
         return self._draft.is_free(word) and not is_name and not is_grammar_word(word.text)
 
     def _share(self, lean: float, scale: float) -> float:

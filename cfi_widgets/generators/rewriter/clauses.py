@@ -1,6 +1,6 @@
 """Cut a text into clauses, each short enough to make one claim."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 
@@ -42,6 +42,17 @@ class Clause:
 
 def split_clauses(text: Segments) -> list[Clause]:
     return [clause for index, part in enumerate(text) for clause in _clauses(index, part)]
+
+
+def join_sentences(clauses: Sequence[Clause], text: str) -> list[Clause]:
+    """Each sentence of one segment as a single clause, with its conjunctions as words."""
+    sentences: list[list[Word]] = []
+    for clause in clauses:
+        words = [clause.link, *clause.words] if clause.link else clause.words
+        if not sentences or starts_sentence(text[: words[0].start]):
+            sentences.append([])
+        sentences[-1] += words
+    return [Clause(tuple(words)) for words in sentences]
 
 
 def _clauses(segment: int, text: str) -> Iterator[Clause]:

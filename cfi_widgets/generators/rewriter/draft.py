@@ -17,7 +17,9 @@ _BEFORE = regex.compile(r"(?r)(?:\S{1,40}\s*){0,16}$")
 _AFTER = regex.compile(r"(?:\s*[^\s.!?]{1,40}){0,10}\s*[.!?]?")
 _REACH = 300
 _FULL_STOP = regex.compile(r"[.!]+(?=\s|<|$)")
-_LONGEST_CUT = 7
+_ABBREVIATION = regex.compile(r"\b(?:\p{L}|\p{Lu}\p{Ll}|Mrs|vs|\d+)\.$|\.\.$")
+_PLAIN = regex.compile(r"""(?:[\w\s,'’-]|\([\w\s,'’-]+\)|"[\w\s,'’-]+")+""")
+_LONGEST_CUT = 25
 
 
 class Draft:
@@ -36,6 +38,16 @@ class Draft:
         """A word counts as changed too if something was put before it."""
         return any(
             c.segment == word.segment and c.start < word.end and word.start < c.end + _reach(c)
+            for c in self.changes
+        )
+
+    def touches_new_word(self, word: Word) -> bool:
+        """Whether only a space parts it from a word that was put for another."""
+        text = self.original[word.segment]
+        return any(
+            c.segment == word.segment
+            and c.text
+            and " " in (text[c.end : word.start], text[word.end : c.start])
             for c in self.changes
         )
 
@@ -118,10 +130,13 @@ class Draft:
         words = [clause.link, *clause.words] if clause.link else clause.words
         start, end = words[0].start, words[-1].end
         stop = _FULL_STOP.match(text, end)
-        is_plain = regex.fullmatch(r"[\w\s'’-]+", text[start:end])
+        is_plain = _PLAIN.fullmatch(text[start:end])
         if not (stop and is_plain and len(words) <= _LONGEST_CUT and all(map(self.is_free, words))):
             return None
         left = text[:start].rstrip(" ")
+        is_enclosed = left.endswith(tuple("\"“'‘([")) and not text[:start].endswith(" ")
+        if is_enclosed or _ABBREVIATION.search(left) or _ABBREVIATION.search(text[start : end + 1]):
+            return None
         if starts_sentence(left):
             end = stop.end()
         elif clause.link and clause.link.folded in ("and", "but"):
@@ -132,7 +147,8 @@ class Draft:
             change = Change(clause.segment, start, len(text) - len(text[end:].lstrip(" ")), "")
         else:
             change = Change(clause.segment, len(left), end, "")
-        is_minor = 3 * (end - start) < len(self.text()[clause.segment])
+        gone = sum(c.end - c.start for c in self.changes if not c.text)
+        is_minor = 3 * (gone + end - start) < len(text)
         return change if is_minor and not self._overlaps(change) else None
 
     def _overlaps(self, change: Change) -> bool:

@@ -47,7 +47,7 @@ class Rewriter(Generator):
         *,
         masked_model: Any = "FacebookAI/roberta-base",
         encoder: Any = DEFAULT_ENCODER,
-        confidence: float = 0.99,
+        confidence: float = 0.95,
         topk: int = 20,
     ) -> None:
         self._confidence = check_number("confidence", confidence, below=1)

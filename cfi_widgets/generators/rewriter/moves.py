@@ -1,7 +1,7 @@
 """The ways to turn one word of a clause: swap it, reword its phrase, negate it, or drop it."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from cfi_widgets.generators.rewriter.clauses import Clause
@@ -14,25 +14,31 @@ from cfi_widgets.generators.rewriter.negation import (
     always_takes_not,
     dependents,
     is_excess,
+    is_idiom,
     is_negation,
     may_take_not,
 )
-from cfi_widgets.generators.rewriter.replacements import Replacements
+from cfi_widgets.generators.rewriter.replacements import Replacements, is_adverb
 from cfi_widgets.generators.word_choice import is_grammar_word
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.models.masked_model import Gap
 from cfi_widgets.text.diff import Change
 
-# Merits of the moves that have no new word to earn one, on the scale of `replacements`.
+# Merits of the moves that have no new word to earn one, on the scale of replacements.py.
 _AFFIRMING = 7.0
-_NEGATING = 5.0
+_NEGATING = 7.5
 _SURE_FIT = -2.0
 _DELETING = 3.0
 _ADDING = 1.5
 _REPEATED = 2.5
 _EACH_WORD_LOST = 1.2
+# A "not" further than this many words from the one to blame denies something else.
+_NEAR = 2
 _SUBJECTS = ("i", "you", "he", "she", "it", "we", "they", "this", "there")
+_PRONOUNS = (*_SUBJECTS, "me", "him", "us", "them")
 _DETERMINERS = ("a", "an", "the", "his", "her", "their")
+# These fit after any "the" and say nothing.
+_EMPTY = frozenset(["other", "same", "own", "whole", "entire", "very", "pretty", "best", "worst"])
 _DEGREES = frozenset(["too", "so", "very", "far", "way", "much", "quite", "rather", "most", "well"])
 
 
@@ -43,6 +49,7 @@ class Move:
     """How well it reads and how much it says, before the classifier has seen it in its clause."""
     must_turn: bool = False
     """Whether it is worth nothing unless the clause's lean moves."""
+    negates: bool = False
 
 
 class Moves:
@@ -61,6 +68,8 @@ class Moves:
         if is_excess(clause.words, index):
             first = index - (index > 0 and clause.words[index - 1].folded in _DEGREES)
             return self._move(clause, [(first, index + 1, "not too")], _AFFIRMING, True)
+        if is_idiom(clause.words, index):
+            return []
         if not is_negation(clause.words[index].folded):
             # "Don't waste" argues as one.
             first = index - (index > 0 and self._is_open_negation(clause, index - 1))
@@ -104,6 +113,8 @@ class Moves:
         merits = yield from self._replacements.choices(
             clause.segment, gap, before, is_phrase=True, topk=self._topk
         )
+        said = _EMPTY | self._draft.new_words(unless_for="")
+        merits = {word: merit for word, merit in merits.items() if word not in said}
         return self._ranked(clause, (place, place), merits, _ADDING)[:most]
 
     def _is_open_negation(self, clause: Clause, index: int) -> bool:
@@ -153,14 +164,24 @@ class Moves:
             first -= 1
         # "highly recommend" becomes "cannot recommend".
         stop = first + (first < index and folded[first].endswith("ly"))
+        if folded[first] == "always":
+            return self._negation(clause, (first, first + 1, "never"), _SURE_FIT)
         gap = self._replacements.primed(self._gap(clause, first, stop))
         (weights,) = yield from self._replacements.weigh([gap])
         fits = {new: self._replacements.fit(weights, start) for start, new in NEGATIONS.items()}
+        if first and not verbs and folded[first - 1] in _PRONOUNS:
+            del fits["not"]  # "Made me not laugh."
         new = "not" if verbs else max(fits, key=fits.__getitem__)
         # After "is" or "would" it is good grammar, however little the masked model expects it.
-        is_sure = verbs and always_takes_not(folded[first - 1])
+        is_sure = bool(verbs) and always_takes_not(folded[first - 1]) and index - first <= _NEAR
+        if (first, stop, len(folded)) == (0, 1, 2) and folded[1].endswith("ed"):
+            new, is_sure = "not", True  # "Highly recommended."
         fit = max(fits[new], _SURE_FIT) if is_sure else fits[new]
-        return self._move(clause, [(first, stop, new)], _NEGATING + fit, True)
+        return self._negation(clause, (first, stop, new), fit)
+
+    def _negation(self, clause: Clause, rewording: Rewording, fit: float) -> list[Move]:
+        moves = self._move(clause, [rewording], _NEGATING + fit, True)
+        return [replace(move, negates=True) for move in moves]
 
     def _phrases(self, clause: Clause, index: int) -> Iterator[tuple[int, int]]:
         """The word with what hangs on it: its hyphens, the words of degree before, "of" after."""
@@ -207,4 +228,4 @@ class Moves:
 
 
 def _is_modifier(word: str) -> bool:
-    return word in _DEGREES or (word.endswith("ly") and len(word) > 4)
+    return word in _DEGREES or is_adverb(word)

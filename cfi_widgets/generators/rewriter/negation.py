@@ -1,6 +1,7 @@
 """English negations: how to take one out, and which can be put in."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from cfi_widgets.generators.rewriter.clauses import Word
 
@@ -39,6 +40,9 @@ _DEPENDENT = {
 _ONLY_AUXILIARY = frozenset(
     ["am", "is", "are", "was", "were", "would", "should", "could", "will", "it's", "that's"]
 )
+_IDIOMS = frozenset(
+    ["not only", "not just", "or not", "if not", "than not", "why not", "no doubt", "no wonder"]
+)
 FOR_NO = ("a", "an", "some", "many", "much")
 # Each negation that can be put in, by the word that a masked model would begin it with.
 NEGATIONS = {
@@ -60,6 +64,12 @@ def is_excess(words: Sequence[Word], index: int) -> bool:
     return words[index].folded == "too" and index + 1 < len(words) and not is_negated
 
 
+def is_idiom(words: Sequence[Word], index: int) -> bool:
+    """Whether this word is in a phrase such as "not only", which denies nothing."""
+    near = [word.folded for word in words[max(0, index - 1) : index + 2]]
+    return any(" ".join(pair) in _IDIOMS for pair in pairwise(near))
+
+
 def always_takes_not(word: str) -> bool:
     return word in _ONLY_AUXILIARY or word.endswith(("'m", "'re", "'ll", "'d", "'ve"))
 
@@ -74,10 +84,6 @@ def affirmations(words: Sequence[Word], index: int) -> Iterator[list[Rewording]]
     folded = [word.folded for word in words]
     word, after = folded[index], folded[index + 1 : index + 2]
     before = folded[max(0, index - 2) : index]
-    # "Not only" and "believe it or not" deny nothing.
-    is_idiom = after in (["only"], ["just"]) or before[-1:] in (["or"], ["if"], ["than"], ["why"])
-    if word == "not" and is_idiom:
-        return
     still = [(i, i + 1, "") for i in range(index - len(before), index) if folded[i] == "still"]
     if word == "no" and after == ["one"]:
         ways = [(index, index + 2, "everyone")]

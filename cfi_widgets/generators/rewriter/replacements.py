@@ -30,6 +30,9 @@ _LIKELY = -3.5
 _STRAINED = -7.5
 # An old word that fits this much better is part of a set phrase, as in "love story".
 _SET_PHRASE = 5.0
+# Words that "or" does not join are seldom of one class. Each nat below _UNLIKELY costs this.
+_UNRELATED = 0.4
+_OTHER_CLASS = 4.0
 _FAINT_SHARE = 0.3
 _RIDGE = 0.5
 _REMEMBERED = 300
@@ -105,6 +108,9 @@ class Replacements:
         row = self._vocabulary.row(word)
         return word.istitle() and row is not None and self._vocabulary.words[row].istitle()
 
+    def knows(self, word: str) -> bool:
+        return self._vocabulary.row(word) is not None
+
     def fit(self, weights: Floats, word: str) -> float:
         row = self._vocabulary.row(word)
         return _UNLIKELY if row is None else float(weights[row])
@@ -133,6 +139,10 @@ class Replacements:
             old_fit = max(self.fit(fits, old), _UNLIKELY)
             merits += opposition[pool] + nearness - _FORGIVEN * old_fit
             merits -= (old_fit - fits[pool] - _SET_PHRASE).clip(0)
+            merits -= _UNRELATED * (_UNLIKELY - opposites[pool]).clip(0)
+            # "Rude" may become "friendly", but "romantic" not "sadly".
+            differs = np.array([is_adverb(word) != is_adverb(old) for word in words])
+            merits -= _OTHER_CLASS * (differs & (opposition[pool] < _OPPOSITE / 2))
         nearby = {*split_words(gap.left.casefold())[-3:], *split_words(gap.right.casefold())[:3]}
         read: dict[str, float] = {}
         # The second helping is chosen with what the first taught about the classifier.
@@ -180,6 +190,10 @@ class Replacements:
         guesses = (guesses / max(1e-6, 2 * guesses.std())).clip(-1, 1)
         exact = dict(zip(known, shares, strict=True))
         return np.array([exact.get(w, guess) for w, guess in zip(words, guesses, strict=True)])
+
+
+def is_adverb(word: str) -> bool:
+    return word == "well" or (word.endswith("ly") and len(word) > 4)
 
 
 def _opposite_of(word: str) -> Gap:

@@ -4,9 +4,10 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from cfi_widgets.generators.rewriter.blame import Accuser
-from cfi_widgets.generators.rewriter.clauses import Clause, split_clauses
+from cfi_widgets.generators.rewriter.clauses import Clause, join_sentences, split_clauses
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.moves import Move, Moves
+from cfi_widgets.generators.rewriter.negation import is_negation
 from cfi_widgets.generators.rewriter.ratings import mirror_ratings
 from cfi_widgets.generators.rewriter.reading import Reader
 from cfi_widgets.generators.rewriter.replacements import Replacements
@@ -17,7 +18,7 @@ from cfi_widgets.text.diff import Change
 # A move's score is its merit, plus this for a whole turn of its clause, less this for no blame.
 _TURN = 8.0
 _BLAME = 8.0
-_WILL_DO = 11.0
+_WILL_DO = 15.0
 _RIVAL = 0.8
 _WORDS_TRIED = 3
 _FINALISTS = 3
@@ -27,7 +28,6 @@ _HIDDEN_TURN = 0.4
 _NOISE = 0.02
 # Of the furthest that the classifier leans on a clause.
 _INSISTS = 0.76
-_STUBBORN = 0.9
 _TURNED = 0.92
 
 
@@ -39,9 +39,9 @@ class _Standard(NamedTuple):
     score: float
 
 
-_CLEAR = _Standard(blame=0.65, merit=2.5, score=5.0)
-_WEAKER = _Standard(blame=0.25, merit=2.5, score=2.5)
-_FAINT = _Standard(blame=0.0, merit=3.0, score=0.0)
+_CLEAR = _Standard(blame=0.65, merit=3.0, score=5.0)
+_WEAKER = _Standard(blame=0.25, merit=5.0, score=2.5)
+_FAINT = _Standard(blame=0.0, merit=4.0, score=0.0)
 _ANY = _Standard(blame=0.0, merit=-2.0, score=-4.0)
 
 
@@ -53,6 +53,7 @@ class Revision:
         self._reader = reader
         self._replacements = replacements
         self._moves = moves
+        self._negated: set[Clause] = set()
         clauses = (c for c in split_clauses(draft.original) if any(map(draft.is_free, c.words)))
         # A pair's second segment is most often the claim about its first, so it goes first.
         self._segments = [
@@ -64,6 +65,7 @@ class Revision:
         for accuser in self._segments:
             for clause in (yield from accuser.survey()):
                 yield from self._turn(accuser, clause)
+            yield from self._cut_stubborn(accuser)
             yield from mirror_ratings(
                 self._draft, self._replacements, accuser.segment, accuser.word_scale
             )
@@ -84,19 +86,46 @@ class Revision:
     def _turn(self, accuser: Accuser, clause: Clause) -> Job[None]:
         while (yield from self._step(accuser, clause, _CLEAR)):
             pass
+        if any(map(self._draft.changed, clause.words)) and clause not in self._negated:
+            yield from self._affirm(accuser, clause)
         # "It has very little plot" argues as a whole, though none of its words does.
         while (yield from accuser.insists(clause, _INSISTS)):
             if not (yield from self._step(accuser, clause, _WEAKER)):
                 break
-        if (yield from accuser.insists(clause, _STUBBORN)) and (cut := self._draft.cut(clause)):
+        if (yield from accuser.is_stubborn(clause)) and (cut := self._draft.cut(clause)):
             self._draft.changes.append(cut)
+
+    def _affirm(self, accuser: Accuser, clause: Clause) -> Job[None]:
+        """Take out a negation that a new word now drowns: "I couldn't finish this fine film"."""
+        for index, word in enumerate(clause.words):
+            if is_negation(word.folded) and word.folded != "without":
+                for move in (yield from self._moves.plain(clause, index, 0))[:1]:
+                    parts = [self._draft.clause(clause, more) for more in ((), move.changes)]
+                    now, lean = yield from self._reader.leans(clause.segment, parts)
+                    if lean - now > _NOISE * accuser.clause_scale:
+                        self._draft.changes += move.changes
+
+    def _cut_stubborn(self, accuser: Accuser) -> Job[None]:
+        """A sentence that argues as a whole, and that no move turned, would contradict the rest."""
+        for sentence in join_sentences(accuser.clauses, self._draft.original[accuser.segment]):
+            cut = self._draft.cut(sentence)
+            if cut and (yield from accuser.is_stubborn(sentence)):
+                self._draft.changes.append(cut)
 
     def _step(self, accuser: Accuser, clause: Clause, standard: _Standard) -> Job[bool]:
         """Make the clause's best move, if it meets the standard."""
         (now,) = yield from accuser.leans([clause])
-        if now >= _TURNED * accuser.clause_scale and standard is not _ANY:
+        # After a new "not", turning another word would turn the clause back.
+        if clause in self._negated and standard is not _ANY:
+            return False
+        if now >= _TURNED * accuser.clause_scale and standard not in (_CLEAR, _ANY):
             return False
         suspects = [s for s in (yield from accuser.suspects(clause)) if s.blame >= standard.blame]
+        if standard is not _ANY and len(self._draft.original) == 1:
+            # Two new words side by side seldom read well: "great classic" became "worst bad".
+            suspects = [
+                s for s in suspects if not self._draft.touches_new_word(clause.words[s.index])
+            ]
         tries = [(self._moves.plain, suspect) for suspect in suspects[:_WORDS_TRIED]]
         tries += [(self._moves.bold, suspect) for suspect in suspects[:1]]
         if standard is _FAINT and len(self._draft.original) == 1:
@@ -123,6 +152,8 @@ class Revision:
         if best is None or scores[best] < standard.score:
             return False
         self._draft.changes += best.changes
+        if best.negates:
+            self._negated.add(clause)
         return True
 
     def _press(self, accuser: Accuser, standard: _Standard, confidence: float) -> Job[None]:
