@@ -1,4 +1,5 @@
 import pickle
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -9,13 +10,14 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 from cfi_widgets import Explainer, Rewriter
-from cfi_widgets.generators.rewriter.clauses import split_clauses
+from cfi_widgets.generators.rewriter.clauses import join_sentences, split_clauses
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.negation import affirmations
 from cfi_widgets.generators.rewriter.ratings import mirror_ratings
 from cfi_widgets.generators.word_choice import replaceable_spans
 from cfi_widgets.jobs.driver import finish
 from cfi_widgets.models.masked_model import Gap, MaskedModel
+from cfi_widgets.runs import rows
 from cfi_widgets.text.words import split_words
 from tests import tiny
 
@@ -111,6 +113,51 @@ def test_a_short_clause_is_cut_with_its_punctuation(text, index, expected):
     assert (cut and draft.text([cut])[0]) == expected
 
 
+@pytest.mark.parametrize(
+    ("middle", "is_cut"),
+    [
+        ("It goes on, and (of course) on.", True),
+        ('It goes "on and on" for hours.', True),
+        ("It goes on (and on. And on).", False),
+        ("It stars Mr. Hyde.", False),
+        ("Well... it goes on.", False),
+    ],
+)
+def test_a_sentence_is_cut_whole_or_not_at_all(middle, is_cut):
+    first, last = "We saw it at home on a rainy day.", "We were all in bed by ten that evening."
+    text = f"{first} {middle} {last}"
+    draft = draft_of(text)
+    cuts = map(draft.cut, join_sentences(split_clauses((text,)), text)[1:-1])
+    assert [draft.text([cut])[0] for cut in cuts if cut] == [f"{first} {last}"] * is_cut
+
+
+@pytest.mark.parametrize(("doubt", "is_cut"), [(0.001, True), (0.1, False)])
+def test_a_sentence_that_resists_is_cut_only_if_the_classifier_is_sure_of_it(doubt, is_cut):
+    def stubborn(texts):
+        # No change of one word helps, and a "great" anywhere flips it.
+        is_sentence = [t.startswith("It") and len(t.split()) >= 5 for t in texts]
+        others = np.where(["great" in t for t in texts], 0.999, 0.3)
+        return np.where(is_sentence, doubt, others)
+
+    text = "The plot of this film was dull from the start. It goes on, and on, and on."
+    assert ("goes on" not in lexicon(stubborn).explain(text).counterfactual) == is_cut
+
+
+def test_a_rare_name_is_spared_though_the_classifier_blames_it():
+    def biased(texts):
+        return tiny.lexicon([text.lower().replace("dahmer", "awful") for text in texts])
+
+    found = lexicon(biased).explain("Dahmer was dull. I hated the plot, and Dahmer was bad.")
+    assert found.flipped
+    assert found.counterfactual.count("Dahmer") == 2
+
+
+def test_a_negation_that_denies_nothing_stays():
+    found = lexicon().explain("The plot was not only dull, the music was bad.")
+    assert found.flipped
+    assert "was not only" in found.counterfactual
+
+
 def test_the_steps_of_tigtec_cfi_are_those_of_the_search():
     found = lexicon().explain(REVIEW)
     assert found.details["tigtec"]["order"] == "search"
@@ -179,6 +226,33 @@ def test_a_corpus_gives_what_single_calls_give():
     assert [one.counterfactual for one in corpus] == [
         explainer.explain(text).counterfactual for text in texts
     ]
+
+
+def test_the_rows_of_a_corpus_share_the_batches_of_both_models(monkeypatch):
+    def run(together):
+        monkeypatch.setitem(rows.ROWS_TOGETHER, "cpu", together)
+        calls.clear()
+        corpus = explainer.explain_corpus(texts, methods=["tigtec"], progress=False)
+        return [one.counterfactual for one in corpus], Counter(calls)
+
+    def classifier(texts):
+        calls.append("classifier")
+        return tiny.lexicon(texts)
+
+    def weigh(self, gaps, plain=MaskedModel.weigh):
+        calls.append("masked model")
+        return plain(self, gaps)
+
+    calls = []
+    monkeypatch.setattr(MaskedModel, "weigh", weigh)
+    explainer = lexicon(classifier)
+    texts = [
+        f"The {a} was {b}." for a in ("plot", "cast") for b in ("dull", "bad", "great", "good")
+    ]
+    (alone, calls_alone), (shared, calls_shared) = run(1), run(8)
+    assert shared == alone
+    for model in ("classifier", "masked model"):
+        assert 0 < calls_shared[model] <= calls_alone[model] / 3
 
 
 @pytest.mark.parametrize("target", ["sound", "people"])

@@ -87,7 +87,8 @@ class Accuser:
 
     def is_stubborn(self, clause: Clause) -> Job[bool]:
         """Whether the clause argues so plainly that the text is better without it."""
-        return self.clause_scale >= _SURE and (yield from self.insists(clause, _STRONG))
+        (lean,) = yield from self.leans([clause])
+        return lean <= -_SURE and self._share(lean, self.clause_scale) >= _STRONG
 
     def leans(self, clauses: Sequence[Clause]) -> Job[list[float]]:
         return self._reader.leans(self.segment, [self._draft.clause(c) for c in clauses])

@@ -16,7 +16,7 @@ from cfi_widgets.text.words import space_between
 _BEFORE = regex.compile(r"(?r)(?:\S{1,40}\s*){0,16}$")
 _AFTER = regex.compile(r"(?:\s*[^\s.!?]{1,40}){0,10}\s*[.!?]?")
 _REACH = 300
-_FULL_STOP = regex.compile(r"[.!]+(?=\s|<|$)")
+_FULL_STOP = regex.compile(r"(?:\.|!+)(?=\s|<|$)")
 _ABBREVIATION = regex.compile(r"\b(?:\p{L}|\p{Lu}\p{Ll}|Mrs|vs|\d+)\.$|\.\.$")
 _PLAIN = regex.compile(r"""(?:[\w\s,'’-]|\([\w\s,'’-]+\)|"[\w\s,'’-]+")+""")
 _LONGEST_CUT = 25

@@ -38,6 +38,7 @@ class Rewriter(Generator):
     Example:
         >>> explainer = Explainer(generator=Rewriter())
         >>> explainer.explain("Dull, badly acted and far too long.").counterfactual
+        'Brilliant, well acted and beautiful.'
     """
 
     title = "Rewriter"
