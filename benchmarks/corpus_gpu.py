@@ -1,44 +1,74 @@
-"""IG-CFI over a corpus in shared batches, beside a loop of Captum calls. Needs no download."""
+"""The report of `make gpu`: IG-CFI and the search over a corpus, each beside its peer.
 
-from unittest.mock import patch
+It needs no network and no data. With no GPU it runs narrow models on the CPU.
+"""
 
-import numpy as np
+import platform
+from importlib.metadata import version
+
 import torch
+import transformers
 
-from benchmarks import synthetic
+from benchmarks import random_models, row_overhead, shared_searches
+from benchmarks.counting import counting, in_shared_batches
 from benchmarks.peers import captum_ig
 from benchmarks.timing import start, timed
 from cfi_widgets import Explainer
-from cfi_widgets.models import batching
-from cfi_widgets.runs import rows
+from cfi_widgets.models.placement import product_precision
+from tests import tiny
+
+_PACKAGES = ("torch", "transformers", "tokenizers", "sentence-transformers", "captum", "numpy")
 
 
-def main() -> None:
-    start("A corpus in shared batches")
-    on_gpu = torch.cuda.is_available()
-    model, tokenizer = synthetic.distilbert("cuda" if on_gpu else "cpu")
-    explainer = Explainer(model, tokenizer)
-    pairs = [
-        synthetic.pair(50 + seed % 60, 6, seed) for seed in range(0, 7 * (512 if on_gpu else 24), 7)
-    ]
-    captum_ig(explainer, model, explainer.explain(*pairs[0]))  # Warms up.
-    sizes = []
-    hook = model.classifier.register_forward_hook(lambda _m, _a, logits: sizes.append(len(logits)))
-    # Without a GPU, the CPU is given the batches of a GPU with 16 GB free, to count them.
-    with (
-        patch.dict(rows.ROWS_TOGETHER, cpu=rows.ROWS_TOGETHER["gpu"]),
-        patch.object(batching, "_TOKENS_ON_CPU", 16 * 10**9 // batching._BYTES_A_TOKEN),
-    ):
-        ours, corpus = timed(explainer.explain_corpus, *zip(*pairs, strict=True), progress=False)
-    hook.remove()
+def describe_machine(on_gpu: bool) -> None:
+    print(f"{platform.platform()}, Python {platform.python_version()}")
+    print(", ".join(f"{name} {version(name)}" for name in _PACKAGES))
+    if not on_gpu:
+        print("No GPU was found. These are narrow models on the CPU, given the batches of a GPU")
+        print("with 16 GB free. The counts hold; the seconds say nothing about a GPU.")
+        return
+    free, total = (size / 10**9 for size in torch.cuda.mem_get_info())
+    products = product_precision(torch.device("cuda"))
     print(
-        f"{len(corpus)} pairs: {sum(sizes)} sequences in {len(sizes)} calls of the model, "
-        f"{np.mean(sizes):.1f} a call and at most {max(sizes)}. A loop of Captum calls makes "
-        f"{50 * len(corpus)} in {len(corpus)}."
+        f"CUDA {torch.version.cuda or torch.version.hip}, {free:.1f} of {total:.1f} GB free, "
+        f"products rounded at {products:.0e}. The models are random, of DistilBERT's size."
     )
+
+
+def report_ig(count: int, size: dict[str, int], device: str) -> None:
+    tokenizer = tiny.wordpiece(token_types=False)
+    originals, edited = zip(*row_overhead.made_up_pairs(count), strict=True)
+    model = random_models.classifier(tokenizer, list(originals), size, device)
+    explainer = Explainer(model, tokenizer)
+    with in_shared_batches():
+        warm = explainer.explain_corpus(originals[:4], edited[:4], progress=False)
+        with counting(model) as ours:
+            seconds, corpus = timed(explainer.explain_corpus, originals, edited, progress=False)
+    assert len(corpus) == count, corpus.failures
+    captum_ig(explainer, model, warm[0])
+    with counting(model) as peers:
+        peer_seconds, _ = timed(lambda: [captum_ig(explainer, model, e) for e in corpus])
+    print(
+        f"IG-CFI on {count} pairs of 50 to 110 words\n"
+        f"  a loop of Captum calls: {sum(peers):,} sequences in {len(peers):,} calls, "
+        f"{peer_seconds:.1f} s\n"
+        f"  shared batches: {sum(ours):,} sequences in {len(ours):,} calls, {seconds:.1f} s"
+    )
+    if device != "cpu":
+        print(f"  {peer_seconds / seconds:.1f}x as fast, {count / seconds:.0f} rows a second")
+
+
+def main(rows: int = 128) -> None:
+    start("A corpus in shared batches")
+    transformers.logging.disable_progress_bar()
+    on_gpu = torch.cuda.is_available()
+    size, device = (random_models.FULL_SIZE, "cuda") if on_gpu else (random_models.NARROW, "cpu")
+    describe_machine(on_gpu)
+    report_ig(4 * rows if on_gpu else rows, size, device)
+    shared_searches.report(*shared_searches.made_up(rows, size, device))
+    row_overhead.report(rows)
     if on_gpu:
-        captum, _ = timed(lambda: [captum_ig(explainer, model, result) for result in corpus])
-        print(f"{ours:.1f} s beside {captum:.1f} s: {captum / ours:.1f}x")
+        print(f"At most {torch.cuda.max_memory_allocated() / 10**9:.1f} GB of the GPU were in use.")
     else:
         print("Not measured on a GPU.")
 

@@ -4,7 +4,7 @@ import threading
 from typing import Any
 
 from cfi_widgets.models.encoder import Encoder
-from cfi_widgets.models.masked_model import MaskedModel
+from cfi_widgets.models.masked_model import Fitted, MaskedModel
 from cfi_widgets.models.pretrained import is_name
 
 DEFAULT_MASKED_MODEL = "distilbert/distilbert-base-uncased"
@@ -53,7 +53,7 @@ class LanguageModels:
 
     def _load(self, role: str, kind: Any, device: str | None) -> Any:
         source = self.sources[role]
-        key = role, device if is_name(source) else None
+        key = role, device if is_name(source) or isinstance(source, Fitted) else None
         with self._lock:
             if key not in self._loaded:
                 self._loaded[key] = kind(source, device)

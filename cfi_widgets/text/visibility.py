@@ -13,15 +13,22 @@ def mark_seen(diff: Diff, tokenize: Tokenize | None) -> Diff:
     """Set `seen` on each change. With no tokenizer, every difference is seen."""
     if tokenize is None or not diff.changes:
         return diff
-    # Each change is tried in both texts, so that swapping them gives the same verdict.
+    # Words that differ on their own settle most changes, and cost far less than their context.
+    seen = _differ((_words_touched(diff, change) for change in diff.changes), tokenize)
+    if all(seen):
+        return _with_seen(diff, seen)
+    # The others are tried in both texts, so that swapping them gives the same verdict.
     edited, spans = diff.splice(diff.changes)
-    seen = _alters_tokens(
-        ((diff.original[c.segment], c.start, c.end, c.text) for c in diff.changes), tokenize
-    )
     doubts = {i: c for i, c in enumerate(diff.changes) if not seen[i]}
-    undone = ((edited[c.segment], *spans[i], diff.replaced(c)) for i, c in doubts.items())
-    for i, verdict in zip(doubts, _alters_tokens(undone, tokenize), strict=True):
-        seen[i] = verdict
+    windows = []
+    for i, change in doubts.items():
+        windows += [
+            _in_context(diff.original[change.segment], change.start, change.end, change.text),
+            _in_context(edited[change.segment], *spans[i], diff.replaced(change)),
+        ]
+    verdicts = _differ(windows, tokenize)
+    for i, done, undone in zip(doubts, verdicts[::2], verdicts[1::2], strict=True):
+        seen[i] = done or undone
 
     marked = _with_seen(diff, seen)
     if all(seen):
@@ -35,6 +42,8 @@ def mark_seen(diff: Diff, tokenize: Tokenize | None) -> Diff:
 
 
 def _with_seen(diff: Diff, seen: list[bool]) -> Diff:
+    if seen == [change.seen for change in diff.changes]:
+        return diff
     changes = (
         Change(c.segment, c.start, c.end, c.text, s, c.on)
         for c, s in zip(diff.changes, seen, strict=True)
@@ -42,11 +51,25 @@ def _with_seen(diff: Diff, seen: list[bool]) -> Diff:
     return Diff(diff.original, tuple(changes))
 
 
-def _alters_tokens(trials: Iterable[tuple[str, int, int, str]], tokenize: Tokenize) -> list[bool]:
-    windows = []
-    for text, start, end, replacement in trials:
-        left, right = text[max(0, start - _CONTEXT) : start], text[end : end + _CONTEXT]
-        windows += [left + text[start:end] + right, left + replacement + right]
-    distinct = list(dict.fromkeys(windows))
-    ids = dict(zip(distinct, tokenize(distinct), strict=True)) if distinct else {}
-    return [ids[old] != ids[new] for old, new in zip(windows[::2], windows[1::2], strict=True)]
+def _in_context(text: str, start: int, end: int, replacement: str) -> tuple[str, str]:
+    left, right = text[max(0, start - _CONTEXT) : start], text[end : end + _CONTEXT]
+    return left + text[start:end] + right, left + replacement + right
+
+
+def _words_touched(diff: Diff, change: Change) -> tuple[str, str]:
+    """Both versions of a change, less the words around it that are the same in both."""
+    text = diff.original[change.segment]
+    versions = _in_context(text, change.start, change.end, change.text)
+    old, new = (version.split(" ") for version in versions)
+    while old and new and old[0] == new[0]:
+        del old[0], new[0]
+    while old and new and old[-1] == new[-1]:
+        del old[-1], new[-1]
+    return " ".join(old).strip(), " ".join(new).strip()
+
+
+def _differ(pairs: Iterable[tuple[str, str]], tokenize: Tokenize) -> list[bool]:
+    listed = list(pairs)
+    distinct = list(dict.fromkeys(text for pair in listed for text in pair))
+    ids = dict(zip(distinct, tokenize(distinct), strict=True))
+    return [ids[old] != ids[new] for old, new in listed]

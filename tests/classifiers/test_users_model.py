@@ -5,6 +5,7 @@ from contextlib import nullcontext
 
 import pytest
 import torch
+from torch.multiprocessing.reductions import StorageWeakRef
 
 from cfi_widgets import Explainer
 from tests import tiny
@@ -95,6 +96,59 @@ def test_training_the_model_between_calls_is_seen():
     assert after.p_original == pytest.approx(tiny.plain_probabilities(model, tokenizer, PAIR[0])[1])
     with pytest.raises(ValueError, match="predicts otherwise"):
         explainer.show(before)
+
+
+def with_lora(model):
+    from peft import LoraConfig, inject_adapter_in_model
+
+    inject_adapter_in_model(LoraConfig(target_modules=["value"], init_lora_weights=False), model)
+
+
+def take_a_step(model):
+    model(torch.tensor([[2, 7, 3]])).logits[0, 0].backward()
+    torch.optim.SGD(model.parameters(), lr=0.1).step()
+
+
+CHANGES = {
+    "a step": take_a_step,
+    "new data": lambda model: setattr(model.classifier.weight, "data", torch.randn(2, 16)),
+    "a new weight": lambda m: setattr(
+        m.classifier, "weight", torch.nn.Parameter(torch.rand(2, 16))
+    ),
+    "a new module": lambda model: setattr(model.bert.pooler, "dense", torch.nn.Linear(16, 16)),
+    "a layer less": lambda model: model.bert.encoder.layer.pop(-1),
+    "assigned": lambda model: model.load_state_dict(
+        {key: value * 2 for key, value in model.state_dict().items()}, assign=True
+    ),
+    "a hook": lambda model: model.classifier.register_forward_hook(lambda _m, _a, out: out * 3),
+    "a setting": lambda model: setattr(model.bert.embeddings.LayerNorm, "eps", 1.0),
+    "a buffer": lambda model: model.bert.embeddings.position_ids.add_(1),
+    "an adapter": with_lora,
+    "half": lambda model: model.half(),
+    "double": lambda model: model.to(torch.float64),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_model_that_is_changed_between_calls_is_explained_as_it_is_now(change):
+    model, tokenizer = tiny.build()
+    explainer = Explainer(model, tokenizer)
+    before = explainer.explain(*PAIR, target=1, max_passes=6)
+    CHANGES[change](model)
+    after = explainer.explain(*PAIR, target=1, max_passes=6)
+    fresh = Explainer(model, tokenizer).explain(*PAIR, target=1, max_passes=6)
+    assert after.scores == fresh.scores != before.scores
+    plain = tiny.plain_probabilities(model.eval(), tokenizer, PAIR[0])[1]
+    assert after.p_original == pytest.approx(plain, abs=5e-3 if change == "half" else 1e-5)
+
+
+def test_moving_the_model_frees_its_old_weights():
+    model, tokenizer = tiny.build()
+    explainer = Explainer(model, tokenizer)
+    explainer.explain(*PAIR)
+    old = [StorageWeakRef(weight.untyped_storage()) for weight in model.parameters()]
+    model.double()
+    assert all(storage.expired() for storage in old)
 
 
 def test_out_of_memory_halves_the_batch_and_says_what_to_do_at_one():

@@ -18,6 +18,9 @@ from cfi_widgets.generators.tigtec.fitting import fine_tune
 from cfi_widgets.generators.tigtec.procedure import search_for
 from cfi_widgets.generators.tigtec.settings import Settings
 from cfi_widgets.jobs.requests import Job
+from cfi_widgets.models.batching import choose_device
+from cfi_widgets.models.masked_model import Fitted
+from cfi_widgets.models.placement import check_not_moved
 from cfi_widgets.text.segments import as_segments, as_text_list
 
 
@@ -77,6 +80,7 @@ class TIGTEC(Generator):
         learning_rate: float = 5e-5,
         seed: int = 0,
         progress: bool = True,
+        device: str | None = None,
     ) -> "TIGTEC":
         """Fine-tune a copy of the masked model, so that it proposes the words of your own texts.
 
@@ -87,9 +91,12 @@ class TIGTEC(Generator):
             learning_rate: The optimizer's learning rate.
             seed: Makes the training repeatable.
             progress: Whether to show a progress bar.
+            device: Where to train a masked model that was given by name, such as "cuda:1". The
+                default is a GPU if there is one. A loaded model is trained where it is.
 
         Returns:
-            A new `TIGTEC` with the same settings. This one is unchanged.
+            A new `TIGTEC` with the same settings. This one is unchanged. Its masked model goes
+            to the device of the classifier that it is used with.
 
         Example:
             >>> fitted = TIGTEC().fit(["The jokes fall flat.", "A tender, funny film."], epochs=1)
@@ -104,13 +111,14 @@ class TIGTEC(Generator):
             "learning_rate": check_number("learning_rate", learning_rate),
             "seed": check_count("seed", seed, least=0),
         }
-        masked = self.models.masked_model(None)
+        masked = self.models.masked_model(device and str(choose_device(device)))
+        check_not_moved(masked.model, device)
         model = fine_tune(masked, parts, progress=progress, **options)
         # A checkpoint tells generators apart by name.
         lesson = zlib.crc32(repr((parts, options)).encode())
         model.name_or_path = f"{model.name_or_path} (fine-tuned, {lesson:08x})".strip()
         return TIGTEC(
-            masked_model=(model, masked.tokens.tokenizer),
+            masked_model=Fitted(model, masked.tokens.tokenizer),
             encoder=self.models.sources["encoder"],
             **asdict(self._settings),
         )
