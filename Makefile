@@ -3,7 +3,7 @@ BIN := .venv/bin
 VENV := .venv/.installed
 NODE := js/node_modules/.package-lock.json
 
-.PHONY: demo test test-slow test-hosts bench lint format bundle chromium
+.PHONY: demo test test-slow test-hosts bench gpu lint format bundle chromium
 
 demo: $(VENV)
 	$(BIN)/jupyter lab notebooks/quickstart.ipynb $(if $(filter 0,$(shell id -u)),--allow-root)
@@ -22,6 +22,12 @@ bench: $(VENV) chromium
 	for name in speed latency corpus_gpu memory large_corpus; do \
 		$(BIN)/python -m benchmarks.$$name || exit; \
 	done
+
+# The report is printed even if a test fails, since that is when it is wanted.
+gpu: export HF_HUB_OFFLINE = 1
+gpu: $(VENV)
+	$(BIN)/pytest --quiet --disable-warnings tests/classifiers/test_devices.py; tests=$$?; \
+	CFI_DATA= $(BIN)/python -m benchmarks.corpus_gpu && exit $$tests
 
 lint: $(VENV) $(NODE)
 	$(BIN)/ruff check .

@@ -22,11 +22,16 @@ NARROW = {"dim": 8, "hidden_dim": 8, "n_heads": 1}
 _SPREAD = 3.0
 
 
-def classifier(tokenizer, texts: list[str], size: dict[str, int], device: str = "cpu"):
-    """It gives each of its two labels to half of the texts."""
+def classifier(tokenizer, texts: list[str], size: dict[str, int], device="cpu", *, smooth=True):
+    """It gives each of its two labels to half of the texts.
+
+    Trained positions are `smooth`. Random ones make a rough path of every insertion, but without
+    them a search's choice between two equal words would be left to rounding.
+    """
     model = _built(DistilBertForSequenceClassification, tokenizer, size).to(device)
     inputs = tokenizer(texts[:32], padding=True, truncation=True, max_length=512)
     with torch.no_grad():
+        model.get_position_embeddings().weight *= 0.02 if smooth else 1
         margins = model(**inputs.convert_to_tensors("pt").to(device)).logits.diff()
         model.classifier.weight *= _SPREAD / margins.std()
         model.classifier.bias[0] += _SPREAD / margins.std() * margins.median()

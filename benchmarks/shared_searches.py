@@ -28,7 +28,7 @@ def made_up(count: int, size: dict[str, int], device: str) -> tuple[Explainer, l
         masked_model=(random_models.masked_model(tokenizer, size, device), tokenizer),
         encoder=random_models.encoder(tokenizer, size, device),
     )
-    model = random_models.classifier(tokenizer, texts, size, device)
+    model = random_models.classifier(tokenizer, texts, size, device, smooth=False)
     return Explainer(model, tokenizer, generator=generator), texts
 
 

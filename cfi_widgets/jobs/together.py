@@ -1,5 +1,6 @@
 """Drive many jobs at once, so that their requests share batches."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -19,6 +20,7 @@ def finish_together(
     """Each job's result or error as it ends, with up to `width` jobs under way."""
     waiting = iter(jobs)
     runs: dict[K, Run[T]] = {}
+    turns_waited: Counter[K] = Counter()
     while True:
         runs.update((key, Run(job)) for key, job in islice(waiting, width - len(runs)))
         if not runs:
@@ -31,8 +33,12 @@ def finish_together(
                     by_work.setdefault(request.work, {})[key] = request
             except Exception as error:
                 errors[key] = error
-        for requests in by_work.values():
+        turns_waited.update(runs.keys())
+        if by_work:
+            # One kind of work a turn, so that the jobs which it frees join the others' batches.
+            requests = max(by_work.values(), key=lambda asked: sum(turns_waited[k] for k in asked))
             for key, answers in zip(requests, _answers(list(requests.values())), strict=True):
+                del turns_waited[key]
                 try:
                     if isinstance(answers, Exception):
                         raise answers
@@ -41,6 +47,7 @@ def finish_together(
                     errors[key] = error
         for key in [key for key, run in runs.items() if run.done or key in errors]:
             run = runs.pop(key)
+            del turns_waited[key]
             yield key, errors.get(key) or run.result
 
 

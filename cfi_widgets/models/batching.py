@@ -57,6 +57,11 @@ def tokens_in_a_batch(device: torch.device) -> int:
     return min(_TOKENS_ON_GPU, (torch.cuda.mem_get_info(device)[0] + idle) // _BYTES_A_TOKEN)
 
 
+def has_room_to_spare(device: str | None) -> bool:
+    """Whether a few more texts in a batch cost less than another call."""
+    return tokens_in_a_batch(torch.device(device or "cpu")) > _SMALL_BATCH
+
+
 class Batcher:
     """Runs items in batches of like length, and halves the batches when memory runs out."""
 

@@ -33,6 +33,8 @@ def padded(rows: Sequence[list[int]], fill: Any, device: Any) -> Tensor:
 
 def softmax_log_odds(logits: Tensor) -> Tensor:
     """log(p / (1 − p)) of each row's softmax, with no probability to saturate."""
+    if logits.shape[1] == 2:
+        return logits - logits.flip(1)
     # Only the top class can hold nearly all the mass, so only it needs its own sum.
     is_top = torch.zeros_like(logits, dtype=torch.bool).scatter(1, logits.argmax(1, True), True)
     of_top = logits - logits.masked_fill(is_top, -torch.inf).logsumexp(1, keepdim=True)

@@ -1,6 +1,7 @@
 """Tell the changes that a tokenizer can see from those that it cannot."""
 
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 
 from cfi_widgets.text.diff import Change, Diff
 
@@ -31,7 +32,7 @@ def mark_seen(diff: Diff, tokenize: Tokenize | None) -> Diff:
         seen[i] = done or undone
 
     marked = _with_seen(diff, seen)
-    if all(seen):
+    if _stand_apart(diff, [change for change in marked.changes if not change.seen]):
         return marked
     # Changes that are invisible one by one can be visible together.
     with_edits = marked.apply(range(len(marked.edit_changes)))
@@ -39,6 +40,18 @@ def mark_seen(diff: Diff, tokenize: Tokenize | None) -> Diff:
     if tokenize(list(with_edits)) == tokenize(list(whole)):
         return marked
     return _with_seen(diff, [True] * len(seen))
+
+
+def _stand_apart(diff: Diff, changes: list[Change]) -> bool:
+    """Whether each has whole words around it that none of the others touches."""
+    for change in changes:
+        text = diff.original[change.segment]
+        start, end = change.start - _CONTEXT, change.end + _CONTEXT
+        if start > 0 and " " not in text[start : change.start]:
+            return False
+        if end < len(text) and " " not in text[change.end : end]:
+            return False
+    return all(a.segment != b.segment or a.end + _CONTEXT < b.start for a, b in pairwise(changes))
 
 
 def _with_seen(diff: Diff, seen: list[bool]) -> Diff:

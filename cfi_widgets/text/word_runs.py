@@ -1,11 +1,12 @@
 """Find the runs of words that differ between two texts."""
 
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq, Levenshtein, MatchingBlock
 
-from cfi_widgets.text.words import Span, word_spans
+from cfi_widgets.text.words import Span, spaces_and_words
 
 _STRAY_WORD_LENGTH = 3
 
@@ -44,15 +45,14 @@ class Words:
     """A text's words. `codes` numbers them whatever their case, and is shared by two texts."""
 
     def __init__(self, text: str, codes: dict[str, int]) -> None:
-        spans = word_spans(text)
-        self.text = text
-        self.count = len(spans)
         # An empty last word lets trailing space be the space before a word like any other.
-        self.spans = [*spans, (len(text), len(text))]
-        self.words = [text[start:end] for start, end in self.spans]
+        parts = [*spaces_and_words(text), ""]
+        edges = list(accumulate(map(len, parts)))
+        self.text = text
+        self.spaces, self.words = parts[::2], parts[1::2]
+        self.count = len(self.words) - 1
+        self.spans = list(zip(edges[::2], edges[1::2], strict=True))
         self.codes = [codes.setdefault(word.casefold(), len(codes)) for word in self.words[:-1]]
-        ends = [0, *(end for _, end in self.spans)]
-        self.spaces = [text[end:start] for end, (start, _) in zip(ends, self.spans, strict=False)]
 
     def end_before(self, index: int) -> int:
         return self.spans[index - 1][1] if index else 0

@@ -1,5 +1,7 @@
 """Split a text into words by character offsets."""
 
+import re
+
 import regex
 
 Span = tuple[int, int]
@@ -9,6 +11,9 @@ _LETTER = rf"[[\p{{L}}\p{{N}}_]--[{_UNSPACED}]]"
 _RUN = rf"{_LETTER}[{_LETTER}\p{{M}}]*"
 # Whatever is no run of letters is one word a grapheme: punctuation, an emoji, a Chinese character.
 _WORD = regex.compile(rf"{_RUN}(?:['’\u200c\u200d]{_RUN})*|(?![\s\x1c-\x1f])\X", regex.V1)
+_KEPT_WORD = regex.compile(f"({_WORD.pattern})", regex.V1)
+# The same words in ASCII, which Python's own engine finds several times as fast.
+_KEPT_ASCII_WORD = re.compile(r"(\w+(?:'\w+)*|[^\s\x1c-\x1f])", re.ASCII)
 _STARTS_WITH_LETTER = regex.compile(_LETTER, regex.V1)
 _TAKES_NO_SPACE_BEFORE = regex.compile(rf"[\s.,;:!?%…،؛؟。，、！？\p{{Pe}}\p{{Pf}}{_UNSPACED}]")
 _TAKES_NO_SPACE_AFTER = regex.compile(rf"[\s。，、！？\p{{Ps}}\p{{Pi}}{_UNSPACED}]")
@@ -21,6 +26,11 @@ SEAM = 32
 
 def word_spans(text: str) -> list[Span]:
     return [match.span() for match in _WORD.finditer(text)]
+
+
+def spaces_and_words(text: str) -> list[str]:
+    """The two in turn. The first and the last are spaces, and any space may be empty."""
+    return (_KEPT_ASCII_WORD if text.isascii() else _KEPT_WORD).split(text)
 
 
 def split_words(text: str) -> list[str]:

@@ -67,7 +67,7 @@ def test_later_batches_copy_nothing_and_walk_nothing(family):
     # To find the device, a walk stops at the first weight.
     prefixes = [call.args[2] for call in walks.call_args_list if len(call.args) > 2]
     assert not [prefix for prefix in prefixes if ".1." in prefix]
-    assert not [call for call in signatures.call_args_list if inspect.ismethod(call.args[0])]
+    assert "forward" not in [call.args[0].__name__ for call in signatures.call_args_list]
 
 
 @pytest.mark.parametrize("family", ["bert", "xlnet", "bart", "llama"])
@@ -131,7 +131,7 @@ def test_attention_in_one_batch_is_that_of_each_text_alone(family):
         inputs = tokenizer(text, return_tensors="pt")
         with torch.no_grad():
             last = model(**inputs, output_attentions=True).attentions[-1]
-        row = last[0, :, -1 if family == "gpt2" else 0].mean(0)
+        row = last[0, :, -1 if family == "gpt2" else 0].mean(0).numpy()
         assert weights[-1] == pytest.approx(row[inputs.char_to_token(len(text) - 1)], abs=1e-5)
 
 
@@ -153,7 +153,10 @@ def test_shared_searches_take_few_calls_and_find_the_same():
     explainer, texts = shared_searches.made_up(32, random_models.NARROW | {"n_layers": 1}, "cpu")
     alone, shared = shared_searches.both_ways(explainer, texts)
     assert shared.calls < alone.calls / 8
-    for a, b in zip(alone.corpus, shared.corpus, strict=True):
+    # With a CPU's batches, a search tries its words one by one.
+    on_cpu = explainer.explain_corpus(texts[:8], methods=["tigtec"], progress=False)
+    assert max(len(found.edits) for found in on_cpu) > 1
+    for a, b in zip([*alone.corpus, *on_cpu], [*shared.corpus] * 2, strict=False):
         assert (b.diff, b.details) == (a.diff, a.details)
         assert b.scores["tigtec"] == pytest.approx(a.scores["tigtec"], abs=1e-4)
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from cfi_widgets import Explainer
+from cfi_widgets import TIGTEC, Explainer
 from cfi_widgets.models import batching, onednn
 from tests import tiny
 
@@ -33,6 +33,41 @@ def test_a_gpu_finds_the_counterfactuals_of_the_cpu(bert):
     on_gpu = Explainer(model.cuda(), tokenizer, generator=tiny.generator())
     found, expected = (scores(e, "tigtec", None, max_passes=300) for e in (on_gpu, bert))
     assert found == pytest.approx(expected, abs=1e-3)
+
+
+@needs_gpu
+@pytest.mark.parametrize("arithmetic", ["float32", "tf32", "float16", "bfloat16", "autocast"])
+def test_a_gpu_shares_batches_in_any_arithmetic(arithmetic):
+    model, tokenizer = tiny.build()
+    expected = scores(Explainer(model, tokenizer))
+    model.to("cuda", getattr(torch, arithmetic) if "16" in arithmetic else torch.float32)
+    torch.set_float32_matmul_precision("high" if arithmetic == "tf32" else "highest")
+    try:
+        with torch.autocast("cuda", enabled=arithmetic == "autocast"):
+            explainer = Explainer(model, tokenizer)
+            assert scores(explainer) == pytest.approx(expected, abs=0.05)
+    finally:
+        torch.set_float32_matmul_precision("highest")
+    assert explainer._classifier._habits.ignores_padding
+    assert explainer._classifier.gradients._can_share
+
+
+@needs_gpu
+def test_a_model_that_moves_to_a_gpu_is_followed():
+    model, tokenizer = tiny.build()
+    explainer = Explainer(model, tokenizer)
+    expected = scores(explainer)
+    model.cuda()
+    assert scores(explainer) == pytest.approx(expected, abs=0.01)
+
+
+@needs_gpu
+def test_a_masked_model_is_fitted_on_a_gpu(tmp_path):
+    tiny.generator().save(tmp_path)
+    named = TIGTEC(masked_model=tmp_path, encoder=tiny.bag_of_words)
+    fitted = named.fit(ORIGINALS * 8, device="cuda", progress=False)
+    assert fitted.models.masked_model(None).model.device.type == "cuda"
+    assert len(scores(Explainer(*tiny.build(), generator=fitted), "tigtec", None, max_passes=300))
 
 
 def test_batches_follow_the_memory_that_a_gpu_has_to_spare(monkeypatch):

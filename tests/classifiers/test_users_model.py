@@ -122,22 +122,25 @@ CHANGES = {
     ),
     "a hook": lambda model: model.classifier.register_forward_hook(lambda _m, _a, out: out * 3),
     "a setting": lambda model: setattr(model.bert.embeddings.LayerNorm, "eps", 1.0),
-    "a buffer": lambda model: model.bert.embeddings.position_ids.add_(1),
+    "a buffer": lambda model: setattr(
+        model.bert.embeddings, "position_ids", torch.arange(1, 65)[None]
+    ),
     "an adapter": with_lora,
     "half": lambda model: model.half(),
     "double": lambda model: model.to(torch.float64),
 }
 
 
+@pytest.mark.filterwarnings("ignore:IG-CFI")
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_model_that_is_changed_between_calls_is_explained_as_it_is_now(change):
     model, tokenizer = tiny.build()
     explainer = Explainer(model, tokenizer)
-    before = explainer.explain(*PAIR, target=1, max_passes=6)
+    before = explainer.explain(*PAIR, target=1, methods=["ig"], max_passes=6)
     CHANGES[change](model)
-    after = explainer.explain(*PAIR, target=1, max_passes=6)
-    fresh = Explainer(model, tokenizer).explain(*PAIR, target=1, max_passes=6)
-    assert after.scores == fresh.scores != before.scores
+    after = explainer.explain(*PAIR, target=1, methods=["ig"], max_passes=6)
+    fresh = Explainer(model, tokenizer).explain(*PAIR, target=1, methods=["ig"], max_passes=6)
+    assert after == fresh != before
     plain = tiny.plain_probabilities(model.eval(), tokenizer, PAIR[0])[1]
     assert after.p_original == pytest.approx(plain, abs=5e-3 if change == "half" else 1e-5)
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from cfi_widgets.text.align import align
 from cfi_widgets.text.pieces import cut_into_pieces
-from cfi_widgets.text.words import split_words
+from cfi_widgets.text.words import spaces_and_words, split_words, word_spans
 from tests import strategies, tiny
 
 
@@ -108,3 +108,12 @@ def test_past_the_bound_the_middle_is_one_edit_with_a_warning():
 def test_a_long_text_with_few_changes_is_still_aligned_word_by_word():
     middle = " ".join(f"w{i}" for i in range(12_000))
     assert changes(f"a {middle} b", f"c {middle} d") == [("a", "c"), ("b", "d")]
+
+
+@given(
+    st.text(st.sampled_from("a7_' \r\n") | st.characters(max_codepoint=127)) | strategies.texts()
+)
+def test_spaces_and_words_make_up_the_text(text):
+    parts = spaces_and_words(text)
+    assert "".join(parts) == text
+    assert parts[1::2] == [text[start:end] for start, end in word_spans(text)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 import torch
@@ -132,14 +133,14 @@ def _gate_tokens(model: Any, stream: Stream, *, fade: bool = False) -> None:
         return
     for table in parts_named(model, *_LEARNED_POSITIONS):
         if isinstance(table, nn.Embedding):
-            _move_learned_positions(table, stream)
+            vars(table)["forward"] = partial(_learned_positions, table, stream)
     for rotary in parts_named(model, "rotary_emb"):
         rotary.register_forward_hook(
             lambda _m, _a, waves: tuple(rows_at(wave[0], stream.positions) for wave in waves)
         )
 
 
-def _move_learned_positions(table: nn.Embedding, stream: Stream) -> None:
+def _learned_positions(table: nn.Embedding, stream: Stream, *_args: Any, **_kwargs: Any) -> Tensor:
     weight = weight_of(table)
     rows = weight[position_offset(table) :]
     if table.padding_idx is None:
@@ -152,4 +153,4 @@ def _move_learned_positions(table: nn.Embedding, stream: Stream) -> None:
         embeddings = counted + pad[..., None].to(rows.device) * (
             weight[table.padding_idx] - counted
         )
-    vars(table)["forward"] = lambda *_args, **_kwargs: embeddings.to(rows.dtype)
+    return embeddings.to(rows.dtype)

@@ -229,5 +229,8 @@ def _columns(old: _Regions, new: _Regions, spare_gate: int) -> NDArray[np.int64]
 def _table(tokens: Located) -> NDArray[np.int64]:
     """Its last column, which `_ABSENT` picks, is a token that is not read."""
     table = np.zeros((3, len(tokens.ids) + 1), dtype=np.int64)
-    table[:, :-1] = tokens.ids, tokens.token_types, tokens.read
+    table[0, :-1] = tokens.ids
+    # Looking over a list is far quicker than converting it.
+    table[1, :-1] = tokens.token_types if any(tokens.token_types) else 0
+    table[2, :-1] = all(tokens.read) or tokens.read
     return table

@@ -16,6 +16,7 @@ from cfi_widgets.generators.tigtec.importance import by_attention, by_presence
 from cfi_widgets.generators.tigtec.settings import Settings
 from cfi_widgets.generators.word_choice import is_grammar_word
 from cfi_widgets.jobs.requests import Job
+from cfi_widgets.models.batching import has_room_to_spare
 from cfi_widgets.models.masked_model import MaskedModel
 from cfi_widgets.text.diff import Change, Diff
 from cfi_widgets.text.segments import Place, Segments, with_segment
@@ -64,6 +65,7 @@ class Search:
         self._passes = passes
         self._masked_model = masked_model
         self._cost = cost
+        self._has_room = has_room_to_spare(passes.classifier.device)
         head = passes.classifier.head
         # A margin on top of a high threshold must still leave something to reach.
         self.needed = min(head.bar(target) + settings.margin, max(0.999, head.bar(target)))
@@ -152,18 +154,24 @@ class Search:
             return []
         share = (until - self.spent) // len(beam)
         if self.settings.exhaustive:
-            return (yield from self._expand(parent, beam, avoid, share))
+            return [group for group, _ in (yield from self._expand(parent, beam, avoid, share))]
+        # Most searches end at their first words. After those, only the last step stops early.
+        at_once = len(beam) if parent.swaps and self._has_room else 1
         groups: list[list[Candidate]] = []
-        for word in beam:
-            groups += yield from self._expand(parent, [word], avoid, share)
-            if any(self.accepts(child.log_odds) for child in groups[-1]):
-                break
+        for first in range(0, len(beam), at_once):
+            tried = yield from self._expand(parent, beam[first : first + at_once], avoid, share)
+            for i, (group, _) in enumerate(tried):
+                groups.append(group)
+                if any(self.accepts(child.log_odds) for child in group):
+                    # The words after it do not count, so that every device gives one result.
+                    self.spent -= sum(passes for _, passes in tried[i + 1 :])
+                    return groups
         return groups
 
     def _expand(
         self, parent: Candidate, beam: list[Place], avoid: Collection[str], share: int
-    ) -> Job[list[list[Candidate]]]:
-        """`share` is the passes that each word may take."""
+    ) -> Job[list[tuple[list[Candidate], int]]]:
+        """Each word's children, and the passes that they took, which are at most `share`."""
         text, places = self._text(parent.swaps), _moved(beam, parent.swaps)
         screens = not self.settings.exhaustive and share > 2 * _FINALISTS
         topk = min(self.settings.topk, share - _FINALISTS * screens)
@@ -171,6 +179,7 @@ class Search:
         proposals = yield from propose(
             self._masked_model, text, places, topk, tokenize, _STAGE, avoid
         )
+        screened = [len(words) * screens for words in proposals]
         if screens:
             proposals = yield from self._screen(text, places, proposals)
         trials = [
@@ -178,7 +187,10 @@ class Search:
             for word, words in zip(beam, proposals, strict=True)
         ]
         scored = iter((yield from self._score([swaps for group in trials for swaps in group])))
-        return [[next(scored) for _ in group] for group in trials]
+        return [
+            ([next(scored) for _ in group], passes + len(group))
+            for group, passes in zip(trials, screened, strict=True)
+        ]
 
     def _screen(
         self, text: Segments, places: list[Place], proposals: list[list[str]]
