@@ -95,7 +95,7 @@ class Tokens:
             for i, text in enumerate(alike):
                 found[text] = reading = Reading({k: rows[i] for k, rows in columns}, encodings[i])
                 self._remember(text, reading)
-        return [reading for text in texts if (reading := found[text])]
+        return [known for text in texts if (known := found[text])]
 
     def _remember(self, text: Segments, reading: Reading) -> None:
         """Only a text that is under the limit reads the same whether it is cut or not."""
