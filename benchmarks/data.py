@@ -25,6 +25,11 @@ def human_pairs(split: str) -> list[tuple[str, str]]:
     return pairs(f"human_imdb_{split}.tsv")
 
 
+def long_pairs() -> list[tuple[str, str]]:
+    """The first twenty of typical length. The integration was tuned on the training split."""
+    return [pair for pair in human_pairs("dev") if 150 <= len(pair[0].split()) <= 260][:20]
+
+
 def reviews(split: str, count: int) -> list[str]:
     rows = pd.read_csv(folder() / "imdb_short.csv")
     return rows[rows["split"] == split].sample(frac=1, random_state=0)["text"].head(count).tolist()

@@ -1,47 +1,102 @@
-"""From an edit in a real JupyterLab to the new prediction, beside one plain forward pass."""
+"""From an edit in a real JupyterLab to the prediction and to first scores, in forward passes."""
 
 import tempfile
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 from playwright.sync_api import expect
 
+from benchmarks.data import long_pairs
 from benchmarks.timing import start
+from cfi_widgets.models import onednn
 from tests.browser.actions import button
 from tests.browser.lab import SLOW_MS, running_chromium, running_lab
 
 SETUP = """
-import torch
+import warnings
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
-from benchmarks.data import MODEL, human_pairs
+from benchmarks.data import MODEL, long_pairs
+from benchmarks.long_pairs import forward_seconds
+from benchmarks.peers import plain_kernels
 from benchmarks.speed import mid_length
-from benchmarks.timing import timed
 from cfi_widgets import Explainer
 
+warnings.simplefilter("ignore")
 model = AutoModelForSequenceClassification.from_pretrained(MODEL)
 tokenizer = AutoTokenizer.from_pretrained(MODEL)
 passes = []
 model.classifier.register_forward_hook(lambda *_: passes.append(1))
-w = Explainer(model, tokenizer).show(*next(mid_length(tokenizer, "dev")))
-forward = torch.no_grad()(lambda: model(**tokenizer(w.counterfactual, return_tensors="pt")))
+explainer = Explainer(model, tokenizer)
+"""
+# Findings come after all that is timed here, and would take most of the benchmark's time.
+SHORT_PAIR = """
+from cfi_widgets.widgets.editor.follow_up import FollowUp
+FollowUp.verifies = False
+w = explainer.show(*next(mid_length(tokenizer, "dev")))
 w
 """
-# The text and the prediction arrive in one message, so the new word marks the moment.
-CLICK_AND_WAIT = """(replace, word) => new Promise((resolve) => {
-    const diff = replace.getRootNode().querySelector(".diff"), before = performance.now();
-    const check = () => diff.textContent.includes(word) && resolve(performance.now() - before);
+# So would the final scores. The budget does not change the first passes.
+LONG_PAIR = "w = explainer.show(*long_pairs()[{number}], max_passes=6)\nw"
+FORWARD = "forward_seconds(model, tokenizer, w.counterfactual)"
+CLICK_AND_WAIT = """(button, [selector, text]) => new Promise((resolve) => {
+    const part = button.getRootNode().querySelector(selector), before = performance.now();
+    const check = () => part.textContent.includes(text) && resolve(performance.now() - before);
     const everything = { subtree: true, childList: true, characterData: true };
-    new MutationObserver(check).observe(diff, everything);
-    replace.click();
+    new MutationObserver(check).observe(part, everything);
+    button.click();
 })"""
 WORDS = ["splendid", "dreary", "gripping", "clumsy", "tender", "hollow", "vivid", "stale", "witty"]
 
 
-def main() -> None:
-    def wait_until_idle():
-        while notebook.python("w._activity['working']"):
-            notebook.page.wait_for_timeout(300)
+def wait_until_idle(notebook) -> None:
+    while notebook.python("w._activity['working']"):
+        notebook.page.wait_for_timeout(300)
 
+
+def edit_to_prediction(notebook) -> None:
+    card, edits, forwards = notebook.show(SETUP + SHORT_PAIR), [], []
+    for word in WORDS:
+        card.locator(".change").first.click()
+        expect(card.get_by_text("Suggestions, with")).to_be_visible()
+        card.get_by_role("textbox", name="New word").fill(word)
+        wait_until_idle(notebook)
+        forwards.append(1000 * notebook.python(FORWARD))
+        # The text and the prediction arrive in one message, so the new word marks the moment.
+        edits.append(button(card, "Replace").evaluate(CLICK_AND_WAIT, [".diff", word]))
+        wait_until_idle(notebook)
+    notebook.python(run="passes.clear()")
+    for name, word in (("Undo", WORDS[-2]), ("Redo", WORDS[-1])):
+        button(card, name).click()
+        expect(card.locator(".diff")).to_contain_text(word)
+        wait_until_idle(notebook)
+    print(
+        f"Edit to prediction, median of {len(WORDS)}: {median(edits):.0f} ms beside "
+        f"{median(forwards):.0f} ms for one pass: {median(edits) - median(forwards):+.0f} ms. "
+        f"Passes for undo and redo: {notebook.python('len(passes)')}.",
+        flush=True,
+    )
+
+
+def edit_to_provisional_scores(notebook) -> None:
+    edits, ratios = [], []
+    for number in range(len(long_pairs())):
+        card = notebook.show(LONG_PAIR.format(number=number))
+        button(card, "Edit text").click()
+        box = card.get_by_role("textbox", name="Counterfactual")
+        box.fill(box.input_value().replace(" the ", " that ", 1))
+        wait_until_idle(notebook)
+        forward = 1000 * notebook.python(FORWARD)
+        edits.append(button(card, "Re-score").evaluate(CLICK_AND_WAIT, [".edits", "≈"]))
+        ratios.append(edits[-1] / forward)
+        notebook.python(run="w.close()")
+    print(
+        f"Edit to provisional scores, {len(edits)} long pairs: a mean of {mean(edits):.0f} ms, or "
+        f"{mean(ratios):.1f} forward passes (at most {max(ratios):.1f}).",
+        flush=True,
+    )
+
+
+def main() -> None:
     start("Latency")
     expect.set_options(timeout=SLOW_MS)
     with (
@@ -50,25 +105,12 @@ def main() -> None:
         running_lab(Path(folder), browser) as lab,
         lab.notebook("latency") as notebook,
     ):
-        card, edits, forwards = notebook.show(SETUP), [], []
-        for word in WORDS:
-            card.locator(".change").first.click()
-            expect(card.get_by_text("Suggestions, with")).to_be_visible()
-            card.get_by_role("textbox", name="New word").fill(word)
-            wait_until_idle()
-            forwards.append(1000 * notebook.python("timed(forward)[0]"))
-            edits.append(button(card, "Replace").evaluate(CLICK_AND_WAIT, word))
-            wait_until_idle()
-        notebook.python(run="passes.clear()")
-        for name, word in (("Undo", WORDS[-2]), ("Redo", WORDS[-1])):
-            button(card, name).click()
-            expect(card.locator(".diff")).to_contain_text(word)
-            wait_until_idle()
-        print(
-            f"Edit to prediction, median of {len(WORDS)}: {median(edits):.0f} ms beside "
-            f"{median(forwards):.0f} ms for one pass: {median(edits) - median(forwards):+.0f} ms. "
-            f"Passes for undo and redo: {notebook.python('len(passes)')}."
-        )
+        edit_to_prediction(notebook)
+        edit_to_provisional_scores(notebook)
+        if onednn.helps():
+            print("Without oneDNN:")
+            notebook.python(run="plain_kernels().start(); explainer = Explainer(model, tokenizer)")
+            edit_to_provisional_scores(notebook)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,18 @@
 """What a user would write without this package."""
 
+from unittest.mock import patch
+
 import numpy as np
 import torch
 from captum.attr import LayerIntegratedGradients
 
 from cfi_widgets.classifiers.gates.layout import lay_out
+from cfi_widgets.models import onednn
+
+
+def plain_kernels():
+    """Inside this, a new explainer multiplies as the peers do, and as on most processors."""
+    return patch.object(onednn, "helps", lambda: False)
 
 
 def captum_ig(explainer, model, result, steps: int = 50) -> np.ndarray:

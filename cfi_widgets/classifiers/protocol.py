@@ -39,6 +39,10 @@ class GatedPath(Protocol):
     @property
     def tokens(self) -> int: ...
 
+    @property
+    def shift(self) -> int:
+        """The furthest that insertions and deletions move a token, in positions."""
+
     def log_odds(self, gates: Tensor) -> Tensor:
         """The target's log-odds for each row of gates. Call it inside `differentiable`."""
 
@@ -54,6 +58,9 @@ class Gradients(Protocol):
 
     def points(self, places: Sequence[tuple[Any, float]]) -> list[Point]:
         """For each of its paths and a step, the point with all the gates at that step."""
+
+    def values(self, places: Sequence[tuple[Any, float]]) -> list[float]:
+        """The same without the gradients, at under half the cost."""
 
 
 class Attention(Protocol):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -23,6 +23,8 @@ from cfi_widgets.models.tensors import softmax_log_odds
 from cfi_widgets.models.tokens import Tokens, checked_max_length
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments
+
+T = TypeVar("T")
 
 _DEFAULT_TEMPLATE = "This example is {}."
 _NO_ENTAILMENT = (
@@ -129,6 +131,10 @@ class _Path:
     def tokens(self) -> int:
         return sum(part.tokens for part in self.parts)
 
+    @property
+    def shift(self) -> int:
+        return max(part.shift for part in self.parts)
+
     def log_odds(self, gates: Tensor) -> Tensor:
         return self.combine(torch.stack([part.log_odds(gates) for part in self.parts], dim=1))
 
@@ -164,9 +170,20 @@ class _Gradients:
         return _Path(parts[::-1] if is_loss else parts, lambda logits: logits[:, 0] - logits[:, 1])
 
     def points(self, places: Sequence[tuple[_Path, float]]) -> list[Point]:
-        asked = [(part, step) for path, step in places for part in path.parts]
-        found = iter(self.of_logits.points(asked))
-        return [path.point(list(islice(found, len(path.parts)))) for path, _ in places]
+        return [path.point(parts) for path, parts in _by_part(self.of_logits.points, places)]
+
+    def values(self, places: Sequence[tuple[_Path, float]]) -> list[float]:
+        return [
+            path.combine(torch.tensor([parts], dtype=torch.float64)).item()
+            for path, parts in _by_part(self.of_logits.values, places)
+        ]
+
+
+def _by_part(
+    read: Callable[[list[tuple[GatedPath, float]]], list[T]], places: Sequence[tuple[_Path, float]]
+) -> list[tuple[_Path, list[T]]]:
+    found = iter(read([(part, step) for path, step in places for part in path.parts]))
+    return [(path, list(islice(found, len(path.parts)))) for path, _ in places]
 
 
 def _beside(text: Segments, hypothesis: str) -> Segments:

@@ -27,6 +27,10 @@ class Run(Generic[T]):
         self._answers: list[Any] = []
         self._seconds_an_item: dict[str, float] = {}
 
+    @property
+    def provisional(self) -> Sequence[float] | None:
+        return self._request.provisional if self._request else None
+
     def advance(self, seconds: float) -> None:
         """Work until the job is done or the time is up, in batches sized to fit it."""
         deadline = time.monotonic() + seconds

@@ -15,17 +15,22 @@ class Request:
     items: Sequence[Any]
     stage: str
     """What progress reports call this work."""
+    provisional: Sequence[float] | None = None
+    """The scores that the job would give if it had to stop now."""
 
 
 Job = Generator[Request, list[Any], T]
 
 
 def ask(
-    work: Callable[[Sequence[Item]], Sequence[T]], items: Sequence[Item], stage: str
+    work: Callable[[Sequence[Item]], Sequence[T]],
+    items: Sequence[Item],
+    stage: str,
+    provisional: Sequence[float] | None = None,
 ) -> Job[list[T]]:
     if not items:
         return []
-    return (yield Request(work, items, stage))
+    return (yield Request(work, items, stage, provisional))
 
 
 def recorded(job: Job[T], work: Callable[..., Any]) -> Job[tuple[T, list[Any]]]:

@@ -1,34 +1,26 @@
 """IG-CFI: integrated gradients over one gate for each edit (the paper's Eq. 2)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.gates.check import cause_of, check_gates, gap_in_float32
-from cfi_widgets.classifiers.protocol import GatedPath, Gradients, Point
+from cfi_widgets.classifiers.protocol import GatedPath, Gradients
 from cfi_widgets.jobs.requests import Job, ask
+from cfi_widgets.methods.adaptive_steps import ENDS, NEGLIGIBLE, AdaptiveSteps
 from cfi_widgets.methods.case import Case, Scored
-from cfi_widgets.methods.quadrature import integrate
 from cfi_widgets.models.batching import is_out_of_memory
 from cfi_widgets.models.float32 import FLOAT32_PRECISION
 from cfi_widgets.models.tensors import finite
 
 _STAGE = "IG-CFI"
 _DEFAULT_PASSES = 256
-_FIRST_STEPS = (0.0, 1.0, 0.5)
-# Fewer can agree by chance.
-_LEAST_PASSES = 6
-# The estimated error at which to stop, as a share of the scores' summed sizes. Among more edits
-# it spreads thinner. On real reviews the true error is mostly well under the estimate.
-_TOLERANCE_FOR_ONE_EDIT = 0.0125
-_LOOSEST_TOLERANCE = 0.035
-_NEGLIGIBLE = 0.005
 _FIXED_GRID_TOLERANCE = 0.05
 _END_TOLERANCE = 0.01
 _PASSES_IN_FLOAT32 = 4
@@ -42,14 +34,8 @@ def ig(case: Case) -> Job[Scored]:
         return Scored((), case.total, {"passes": 0, "converged": True})
     with _naming_the_mend():
         path = model.path(case.diff, case.target)
-    budget = 2 if case.ig_steps else case.budget(_DEFAULT_PASSES, least=2, method=_STAGE)
-    first = _FIRST_STEPS[:budget]
-    start = yield from ask(_Points(model), [(path, step) for step in first], _STAGE)
-    known, ends = dict(zip(first, start, strict=True)), start[:2]
-    if case.ig_steps is None:
-        gates, details, warnings = yield from _adaptive(case, model, path, known, budget)
-    else:
-        gates, details, warnings = yield from _fixed_grid(case, path, ends, case.ig_steps)
+    integral = _adaptive if case.ig_steps is None else _fixed_grid
+    gates, ends, details, warnings = yield from integral(case, model, path)
 
     room = case.max_passes is None or details["passes"] + _PASSES_IN_FLOAT32 <= case.max_passes
     gap, exact, passes = yield from _check_ends(case, model, ends, may_pass=room)
@@ -64,11 +50,11 @@ def ig(case: Case) -> Job[Scored]:
 
 
 def _check_ends(
-    case: Case, model: Gradients, ends: list[Point], *, may_pass: bool
+    case: Case, model: Gradients, ends: list[float], *, may_pass: bool
 ) -> Job[tuple[float, bool, int]]:
     """How far the ends are from plain passes, whether that is exact, and the passes it took."""
     plain = np.array([case.original[case.target], case.counterfactual[case.target]])
-    gap = float(np.abs(plain - [log_odds for log_odds, _ in ends]).max())
+    gap = float(np.abs(plain - ends).max())
     precision, size = model.precision, max(1.0, float(np.abs(plain).max()))
     if gap <= _END_TOLERANCE or precision <= FLOAT32_PRECISION:
         return gap, gap <= _END_TOLERANCE, 0
@@ -103,57 +89,67 @@ def _naming_the_mend() -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class _Points:
-    """Equal for one model, so that the requests of several texts share a batch."""
+class _Read:
+    """Equal for one model and kind of pass, so that the requests of several texts share a batch."""
 
-    model: Gradients
+    read: Callable[[Sequence[tuple[Any, float]]], Sequence[Any]]
 
-    def __call__(self, places: Sequence[tuple[Any, float]]) -> list[Point]:
+    def __call__(self, places: Sequence[tuple[Any, float]]) -> Sequence[Any]:
         with _naming_the_mend():
-            return self.model.points(places)
+            return self.read(places)
 
 
-_Outcome = tuple[Floats, dict[str, float], list[str]]
+class _Outcome(NamedTuple):
+    gates: Floats
+    ends: list[float]
+    details: dict[str, float]
+    warnings: list[str]
 
 
-def _adaptive(
-    case: Case, model: Gradients, path: GatedPath, known: dict[float, Point], budget: int
-) -> Job[_Outcome]:
-    tolerance = min(_LOOSEST_TOLERANCE, _TOLERANCE_FOR_ONE_EDIT * case.size**0.5)
-    # Rounding in half precision is noise that no number of passes removes.
-    tolerance = max(tolerance, 8 * model.precision)
-    while True:
-        steps = sorted(known)
-        log_odds, gradients = (np.array([known[step][i] for step in steps]) for i in (0, 1))
-        probability = case.output == "probability"
-        estimate = integrate(np.array(steps), log_odds, gradients, probability=probability)
-        allowed = tolerance * max(float(np.abs(estimate.scores).sum()), _NEGLIGIBLE)
-        converged = estimate.error <= allowed and len(known) >= _LEAST_PASSES
-        further = estimate.next_steps(allowed)[: budget - len(known)]
-        if converged or not further:
-            break
-        found = yield from ask(_Points(model), [(path, step) for step in further], _STAGE)
-        known.update(zip(further, found, strict=True))
+def _adaptive(case: Case, model: Gradients, path: GatedPath) -> Job[_Outcome]:
+    budget = case.budget(_DEFAULT_PASSES, least=2, method=_STAGE)
+    taken = AdaptiveSteps(case, path.shift, model.precision)
 
+    def read(steps: Sequence[float], *, gradients: bool = True) -> Job[None]:
+        work = _Read(model.points if gradients else model.values)
+        found = yield from ask(work, [(path, step) for step in steps], _STAGE, taken.provisional)
+        taken.add(steps, found if gradients else [(value, None) for value in found])
+
+    # The middle comes first: with the plain passes for its ends, it gives provisional scores.
+    middle = {2: [], 3: [0.5]}.get(budget, [0.4, 0.6])
+    yield from read(middle)
+    if middle:
+        taken.refit()
+    flat = taken.flat_ends() if middle else []
+    yield from read(flat, gradients=False)
+    yield from read([end for end in ENDS if end not in flat])
+    while further := taken.refit()[: budget - taken.passes]:
+        yield from read(further)
+
+    scores, error = taken.estimate.scores, taken.estimate.error
     warning = (
-        f"IG-CFI did not converge within {len(known)} passes: its scores may be off by "
-        f"{estimate.error:.2g} in all. Raise max_passes, or use methods=['shapley']."
+        f"IG-CFI did not converge within {taken.passes} passes: its scores may be off by "
+        f"{error:.2g} in all. Raise max_passes, or use methods=['shapley']."
     )
-    details = {"passes": len(known), "converged": converged, "error": estimate.error}
-    return estimate.scores, details, [] if converged else [warning]
+    details = {"passes": taken.passes, "converged": taken.converged, "error": error}
+    return _Outcome(scores, taken.ends, details, [] if taken.converged else [warning])
 
 
-def _fixed_grid(case: Case, path: GatedPath, ends: list[Point], steps: int) -> Job[_Outcome]:
+def _fixed_grid(case: Case, model: Gradients, path: GatedPath) -> Job[_Outcome]:
+    steps = case.ig_steps
+    assert steps is not None
+    points = yield from ask(_Read(model.points), [(path, end) for end in ENDS], _STAGE)
+    ends = [log_odds for log_odds, _ in points]
     (gates,) = yield from ask(partial(_with_captum, case, path), [steps], _STAGE)
-    before, after = case.in_output([log_odds for log_odds, _ in ends])
+    before, after = case.in_output(ends)
     error = abs(float(after - before - gates.sum()))
-    converged = error <= _FIXED_GRID_TOLERANCE * max(abs(float(after - before)), _NEGLIGIBLE)
+    converged = error <= _FIXED_GRID_TOLERANCE * max(abs(float(after - before)), NEGLIGIBLE)
     warning = (
         f"IG-CFI did not converge on a fixed grid of {steps} steps: its scores miss their total "
         f"by {error:.2g}. Raise ig_steps, or leave it out for adaptive steps."
     )
     details = {"passes": steps + len(ends), "converged": converged, "error": error}
-    return gates, details, [] if converged else [warning]
+    return _Outcome(gates, ends, details, [] if converged else [warning])
 
 
 def _with_captum(case: Case, path: GatedPath, grids: Sequence[int]) -> list[Floats]:

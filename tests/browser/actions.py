@@ -44,4 +44,4 @@ def expect_scored(notebook, text):
             break
         notebook.page.wait_for_timeout(100)
     assert notebook.python("w.explanation.counterfactual") == text
-    expect(notebook.cards.first.get_by_role("status")).not_to_contain_text("stale")
+    expect(notebook.cards.first.get_by_role("status")).not_to_contain_text("Scores are")

@@ -4,8 +4,10 @@ import torch
 from captum.attr import LayerIntegratedGradients
 from hypothesis import given, settings
 from scipy.integrate import quad
+from scipy.interpolate import PchipInterpolator
 
 from cfi_widgets import Explainer
+from cfi_widgets.methods import quadrature
 from cfi_widgets.methods.quadrature import integrate
 from tests import strategies, tiny
 
@@ -92,3 +94,45 @@ def test_the_error_estimate_sees_wrong_shares_behind_a_right_sum():
         assert estimate.scores.sum() == pytest.approx(sum(exact))
         assert least <= np.abs(estimate.scores - exact).sum() < most
         assert (estimate.error > 0.015) == (count == 3)
+
+
+def steep_explainer():
+    """Sure of both texts, so that the probability is flat at both ends."""
+    model, tokenizer = tiny.build()
+    with torch.no_grad():
+        before, after = (tiny.plain_logits(model, tokenizer, text).diff().item() for text in PAIR)
+        scale = 16 / (after - before)
+        model.classifier.weight *= scale
+        model.classifier.bias *= scale
+        model.classifier.bias[1] -= scale * (before + after) / 2
+    return model, Explainer(model, tokenizer)
+
+
+@pytest.mark.parametrize(("output", "plain"), [("probability", 4), ("logit", 2)])
+def test_a_flat_end_is_checked_and_takes_no_gradient(output, plain):
+    model, explainer = steep_explainer()
+    with_gradients = []
+    model.classifier.register_forward_hook(
+        lambda _m, _a, logits: with_gradients.extend([logits.requires_grad] * len(logits))
+    )
+    result = explainer.explain(*PAIR, output=output)
+    assert with_gradients.count(False) == plain
+    fine = explainer.explain(*PAIR, output=output, ig_steps=400).scores["ig"]
+    assert np.abs(np.subtract(result.scores["ig"], fine)).sum() < 0.01 * np.abs(fine).sum()
+
+
+@pytest.mark.filterwarnings("ignore:IG-CFI did not converge")
+@pytest.mark.parametrize("budget", [2, 3, 4, 5])
+def test_the_smallest_budgets_are_kept_and_still_add_up(budget):
+    result = steep_explainer()[1].explain(*PAIR, max_passes=budget)
+    assert result.details["ig"]["passes"] == budget
+    assert sum(result.scores["ig"]) == pytest.approx(np.tanh(4), abs=1e-4)
+
+
+def test_the_cubics_are_scipys_away_from_the_ends():
+    rng = np.random.default_rng(0)
+    steps, values = np.sort(rng.random(9)), rng.normal(size=(9, 3))
+    curves, _ = quadrature._monotone_cubics(values, np.diff(steps))
+    places = steps[:-1, None] + np.diff(steps)[:, None] * quadrature._U
+    ours = np.einsum("ikg,kc->icg", curves, quadrature._HERMITE)
+    assert ours[1:-1] == pytest.approx(PchipInterpolator(steps, values)(places)[1:-1])

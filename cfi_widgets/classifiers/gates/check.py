@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import torch
 
-from cfi_widgets.classifiers.protocol import Classifier, GatedPath, Point
+from cfi_widgets.classifiers.protocol import Classifier, Point
 from cfi_widgets.models.batching import is_out_of_memory
 from cfi_widgets.models.float32 import FLOAT32_PRECISION, in_float32
 from cfi_widgets.text.diff import Change, Diff
@@ -69,7 +68,7 @@ def gap_in_float32(classifier: Classifier, diff: Diff, target: int) -> float | N
     # Quantized kernels and flash attention have no float32, and memory may not suffice.
     with suppress(Exception), in_float32():
         rows = classifier.log_odds([diff.original, diff.counterfactual])
-        ends = [_value(classifier, path, step) for step in (0.0, 1.0)]
+        ends = classifier.gradients.values([(path, 0.0), (path, 1.0)])
         return _gap([row[target] for row in rows], ends)
     return None
 
@@ -103,11 +102,6 @@ def _slope_is_right(before: Point, after: Point, rounding: float) -> bool:
     moves = (before[1] + after[1]) * _STEP
     missed = abs(after[0] - before[0] - moves.sum())
     return bool(missed <= _SLOPE_TOLERANCE * np.abs(moves).sum() + rounding)
-
-
-def _value(classifier: Classifier, path: GatedPath, step: float) -> float:
-    with path.differentiable(), torch.no_grad():
-        return float(path.log_odds(torch.full((1, path.gates), step, device=classifier.device)))
 
 
 def _gap(plain: Sequence[float], gated: Sequence[float]) -> float:

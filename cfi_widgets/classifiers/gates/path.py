@@ -1,9 +1,9 @@
 """A network's output and gradients along the path from an original to its counterfactual."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 import torch
@@ -16,6 +16,8 @@ from cfi_widgets.models.batching import Batcher, Later
 from cfi_widgets.models.probing import agree, warn_of_small_batches
 from cfi_widgets.models.tensors import finite, sent
 from cfi_widgets.text.diff import Change, Diff
+
+T = TypeVar("T")
 
 
 class GatedNetwork(Protocol):
@@ -43,6 +45,8 @@ class TokenPath:
         self.target = target
         self.gates = self.layout.gates
         self.tokens = self.layout.length
+        in_old, in_new = self.layout.columns[-2:]
+        self.shift = int(np.abs((in_new - in_old).cumsum()).max(initial=0))
 
     def log_odds(self, gates: Tensor) -> Tensor:
         return _log_odds([self] * len(gates), gates)
@@ -54,13 +58,17 @@ class TokenPath:
             yield
 
 
+_Place = tuple[TokenPath, float]
+
+
 class Gates:
     """The `Gradients` of a network. Its paths share passes."""
 
     def __init__(self, network: GatedNetwork) -> None:
         self._network = network
         # A pass that keeps what its gradients need takes several times the memory.
-        self._batcher = Batcher(tokens_per_token=4)
+        self._with_gradients = Batcher(tokens_per_token=4)
+        self._without = Batcher()
 
     @property
     def precision(self) -> float:
@@ -69,10 +77,18 @@ class Gates:
     def path(self, diff: Diff, target: int) -> TokenPath:
         return TokenPath(self._network, diff, target)
 
-    def points(self, places: Sequence[tuple[TokenPath, float]]) -> list[Point]:
+    def points(self, places: Sequence[_Place]) -> list[Point]:
+        return self._in_batches(self._with_gradients, _points, places)
+
+    def values(self, places: Sequence[_Place]) -> list[float]:
+        return self._in_batches(self._without, _values, places)
+
+    def _in_batches(
+        self, batcher: Batcher, read: Callable[[list[_Place]], Later[T]], places: Sequence[_Place]
+    ) -> list[T]:
         paths = [path for path, _ in places]
-        return self._batcher.run(
-            lambda batch: _points([places[i] for i in batch]),
+        return batcher.run(
+            lambda batch: read([places[i] for i in batch]),
             [path.tokens for path in paths],
             torch.device(self._network.device),
             None if len(set(paths)) > 1 and self._can_share else paths,
@@ -99,12 +115,23 @@ class Gates:
         return shares
 
 
-def _points(places: list[tuple[TokenPath, float]]) -> Later[Point]:
+def _gates_at(places: list[_Place]) -> Tensor:
+    steps = np.array([[step] for _, step in places], dtype=np.float32)
+    width = max(path.gates for path, _ in places)
+    return sent(steps, places[0][0].network.device).repeat(1, width)
+
+
+def _values(places: list[_Place]) -> Later[float]:
+    paths = [path for path, _ in places]
+    with paths[0].differentiable(), torch.no_grad():
+        values = _log_odds(paths, _gates_at(places))
+    return lambda: finite(values, "logits").tolist()
+
+
+def _points(places: list[_Place]) -> Later[Point]:
     paths = [path for path, _ in places]
     with paths[0].differentiable():
-        steps = np.array([[step] for _, step in places], dtype=np.float32)
-        width = max(path.gates for path in paths)
-        gates = sent(steps, paths[0].network.device).repeat(1, width).requires_grad_()
+        gates = _gates_at(places).requires_grad_()
         values = _log_odds(paths, gates)
         (gradients,) = torch.autograd.grad(values.sum(), gates)
     values = values.detach()

@@ -1,6 +1,7 @@
 """An explanation as the payload that the editor draws. A widget adds the live part."""
 
 import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from cfi_widgets.results.explanation import Explanation
@@ -29,6 +30,7 @@ class Draft(NamedTuple):
     """With those that have yet to be computed."""
     earlier: Explanation
     """Until a method's scores arrive, the edits that remain keep this one's."""
+    provisional: Mapping[str, Sequence[float]]
 
 
 def top_classes(explanation: Explanation, side: str) -> list[tuple[str, float]]:
@@ -42,14 +44,14 @@ def revision_of(diff: Diff) -> str:
 
 
 def editor_view(shown: Explanation, draft: Draft | None = None) -> EditorView:
-    diff, methods, earlier = draft or Draft(shown.diff, tuple(shown.scores), shown)
+    diff, methods, earlier, provisional = draft or Draft(shown.diff, tuple(shown.scores), shown, {})
     segments, edit_pieces = _segments(diff)
     indices = [i for i, change in enumerate(diff.changes) if change.is_edit]
     pieces = [edit_pieces[i] for i in indices]
     unread = {indices[i] for i in shown.unread}
-    scores = _scores(shown, diff, edit_pieces)
+    scores = _scores(shown.diff, {**provisional, **shown.scores}, diff, edit_pieces)
     if earlier is not shown and earlier.settings["output"] == shown.settings["output"]:
-        for piece, old in _scores(earlier, diff, edit_pieces).items():
+        for piece, old in _scores(earlier.diff, earlier.scores, diff, edit_pieces).items():
             scores[piece] = old | scores.get(piece, {})
     findings = shown.findings
     alone = dict(zip(pieces, findings.alone, strict=True)) if findings else {}
@@ -81,7 +83,7 @@ def editor_view(shown: Explanation, draft: Draft | None = None) -> EditorView:
             }
             for i, piece in edit_pieces.items()
         ],
-        "methods": [_method(method, shown) for method in methods],
+        "methods": [_method(method, shown, method in provisional) for method in methods],
         "output": shown.settings["output"],
         "stale": all(method not in shown.scores for method in methods),
         "agreement": _agreement(shown, methods),
@@ -109,17 +111,17 @@ def _segments(diff: Diff) -> tuple[list[list[RawPiece]], dict[int, int]]:
 
 
 def _scores(
-    scored: Explanation, diff: Diff, edit_pieces: dict[int, int]
+    scored: Diff, scores: Mapping[str, Sequence[float]], diff: Diff, edit_pieces: dict[int, int]
 ) -> dict[int, dict[str, RankedScore]]:
     positions: dict[Change, list[int]] = {}
-    for position, change in enumerate(scored.diff.edit_changes):
+    for position, change in enumerate(scored.edit_changes):
         positions.setdefault(change, []).append(position)
-    ranked = {method: ranks(scores) for method, scores in scored.scores.items()}
+    ranked = {method: ranks(column) for method, column in scores.items()}
     result = {}
     for index, piece in edit_pieces.items():
         if matches := positions.get(diff.changes[index]):
             at = matches.pop(0)
-            result[piece] = {m: RankedScore(scored.scores[m][at], ranked[m][at]) for m in ranked}
+            result[piece] = {m: RankedScore(scores[m][at], ranked[m][at]) for m in ranked}
     return result
 
 
@@ -135,12 +137,13 @@ def _findings(shown: Explanation, pieces: list[int]) -> FindingsView | None:
     }
 
 
-def _method(method: str, scored: Explanation) -> MethodView:
+def _method(method: str, scored: Explanation, provisional: bool) -> MethodView:
     details = scored.details.get(method, {})
     return {
         "name": method,
         "title": METHOD_TITLES.get(method, method),
         "sum": sum(scored.scores[method]) if method in scored.scores else None,
+        "provisional": provisional,
         "residual": scored.residual.get(method, 0.0),
         "replayed": details.get("order") == "replayed",
     }

@@ -26,7 +26,9 @@ class MethodView(TypedDict):
     name: str
     title: str
     sum: float | None
-    """None while its scores are those of an earlier text, or absent."""
+    """None while its scores are those of an earlier text, provisional, or absent."""
+    provisional: bool
+    """Whether its scores are a first estimate for this text, which further passes sharpen."""
     residual: float
     replayed: bool
 

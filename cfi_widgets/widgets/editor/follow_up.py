@@ -1,5 +1,7 @@
 """What the editor computes by itself for the text that is shown, the most wanted first."""
 
+from collections.abc import Sequence
+
 from cfi_widgets.jobs.driver import Run
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.widgets.callbacks import Callbacks
@@ -26,6 +28,12 @@ class FollowUp:
         state = self._state
         is_open = state.explanation.findings is None and bool(state.explanation.edits)
         return is_open and not (state.skips_findings or self.stopped)
+
+    @property
+    def provisional(self) -> dict[str, Sequence[float]]:
+        """What the method that is under way has so far. It is drawn, and kept nowhere."""
+        scores = self.run.provisional if self.run else None
+        return {} if scores is None else dict.fromkeys(self._state.unscored[:1], scores)
 
     def has_work(self, curves: bool) -> bool:
         return not self.stopped and self._next(curves) is not None

@@ -26,8 +26,10 @@ def _task(session: Session) -> Task | None:
 
 
 def _view(session: Session) -> EditorView:
-    state = session.state
-    view = editor_view(state.explanation, Draft(state.diff, state.methods, session.latest))
+    state, follow_up = session.state, session.work.follow_up
+    provisional = follow_up.provisional if follow_up else {}
+    draft = Draft(state.diff, state.methods, session.latest, provisional)
+    view = editor_view(state.explanation, draft)
     return {**view, "curves": dict(state.curves), "live": _live(session)}
 
 

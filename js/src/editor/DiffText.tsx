@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { reveal } from "../controls";
 import { classes, signed, terse, visible } from "../format";
 import { largestScore, nameOf, type Piece, scoreOf } from "./pieces";
-import { useScene } from "./scene";
+import { caveatOf, useScene } from "./scene";
 
 type Side = "both" | "original" | "edited";
 
@@ -65,7 +65,8 @@ export function DiffText({ onOpen }: { onOpen: (piece: number) => void }) {
     const score = scoreOf(piece, method);
     const isLocked = locked.has(piece.original.toLowerCase());
     const notes = [
-      score !== undefined && `score ${signed(score, 3, largest)}${scene.stale ? ", stale" : ""}`,
+      score !== undefined && `score ${signed(score, 3, largest)}`,
+      score !== undefined && caveatOf(scene),
       edit && !edit.on && "switched off",
       edit?.unread && "not read by the model",
       isLocked && "locked",
@@ -136,6 +137,7 @@ function Change({ piece, side, score, largest }: ChangeProps) {
   const showsOld = side === "both" ? piece.original !== "" : side === "original";
   const showsNew = side === "both" ? piece.edited !== "" : side === "edited";
   let tag = score === undefined ? "…" : terse(score, 2, largest);
+  if (useScene().provisional) tag = `≈${tag}`;
   if (piece.edit?.unread) tag = "not read";
   if (!piece.edit?.on) tag = "off";
   return (

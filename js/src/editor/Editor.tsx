@@ -37,6 +37,7 @@ function useSceneOf(client: Client): Scene {
     setDisplay,
     method: shading?.name ?? "",
     stale: shading?.sum === null || client.editing,
+    provisional: !!shading?.provisional && !client.editing,
     selected: display.selected?.revision === revision ? display.selected.piece : undefined,
     select: (piece) => setDisplay({ selected: piece === undefined ? null : { piece, revision } }),
     hovered,
@@ -53,6 +54,7 @@ function useSceneOf(client: Client): Scene {
 export function Editor({ client }: { client: Client }) {
   const scene = useSceneOf(client);
   const ordering = useOrdering(scene);
+  const { stale, provisional } = scene;
   const { revision, live } = scene.view;
   const [opened, setOpened] = useState<{ piece: number; revision: string } | null>(null);
   const [rewriting, setRewriting] = useState(false);
@@ -86,7 +88,7 @@ export function Editor({ client }: { client: Client }) {
 
   return (
     <SceneContext.Provider value={scene}>
-      <div ref={card} class={classes({ card: true, explanation: true, stale: scene.stale })}>
+      <div ref={card} class={classes({ card: true, explanation: true, stale, provisional })}>
         <div class="upper steady">
           <Header onEditText={editText} />
           {scene.display.more && <More order={ordering.rows.map((row) => row.number)} />}

@@ -2,7 +2,7 @@ import { WAITING } from "../client";
 import { Button } from "../controls";
 import { count } from "../format";
 import type { Live } from "../generated/views/explanation/payload";
-import { useScene } from "./scene";
+import { caveatOf, useScene } from "./scene";
 
 const GUARANTEES = {
   minimum: "No smaller set of these changes flips the label.",
@@ -11,7 +11,8 @@ const GUARANTEES = {
 };
 
 export function Status() {
-  const { client, view, stale } = useScene();
+  const scene = useScene();
+  const { client, view, stale } = scene;
   const { live } = view;
   const task = live && client.model.get("_activity").task;
   let text = live ? "Click any word to change it." : "Read-only: no model is attached.";
@@ -22,7 +23,7 @@ export function Status() {
   return (
     <div class="group muted">
       {live && live.alternative !== null && <Alternatives live={live} at={live.alternative} />}
-      <span role="status">{`${stale ? "Scores are stale. " : ""}${text}`}</span>
+      <span role="status">{`${stale ? `Scores are ${caveatOf(scene)}. ` : ""}${text}`}</span>
       {task && (
         <span class="group progress">
           <Button onClick={() => client.send({ op: "cancel" })}>Cancel</Button>

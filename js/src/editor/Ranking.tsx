@@ -52,10 +52,13 @@ export function Ranking({ ordering }: { ordering: Ordering }) {
           </td>
         );
       case "score": {
-        const old = client.editing || view.methods.some((m) => m.name === key && m.sum === null);
+        const method = view.methods.find(({ name }) => name === key);
+        const provisional = !client.editing && method?.provisional;
+        const old = !provisional && (client.editing || method?.sum === null);
         return (
-          <td key={key} class={classes({ score: true, old })}>
+          <td key={key} class={classes({ score: true, old, provisional })}>
             <span class="value">
+              {provisional && number !== undefined && "≈"}
               {number === undefined ? "–" : signed(number, 3, largest.get(key))}
             </span>
             <Bar share={share(piece, key)} />

@@ -15,7 +15,10 @@ export interface Scene {
   setDisplay(change: Display): void;
   /** The method that shades the text. */
   method: string;
+  /** Whether that method has yet to finish on this text. */
   stale: boolean;
+  /** Whether it has a first estimate meanwhile. */
+  provisional: boolean;
   selected: number | undefined;
   select(piece: number | undefined): void;
   hovered: number[];
@@ -24,6 +27,12 @@ export interface Scene {
     pieces: number[],
   ): Record<`on${"MouseEnter" | "MouseLeave" | `Focus${"In" | "Out"}`}`, () => void>;
   sendFor(piece: number, request: PieceAction): Promise<boolean>;
+}
+
+/** The word for scores that are not final, if they are not. */
+export function caveatOf({ stale, provisional }: Scene): string {
+  if (provisional) return "provisional";
+  return stale ? "stale" : "";
 }
 
 export const SceneContext = createContext<Scene | null>(null);

@@ -19,6 +19,7 @@ export interface MethodView {
   name: string;
   title: string;
   sum: number | null;
+  provisional: boolean;
   residual: number;
   replayed: boolean;
 }
