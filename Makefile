@@ -3,7 +3,7 @@ BIN := .venv/bin
 VENV := .venv/.installed
 NODE := js/node_modules/.package-lock.json
 
-.PHONY: demo test test-slow test-hosts bench gpu lint format bundle chromium
+.PHONY: demo test test-slow test-hosts bench gpu lint format bundle chromium firefox
 
 demo: $(VENV)
 	$(BIN)/jupyter lab notebooks/quickstart.ipynb $(if $(filter 0,$(shell id -u)),--allow-root)
@@ -14,12 +14,12 @@ test: lint chromium
 test-slow: $(VENV)
 	$(BIN)/pytest -m slow
 
-test-hosts: $(VENV) $(NODE) chromium
+test-hosts: $(VENV) $(NODE) chromium firefox
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[hosts]"
 	$(BIN)/pytest -m hosts
 
 bench: $(VENV) chromium
-	for name in speed latency corpus_gpu memory large_corpus; do \
+	for name in speed long_pairs latency corpus_gpu memory large_corpus; do \
 		$(BIN)/python -m benchmarks.$$name || exit; \
 	done
 
@@ -52,6 +52,11 @@ chromium: $(VENV)
 	|| { [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release && apt-get update -qq \
 		&& DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium; } \
 	|| $(BIN)/playwright install chromium
+
+firefox:
+	@[ -n "$$FIREFOX" ] || command -v firefox-esr || command -v firefox \
+	|| { apt-get update -qq \
+		&& DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends firefox-esr; }
 
 $(VENV): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
