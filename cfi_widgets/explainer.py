@@ -246,7 +246,7 @@ class Explainer:
 
         Args:
             text: The original.
-            n: How many to look for. No two of them share a replacement word.
+            n: How many to look for. From a built-in generator, no two share a replacement word.
             target, methods, output, ig_steps, locked, max_passes, seed: As in `explain`.
 
         Returns:

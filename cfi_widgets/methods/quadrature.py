@@ -73,7 +73,7 @@ class Estimate:
 
 def _combined(errors: Floats) -> float:
     """Neighbouring intervals' errors mostly cancel, so the worst few decide."""
-    return _MARGIN * float((errors * errors) @ errors) ** (1 / 3)
+    return _MARGIN * float(np.cbrt((errors * errors) @ errors))
 
 
 def integrate(

@@ -19,6 +19,20 @@ w = explainer.show(edited.replace("good", "bad"), edited, methods=["tigtec"])
 delay = lambda texts: 0.3 * len(texts)
 w
 """
+# Each call outlasts a slice of work. `delay` hears how many gradients were taken before it.
+SLOW_GRADIENTS = """
+model, tokenizer = tiny.build()
+taken, pause = [], 0
+
+def slow_down(module, inputs, logits):
+    time.sleep(pause + delay(taken))
+    taken.extend(logits if logits.requires_grad else [])
+
+model.classifier.register_forward_hook(slow_down)
+w = Explainer(model, tokenizer).show("The plot was dull and slow.", "The story was clever.")
+taken, pause = [], 0.15
+w
+"""
 
 
 def has_focus(card):
@@ -65,6 +79,17 @@ def test_a_change_to_a_third_label_says_so(notebook):
         "Explainer(three, labels=list('xyz')).show('a', 'b', target='z')"
     )
     expect(card.locator(".verdict")).to_contain_text("Changed, but not to the target, z")
+
+
+def test_provisional_scores_are_marked_until_the_final_ones_come(notebook, holding):
+    card = notebook.show(SLOW_GRADIENTS)
+    with holding("len(texts) >= 2"):
+        edit_word(card, "plot → story", "music")
+        expect(card.get_by_role("status")).to_contain_text("Scores are provisional")
+        expect(button(card, "plot → music")).to_contain_text("≈")
+        expect(card.get_by_role("row", name="plot → music")).to_contain_text("≈")
+    expect_scored(notebook, "The music was clever.")
+    expect(card).not_to_contain_text("≈")
 
 
 def test_each_long_step_shows_progress_and_can_be_cancelled(notebook):
