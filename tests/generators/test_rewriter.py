@@ -10,16 +10,13 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 from cfi_widgets import Explainer, Rewriter
-from cfi_widgets.generators.rewriter.clauses import join_sentences, split_clauses
-from cfi_widgets.generators.rewriter.draft import Draft
-from cfi_widgets.generators.rewriter.negation import affirmations
 from cfi_widgets.generators.rewriter.ratings import mirror_ratings
-from cfi_widgets.generators.word_choice import replaceable_spans
 from cfi_widgets.jobs.driver import finish
 from cfi_widgets.models.masked_model import Gap, MaskedModel
 from cfi_widgets.runs import rows
 from cfi_widgets.text.words import split_words
 from tests import tiny
+from tests.generators.test_rewriter_typing import draft_of
 
 REVIEW = "The plot was dull, the acting felt wooden and the music was awful."
 
@@ -32,10 +29,6 @@ def rewriter(**options):
 
 def lexicon(function=tiny.lexicon, **options):
     return Explainer(function, labels=["negative", "positive"], generator=rewriter(**options))
-
-
-def draft_of(text, locked=()):
-    return Draft((text,), [(0, *span) for span in replaceable_spans(text, locked)])
 
 
 def test_every_argument_is_turned_and_the_rest_stays_as_typed():
@@ -98,39 +91,6 @@ def test_low_ratings_are_mirrored_only_if_the_target_is_about_liking(upward, exp
     assert draft.text() == (expected or text,)
 
 
-@pytest.mark.parametrize(
-    ("text", "index", "expected"),
-    [
-        ("Skip it! The story goes on for hours.", 0, "The story goes on for hours."),
-        ("The story goes on for hours. Skip it.", 1, "The story goes on for hours."),
-        ("The story goes on for hours, and bores.", 1, "The story goes on for hours."),
-        ("Skip it.", 0, None),
-    ],
-)
-def test_a_short_clause_is_cut_with_its_punctuation(text, index, expected):
-    draft = draft_of(text)
-    cut = draft.cut(split_clauses((text,))[index])
-    assert (cut and draft.text([cut])[0]) == expected
-
-
-@pytest.mark.parametrize(
-    ("middle", "is_cut"),
-    [
-        ("It goes on, and (of course) on.", True),
-        ('It goes "on and on" for hours.', True),
-        ("It goes on (and on. And on).", False),
-        ("It stars Mr. Hyde.", False),
-        ("Well... it goes on.", False),
-    ],
-)
-def test_a_sentence_is_cut_whole_or_not_at_all(middle, is_cut):
-    first, last = "We saw it at home on a rainy day.", "We were all in bed by ten that evening."
-    text = f"{first} {middle} {last}"
-    draft = draft_of(text)
-    cuts = map(draft.cut, join_sentences(split_clauses((text,)), text)[1:-1])
-    assert [draft.text([cut])[0] for cut in cuts if cut] == [f"{first} {last}"] * is_cut
-
-
 @pytest.mark.parametrize(("doubt", "is_cut"), [(0.001, True), (0.1, False)])
 def test_a_sentence_that_resists_is_cut_only_if_the_classifier_is_sure_of_it(doubt, is_cut):
     def stubborn(texts):
@@ -139,8 +99,26 @@ def test_a_sentence_that_resists_is_cut_only_if_the_classifier_is_sure_of_it(dou
         others = np.where(["great" in t for t in texts], 0.999, 0.3)
         return np.where(is_sentence, doubt, others)
 
-    text = "The plot of this film was dull from the start. It goes on, and on, and on."
+    text = (
+        "The plot of this film was dull from start to finish, for me. It goes on, and on, and on."
+    )
     assert ("goes on" not in lexicon(stubborn).explain(text).counterfactual) == is_cut
+
+
+def test_a_sentence_that_is_only_half_turned_is_cut_instead():
+    def stubborn(texts):
+        # "Dull" can be turned, but the long sentence still argues nearly as much after that.
+        def doubt(text):
+            if text.startswith("It") and len(text.split()) >= 5:
+                return 0.001 if "dull" in text else 0.003
+            return tiny.lexicon([text])[0][1]
+
+        return np.array([doubt(text) for text in texts])
+
+    text = "The plot of this film was bad from the very start to the end. It is dull on every page."
+    found = lexicon(stubborn).explain(text)
+    assert found.flipped
+    assert "every page" not in found.counterfactual
 
 
 def test_a_rare_name_is_spared_though_the_classifier_blames_it():
@@ -296,58 +274,6 @@ def test_the_masked_models_weights_are_those_of_a_plain_pass():
     for word in ("dull", "great"):
         expected = float(plain[tokenizer.convert_tokens_to_ids(word)])
         assert weights[masked.vocabulary.row(word.upper())] == pytest.approx(expected, abs=1e-4)
-
-
-def test_clauses_end_at_punctuation_markup_and_conjunctions():
-    text = 'Rated 7.5 by me,but "Dead Calm" was well-made<br />See it'
-    clauses = split_clauses((text,))
-    assert [text[c.words[0].start : c.words[-1].end] for c in clauses] == [
-        "Rated 7.5 by me",
-        'Dead Calm" was well-made',
-        "See it",
-    ]
-    assert [w.text for c in clauses for w in c.words if w.is_name] == ["Dead", "Calm"]
-
-
-@pytest.mark.parametrize(
-    ("text", "first", "stop", "new", "expected"),
-    [
-        ("It is a dull film", 3, 4, "exciting", "It is an exciting film"),
-        ("An awful film", 1, 2, "great", "A great film"),
-        ("It is a very odd film", 3, 4, "", "It is an odd film"),
-        ("Not worth it", 0, 1, "", "Worth it"),
-        ("Worth it", 0, 0, "not", "Not worth it"),
-        ("It is GOOD", 2, 2, "not", "It is NOT GOOD"),
-        ("It is  far too long!", 2, 5, "fun", "It is  fun!"),
-        ('It is "not good"', 2, 3, "", 'It is "good"'),
-    ],
-)
-def test_a_change_is_typed_as_a_writer_would(text, first, stop, new, expected):
-    draft, (clause,) = draft_of(text), split_clauses((text,))
-    assert draft.text([draft.replace(clause, first, stop, new)]) == (expected,)
-
-
-def test_a_change_that_needs_a_locked_article_is_not_made():
-    draft, (clause,) = draft_of("a dull film", ["a"]), split_clauses(("a dull film",))
-    assert draft.replace(clause, 1, 2, "exciting") is None
-    assert draft.replace(clause, 1, 2, "great") is not None
-
-
-@pytest.mark.parametrize(
-    ("text", "index", "expected"),
-    [
-        ("I don't like it at all", 1, "I like it"),
-        ("It isn’t even funny or clever", 1, "It is funny and clever"),
-        ("Do not watch this", 1, "Watch this"),
-        ("No one had any fun", 0, "Everyone had some fun"),
-        ("It still has not come", 3, "It has come"),
-        ("I won't go either", 1, "I will go too"),
-    ],
-)
-def test_words_that_need_a_negation_go_with_it(text, index, expected):
-    draft, (clause,) = draft_of(text), split_clauses((text,))
-    way = next(affirmations(clause.words, index))
-    assert draft.text([draft.replace(clause, *rewording) for rewording in way]) == (expected,)
 
 
 _PIECES = "not|Not|don't|no|too|far|a|an|dull|Awful|good|was|but|of|any|-|,|.|\"|<br />|2/10|好|é"

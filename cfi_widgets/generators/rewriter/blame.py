@@ -15,6 +15,7 @@ from cfi_widgets.text.diff import Change
 # Shares of the furthest that the classifier leans on any clause, or on any word, of the segment.
 _ARGUES = 0.5
 _STRONG = 0.9
+_PLAIN = 0.82
 _MOST_BIAS = 0.4
 _SUSPECTS = 4
 # Log-odds, about 0.98. What a doubtful classifier leans on most may still say little.
@@ -88,7 +89,15 @@ class Accuser:
     def is_stubborn(self, clause: Clause) -> Job[bool]:
         """Whether the clause argues so plainly that the text is better without it."""
         (lean,) = yield from self.leans([clause])
-        return lean <= -_SURE and self._share(lean, self.clause_scale) >= _STRONG
+        # What follows an "and" may be half of a noun phrase, so that cut needs more cause.
+        least = _STRONG if clause.link else _PLAIN
+        return lean <= -_SURE and self._share(lean, self.clause_scale) >= least
+
+    def argues_alone(self, word: Word) -> Job[bool]:
+        (lean,) = yield from self._replacements.leans(self.segment, [word.folded])
+        return (
+            self._is_key(word) and lean <= -_SURE and self._share(lean, self.word_scale) > _STRONG
+        )
 
     def leans(self, clauses: Sequence[Clause]) -> Job[list[float]]:
         return self._reader.leans(self.segment, [self._draft.clause(c) for c in clauses])

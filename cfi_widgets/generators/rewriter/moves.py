@@ -117,6 +117,15 @@ class Moves:
         merits = {word: merit for word, merit in merits.items() if word not in said}
         return self._ranked(clause, (place, place), merits, _ADDING)[:most]
 
+    def dropped(self, clause: Clause, index: int) -> list[Move]:
+        """Take out a word that stands between a "the" or "her" and a new word that is not last."""
+        words = clause.words
+        if not 0 < index < len(words) - 2 or words[index - 1].folded not in _DETERMINERS:
+            return []
+        if not self._draft.touches_new_word(words[index]):
+            return []
+        return self._move(clause, [(index, index + 1, "")], _DELETING)
+
     def _is_open_negation(self, clause: Clause, index: int) -> bool:
         return is_negation(clause.words[index].folded) and self._draft.is_free(clause.words[index])
 

@@ -84,6 +84,7 @@ class Revision:
             yield from self._force(None)
 
     def _turn(self, accuser: Accuser, clause: Clause) -> Job[None]:
+        earlier = len(self._draft.changes)
         while (yield from self._step(accuser, clause, _CLEAR)):
             pass
         if any(map(self._draft.changed, clause.words)) and clause not in self._negated:
@@ -92,8 +93,24 @@ class Revision:
         while (yield from accuser.insists(clause, _INSISTS)):
             if not (yield from self._step(accuser, clause, _WEAKER)):
                 break
-        if (yield from accuser.is_stubborn(clause)) and (cut := self._draft.cut(clause)):
-            self._draft.changes.append(cut)
+        if (yield from accuser.insists(clause, _INSISTS)):
+            yield from self._give_up(accuser, clause, earlier)
+        elif self._draft.changes[earlier:]:
+            yield from self._drop_leftovers(accuser, clause)
+
+    def _give_up(self, accuser: Accuser, clause: Clause, earlier: int) -> Job[None]:
+        """Half a turn is worse than a cut: "Avoid this fine piece of trash"."""
+        changes = self._draft.changes
+        tried, changes[earlier:] = changes[earlier:], []
+        cut = self._draft.cut(clause)
+        changes += [cut] if cut and (yield from accuser.is_stubborn(clause)) else tried
+
+    def _drop_leftovers(self, accuser: Accuser, clause: Clause) -> Job[None]:
+        """Take out a word that contradicts the new one after it: "the great bad comedies"."""
+        for index, word in enumerate(clause.words):
+            moves = self._moves.dropped(clause, index)
+            if moves and (yield from accuser.argues_alone(word)):
+                self._draft.changes += moves[0].changes
 
     def _affirm(self, accuser: Accuser, clause: Clause) -> Job[None]:
         """Take out a negation that a new word now drowns: "I couldn't finish this fine film"."""
