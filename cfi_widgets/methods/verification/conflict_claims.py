@@ -55,7 +55,9 @@ def _cancelling(observed: Observations) -> Subset:
 def _cancel_claim(observed: Observations, first: int, second: int) -> Claim:
     names, pair = observed.names, tuple(sorted((first, second)))
     before, alone, both = figures(map(observed.measured.output, [(), (first,), pair]))
-    is_opponent = observed.shapley[second] < 0 < (observed.alone[first] or 0.0)
+    # Where each edit undoes the other, a Shapley value is zero, and its sign is mere rounding.
+    is_negative = observed.shapley[second] < -_SLIGHT * observed.span
+    is_opponent = is_negative and (observed.alone[first] or 0.0) > 0
     who = f"{names(second)} works against {names(first)}, and they" if is_opponent else names(*pair)
     return Claim(
         f"{who} cancel out: {observed.quantity} goes from {before} to {alone} with "
