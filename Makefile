@@ -3,7 +3,7 @@ BIN := .venv/bin
 VENV := .venv/.installed
 NODE := js/node_modules/.package-lock.json
 
-.PHONY: demo test test-slow test-hosts bench gpu lint format bundle chromium firefox
+.PHONY: demo test test-slow test-hosts test-oldest bench gpu lint format bundle chromium firefox
 
 demo: $(VENV)
 	$(BIN)/jupyter lab notebooks/quickstart.ipynb $(if $(filter 0,$(shell id -u)),--allow-root)
@@ -17,6 +17,11 @@ test-slow: $(VENV)
 test-hosts: $(VENV) $(NODE) chromium firefox
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[hosts]"
 	$(BIN)/pytest -m hosts
+
+test-oldest:
+	$(PYTHON) -m venv .venv/oldest
+	.venv/oldest/bin/pip install --quiet --constraint tests/hosts/oldest.txt --editable ".[dev]"
+	.venv/oldest/bin/pytest --ignore=tests/browser
 
 bench: $(VENV) chromium
 	for name in speed long_pairs latency corpus_gpu memory large_corpus; do \
