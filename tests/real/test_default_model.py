@@ -3,6 +3,7 @@ from transformers import AutoTokenizer, pipeline
 
 from benchmarks import accuracy
 from benchmarks.data import MODEL, human_pairs
+from cfi_widgets import Explainer, Rewriter
 from tests.text.test_align import check_pair, tokenize_with
 
 
@@ -31,6 +32,15 @@ def test_a_counterfactual_is_found_for_a_bare_text(sst2, plain):
     assert plain(result.counterfactual)[0]["label"] == "POSITIVE"
     assert [edit.original for edit in result.edits] == ["dull"]
     assert list(result.scores) == ["ig", "tigtec"]
+
+
+@pytest.mark.slow
+def test_the_rewriter_turns_advice_and_puts_dont_only_before_a_verb():
+    rewriting = Explainer(MODEL, generator=Rewriter())
+    advice = "The acting is great and the story is wonderful. Go watch this!"
+    assert rewriting.explain(advice).counterfactual.endswith("Don't go watch this!")
+    for text in ("These boots fell apart after two weeks.", "Lovely. I will always remember it."):
+        assert "don't" not in rewriting.explain(text).counterfactual.lower()
 
 
 def test_typed_special_tokens_are_read_as_the_pipeline_reads_them(sst2, plain):

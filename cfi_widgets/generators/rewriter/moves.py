@@ -28,6 +28,7 @@ from cfi_widgets.text.diff import Change
 _AFFIRMING = 7.0
 _NEGATING = 7.5
 _SURE_FIT = -2.0
+_VERB_FIT = -6.0
 _DELETING = 3.0
 _ADDING = 1.5
 _REPEATED = 2.5
@@ -93,6 +94,7 @@ class Moves:
             return []
         index += is_excess(clause.words, index)
         moves = yield from self._negate(clause, index)
+        moves += yield from self._advise_against(clause)
         for first, stop in self._phrases(clause, index):
             moves += (yield from self._fill(clause, first, stop, index))[:most]
         if _is_modifier(clause.words[index].folded) and clause.words[index + 1 :]:
@@ -187,6 +189,22 @@ class Moves:
             new, is_sure = "not", True  # "Highly recommended."
         fit = max(fits[new], _SURE_FIT) if is_sure else fits[new]
         return self._negation(clause, (first, stop, new), fit)
+
+    def _advise_against(self, clause: Clause) -> Job[list[Move]]:
+        """A "don't" before the verb of "go see it" or "you have to see it", whatever is blamed."""
+        folded = [word.folded for word in clause.words]
+        verb = int(folded[0] in ("i", "you"))
+        if verb + 1 >= len(folded) or any(map(is_negation, folded)):
+            return []
+        if folded[verb] != "have" and (is_grammar_word(folded[verb]) or may_take_not(folded[verb])):
+            return []
+        # A masked model cannot put in two tokens, but it can say if the verb would follow them.
+        gap = self._gap(clause, verb, verb + 1)
+        (weights,) = yield from self._replacements.weigh([Gap(f"{gap.left}don't ", gap.right)])
+        fit = self._replacements.fit(weights, folded[verb])
+        if fit < _VERB_FIT:
+            return []
+        return self._negation(clause, (verb, verb, "don't"), max(fit, _SURE_FIT))
 
     def _negation(self, clause: Clause, rewording: Rewording, fit: float) -> list[Move]:
         moves = self._move(clause, [rewording], _NEGATING + fit, True)

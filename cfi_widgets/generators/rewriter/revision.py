@@ -27,7 +27,7 @@ _LEAST_TURN = 0.15
 _HIDDEN_TURN = 0.4
 _NOISE = 0.02
 # Of the furthest that the classifier leans on a clause.
-_INSISTS = 0.76
+_INSISTS = 0.72
 _TURNED = 0.92
 
 
