@@ -10,7 +10,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from benchmarks.data import MODEL, human_pairs, reviews
 from benchmarks.limit import recording, replayed
-from benchmarks.peers import captum_ig
+from benchmarks.peers import captum_ig, plain_kernels
 from benchmarks.timing import start, timed
 from cfi_widgets import TIGTEC, Explainer
 from cfi_widgets.classifiers.gates.layout import lay_out
@@ -20,7 +20,7 @@ from cfi_widgets.models import onednn
 from cfi_widgets.models.batching import choose_device
 from cfi_widgets.text.align import align
 
-IG_PAIRS, ACCURATE_PAIRS, SEARCH_TEXTS, PUBLISHED_TEXTS = 12, 8, 10, 3
+IG_PAIRS, ACCURATE_PAIRS, SEARCH_TEXTS, PUBLISHED_TEXTS = 12, 4, 6, 2
 GRIDS, TRUTH_PASSES = (25, 50, 75, 100, 150, 200, 300), 64
 SEARCH_BUDGET = 2_000
 
@@ -29,7 +29,7 @@ SEARCH_BUDGET = 2_000
 def one_candidate_a_pass(explainer):
     """Plain passes of a single text each, as the authors' code makes them."""
     with (
-        patch.object(onednn, "helps", lambda: False),
+        plain_kernels(),
         patch.object(driver, "_LARGEST_CHUNK", 1),
         patch.object(explainer._classifier.network, "_skips_tokens", False),
     ):
@@ -44,21 +44,24 @@ def mid_length(tokenizer, split):
 
 
 def ig_beside_default_captum(explainer, model, pairs):
-    rows = []
+    rows, has_onednn = [], onednn.helps()
     for pair in pairs:
         with recording([model]) as calls:
             ours, result = timed(explainer.explain, *pair)
         captum, scores = timed(captum_ig, explainer, model, result)
+        with plain_kernels():
+            plain = timed(explainer.explain, *pair)[0] if has_onednn else ours
         total = result.p_counterfactual - result.p_original
         passes = result.details["ig"]["passes"]
-        rows.append((ours, replayed(calls), captum, passes, abs(scores.sum() - total)))
-    ours, limit, captum, passes, missed = np.array(rows).T
+        rows.append((ours, plain, replayed(calls), captum, passes, abs(scores.sum() - total)))
+    ours, plain, limit, captum, passes, missed = np.array(rows).T
     print(
         f"IG-CFI, {len(rows)} pairs: {ours.mean():.2f} s beside {captum.mean():.2f} s for "
         f"Captum at 50 steps: {captum.sum() / ours.sum():.1f}x (median pair "
         f"{np.median(captum / ours):.1f}x, worst {min(captum / ours):.1f}x). The passes alone: "
         f"{limit.mean():.2f} s. Passes: mean {passes.mean():.1f}, median {np.median(passes):.0f}. "
-        f"Captum's sum misses by a median {np.median(missed):.3f}. oneDNN: {onednn.helps()}.",
+        f"Captum's sum misses by a median {np.median(missed):.3f}. "
+        f"Without oneDNN: {plain.mean():.2f} s, {captum.sum() / plain.sum():.1f}x.",
         flush=True,
     )
 
