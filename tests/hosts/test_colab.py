@@ -64,6 +64,6 @@ def test_installing_moves_none_of_colabs_versions_and_the_python_tests_pass(tmp_
     before = python("pip", "freeze").splitlines()
     python("pip", "install", ROOT)
     assert set(before) <= set(python("pip", "freeze").splitlines())
-    tools = ["datasets", "distributed", "hypothesis", "nbclient", "peft", "pytest"]
-    python("pip", "install", "--constraint", PINS, *tools)
+    tools = "datasets distributed gguf hypothesis nbclient openai peft pillow pytest"
+    python("pip", "install", "--constraint", PINS, *tools.split())
     print(python("pytest", "--quiet", "--tb=short", "--ignore=tests/browser")[-200:])
