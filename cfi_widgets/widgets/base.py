@@ -94,7 +94,11 @@ class RequestWidget(anywidget.AnyWidget):
     @property
     def _ipython_display_(self) -> Callable[[], None] | None:
         """IPython prefers this to the method above, unless it is None."""
-        return self._display_with_copy if in_notebook() else None
+        return self._display_with_copy if in_notebook() and self.comm is not None else None
+
+    @_ipython_display_.setter
+    def _ipython_display_(self, _none: None) -> None:
+        """ipywidgets 7, which Colab has, assigns None in `close`."""
 
     def _display_with_copy(self) -> None:
         if formats := super()._repr_mimebundle_():
