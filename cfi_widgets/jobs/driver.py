@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from cfi_widgets.jobs.progress import progress_bar
 from cfi_widgets.jobs.requests import Job, Request
+from cfi_widgets.jobs.threads import on_one_thread
 
 T = TypeVar("T")
 
@@ -67,7 +68,8 @@ class Run(Generic[T]):
         if self.done or (self._request and len(self._answers) < len(self._request.items)):
             return
         try:
-            self._request = self._job.send(self._answers) if self._request else next(self._job)
+            with on_one_thread():
+                self._request = self._job.send(self._answers) if self._request else next(self._job)
             self._answers, self.stage = [], self._request.stage
         except StopIteration as stop:
             self.result, self.done, self._request = stop.value, True, None
