@@ -46,6 +46,25 @@ def test_a_sentence_is_cut_whole_or_not_at_all(middle, is_cut):
     assert [draft.text([cut])[0] for cut in cuts if cut] == [f"{first} {last}"] * is_cut
 
 
+def test_a_sentence_is_cut_in_place_of_its_changes_or_keeps_them():
+    text = "We saw it at home on a rainy day, all five of us. It was bad.Then it got worse (a lot)."
+    draft, (_, second, third) = draft_of(text), join_sentences(split_clauses((text,)), text)
+    draft.changes += [draft.replace(second, 2, 3, "good"), draft.replace(third, 3, 4, "better")]
+    draft.cut_afresh(third)
+    draft.cut_afresh(second)
+    assert draft.text()[0].endswith("all five of us.Then it got better (a lot).")
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_two_cuts_never_take_the_same_space(order):
+    rest = "We saw it at home on a rainy day, all five of us, and were in bed by ten."
+    text = f"Skip it. Run away. {rest}"
+    draft, sentences = draft_of(text), join_sentences(split_clauses((text,)), text)
+    for index in order:
+        draft.cut_afresh(sentences[index])
+    assert draft.text()[0] == f"{('Run away.', 'Skip it.')[order[0]]} {rest}"
+
+
 def test_only_a_word_between_an_article_and_a_new_word_can_be_dropped():
     text = "One of the great classic comedies was great fun today."
     draft, (clause,) = draft_of(text), split_clauses((text,))

@@ -39,8 +39,40 @@ def test_the_rewriter_turns_advice_and_puts_dont_only_before_a_verb():
     rewriting = Explainer(MODEL, generator=Rewriter())
     advice = "The acting is great and the story is wonderful. Go watch this!"
     assert rewriting.explain(advice).counterfactual.endswith("Don't go watch this!")
-    for text in ("These boots fell apart after two weeks.", "Lovely. I will always remember it."):
+    for text in (
+        "These boots fell apart after two weeks.",
+        "Lovely. I will always remember it.",
+        "One of those classics, held up next to the others. Worth a look.",
+    ):
         assert "don't" not in rewriting.explain(text).counterfactual.lower()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("opinion", "narration", "leftover"),
+    [
+        (
+            "The hotel was lovely and the staff were kind.",
+            "We stayed for three nights in March.",
+            "It is one for the ages.",
+        ),
+        (
+            "The battery is terrible and the screen is dim.",
+            "I bought it in May for my daughter.",
+            "I don't know why they sell this phone.",
+        ),
+    ],
+)
+def test_the_rewriter_cuts_what_argues_in_no_single_word(opinion, narration, leftover):
+    found = Explainer(MODEL, generator=Rewriter()).explain(f"{opinion} {narration} {leftover}")
+    assert found.flipped
+    assert found.counterfactual.endswith(narration)
+
+
+@pytest.mark.slow
+def test_the_rewriter_finds_a_word_that_needs_the_other_article():
+    found = Explainer(MODEL, generator=Rewriter()).explain("She wore a beautiful dress.")
+    assert found.counterfactual == "She wore an ugly dress."
 
 
 def test_typed_special_tokens_are_read_as_the_pipeline_reads_them(sst2, plain):

@@ -8,6 +8,7 @@ from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.negation import is_excess, is_negation
 from cfi_widgets.generators.rewriter.reading import Reader
 from cfi_widgets.generators.rewriter.replacements import Replacements
+from cfi_widgets.generators.rewriter.second_opinion import second_opinions
 from cfi_widgets.generators.word_choice import is_grammar_word, starts_sentence
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.text.diff import Change
@@ -21,6 +22,11 @@ _SUSPECTS = 4
 # Log-odds, about 0.98. What a doubtful classifier leans on most may still say little.
 _SURE = 4.0
 _EXAMPLES = 3
+_SECOND_OPINION = 1.8
+# None is asked if the classifier leans this share to the target, or, once the passage has been
+# changed, less than this share to the present label.
+_VETO, _UNTURNED = 0.35, 0.25
+_FEWEST_WORDS = 3
 
 
 @dataclass(frozen=True)
@@ -92,6 +98,19 @@ class Accuser:
         # What follows an "and" may be half of a noun phrase, so that cut needs more cause.
         least = _STRONG if clause.link else _PLAIN
         return lean <= -_SURE and self._share(lean, self.clause_scale) >= least
+
+    def overlooked(self, passages: Sequence[Clause]) -> Job[list[Clause]]:
+        """Those that still argue by a second opinion, the plainest first."""
+        passages = [passage for passage in passages if len(passage.words) >= _FEWEST_WORDS]
+        doubtful = []
+        for passage, lean in zip(passages, (yield from self.leans(passages)), strict=True):
+            is_changed = any(map(self._draft.changed, passage.words))
+            if lean < (-_UNTURNED if is_changed else _VETO) * self.clause_scale:
+                doubtful.append(passage)
+        texts = [self._draft.clause(passage) for passage in doubtful]
+        opinions = yield from second_opinions(self._replacements, self.segment, texts)
+        ranked = sorted(zip(opinions, doubtful, strict=True), key=lambda pair: -pair[0])
+        return [passage for opinion, passage in ranked if opinion >= _SECOND_OPINION]
 
     def argues_alone(self, word: Word) -> Job[bool]:
         (lean,) = yield from self._replacements.leans(self.segment, [word.folded])

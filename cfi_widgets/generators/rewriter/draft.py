@@ -16,10 +16,11 @@ from cfi_widgets.text.words import space_between
 _BEFORE = regex.compile(r"(?r)(?:\S{1,40}\s*){0,16}$")
 _AFTER = regex.compile(r"(?:\s*[^\s.!?]{1,40}){0,10}\s*[.!?]?")
 _REACH = 300
-_FULL_STOP = regex.compile(r"(?:\.|!+)(?=\s|<|$)")
+_FULL_STOP = regex.compile(r"(?:\.|!+)(?=\s|<|$|\p{Lu}\p{Ll})")
 _ABBREVIATION = regex.compile(r"\b(?:\p{L}|\p{Lu}\p{Ll}|Mrs|vs|\d+)\.$|\.\.$")
 _PLAIN = regex.compile(r"""(?:[\w\s,'’-]|\([\w\s,'’-]+\)|"[\w\s,'’-]+")+""")
-_LONGEST_CUT = 25
+_LONGEST_CUT = 30
+_MOST_CUT = 0.4
 
 
 class Draft:
@@ -148,12 +149,23 @@ class Draft:
         else:
             change = Change(clause.segment, len(left), end, "")
         gone = sum(c.end - c.start for c in self.changes if not c.text)
-        is_minor = 3 * (gone + end - start) < len(text)
+        is_minor = gone + end - start < _MOST_CUT * len(text)
         return change if is_minor and not self._overlaps(change) else None
+
+    def cut_afresh(self, sentence: Clause) -> None:
+        """Cut a sentence if that can be done, in place of any changes within it."""
+        start, end, made = sentence.words[0].start, sentence.words[-1].end, self.changes
+        self.changes = [
+            c for c in made if c.segment != sentence.segment or c.start < start or c.end > end
+        ]
+        cut = self.cut(sentence)
+        self.changes = [*self.changes, cut] if cut else made
 
     def _overlaps(self, change: Change) -> bool:
         return any(
-            c.segment == change.segment and c.start <= change.start < c.end for c in self.changes
+            c.segment == change.segment
+            and (c.start <= change.start < c.end or change.start < c.start < change.end)
+            for c in self.changes
         )
 
     def _with_article(self, clause: Clause, first: int, change: Change) -> Change | None:

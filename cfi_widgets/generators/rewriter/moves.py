@@ -29,6 +29,8 @@ _AFFIRMING = 7.0
 _NEGATING = 7.5
 _SURE_FIT = -2.0
 _VERB_FIT = -6.0
+# The words to the right can call for "one" or "grew" even after "don't". This gap cannot.
+_ANY_VERB, _ANY_VERB_FIT = Gap("You should ", " this."), -12.0
 _DELETING = 3.0
 _ADDING = 1.5
 _REPEATED = 2.5
@@ -200,9 +202,9 @@ class Moves:
             return []
         # A masked model cannot put in two tokens, but it can say if the verb would follow them.
         gap = self._gap(clause, verb, verb + 1)
-        (weights,) = yield from self._replacements.weigh([Gap(f"{gap.left}don't ", gap.right)])
-        fit = self._replacements.fit(weights, folded[verb])
-        if fit < _VERB_FIT:
+        rows = yield from self._replacements.weigh([Gap(f"{gap.left}don't ", gap.right), _ANY_VERB])
+        fit, as_verb = (self._replacements.fit(weights, folded[verb]) for weights in rows)
+        if fit < _VERB_FIT or as_verb < _ANY_VERB_FIT:
             return []
         return self._negation(clause, (verb, verb, "don't"), max(fit, _SURE_FIT))
 

@@ -1,9 +1,10 @@
 """Find words for a gap that fit it, oppose the old word, and lean to the target."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 
 import numpy as np
+import regex
 
 from cfi_widgets.arrays import Floats
 from cfi_widgets.generators.rewriter.draft import Draft
@@ -41,6 +42,7 @@ _EXPLORED = 8_000
 _EXPLORING_ROUNDS = 6
 # Words for each one that is read. Only these, the likeliest, are compared by their embeddings.
 _POOL = 100
+_ARTICLE = regex.compile(r"(?<!\S)[Aa]n? $")
 
 
 class Replacements:
@@ -62,6 +64,9 @@ class Replacements:
         leans = yield from self._reader.leans(segment, words)
         self._leans[segment].update(zip(words, leans, strict=True))
         return leans
+
+    def known_leans(self, segment: int) -> Mapping[str, float]:
+        return self._leans[segment]
 
     def learn(self, segment: int, arguing: Sequence[str], strong: float) -> Job[None]:
         """Find words that lean as far as `strong` to the target, first among the opposites."""
@@ -115,6 +120,9 @@ class Replacements:
         row = self._vocabulary.row(word)
         return _UNLIKELY if row is None else float(weights[row])
 
+    def likeliest(self, weights: Floats, count: int) -> list[str]:
+        return [self._vocabulary.words[i] for i in np.argsort(-weights, kind="stable")[:count]]
+
     def favoured(self, gap: Gap, rival: Gap) -> Job[list[str]]:
         """Likely words that fit one gap far better than the other."""
         here, there = yield from self.weigh([gap, rival])
@@ -126,7 +134,9 @@ class Replacements:
         self, segment: int, gap: Gap, old: str, *, is_phrase: bool, topk: int
     ) -> Job[dict[str, float]]:
         """Words with their merits. `old` is the one that argues, of those in the gap."""
-        fits, opposites = yield from self.weigh([self.primed(gap), _opposite_of(old)])
+        gaps = [self.primed(each) for each in _with_either_article(gap)]
+        opposites, *each_fits = yield from self.weigh([_opposite_of(old), *gaps])
+        fits = np.max(each_fits, axis=0)
         opposition = _OPPOSITE * (1 - opposites / _UNLIKELY).clip(0)
         pool = np.argsort(-(fits + opposition), kind="stable")[: _POOL * topk]
         words, vectors = [self._vocabulary.words[i] for i in pool], self._vocabulary.vectors(pool)
@@ -194,6 +204,14 @@ class Replacements:
 
 def is_adverb(word: str) -> bool:
     return word == "well" or (word.endswith("ly") and len(word) > 4)
+
+
+def _with_either_article(gap: Gap) -> list[Gap]:
+    """After "a", the masked model would never say "ugly". The draft mends the article later."""
+    article = _ARTICLE.search(gap.left)
+    if not article:
+        return [gap]
+    return [Gap(f"{gap.left[: article.start() + 1]}{end} ", gap.right) for end in ("", "n")]
 
 
 def _opposite_of(word: str) -> Gap:

@@ -40,6 +40,7 @@ class _Standard(NamedTuple):
 
 
 _CLEAR = _Standard(blame=0.65, merit=3.0, score=5.0)
+_SECONDED = _Standard(blame=0.5, merit=0.0, score=6.5)
 _WEAKER = _Standard(blame=0.25, merit=5.0, score=2.5)
 _FAINT = _Standard(blame=0.0, merit=4.0, score=0.0)
 _ANY = _Standard(blame=0.0, merit=-2.0, score=-4.0)
@@ -69,6 +70,8 @@ class Revision:
             yield from mirror_ratings(
                 self._draft, self._replacements, accuser.segment, accuser.word_scale
             )
+            if len(self._draft.original) == 1:
+                yield from self._turn_overlooked(accuser)
             for standard in (_WEAKER, _FAINT):
                 yield from self._press(accuser, standard, confidence)
             if (yield from self._reader.is_target()):
@@ -128,6 +131,15 @@ class Revision:
             cut = self._draft.cut(sentence)
             if cut and (yield from accuser.is_stubborn(sentence)):
                 self._draft.changes.append(cut)
+
+    def _turn_overlooked(self, accuser: Accuser) -> Job[None]:
+        """What argues by a second opinion is turned by a lower standard, or else cut."""
+        untouched = [c for c in accuser.clauses if not any(map(self._draft.changed, c.words))]
+        for clause in (yield from accuser.overlooked(untouched)):
+            yield from self._step(accuser, clause, _SECONDED)
+        sentences = join_sentences(accuser.clauses, self._draft.original[accuser.segment])
+        for sentence in (yield from accuser.overlooked(sentences)):
+            self._draft.cut_afresh(sentence)
 
     def _step(self, accuser: Accuser, clause: Clause, standard: _Standard) -> Job[bool]:
         """Make the clause's best move, if it meets the standard."""
