@@ -45,7 +45,8 @@ def second_opinions(
         bar = _STRONG * max(1.0, *(side * lean for lean in leans.values()))
         words = [w for w, lean in leans.items() if side * lean >= bar and replacements.knows(w)]
         fits = np.array([[replacements.fit(row, word) for word in words] for row in rows])
-        return np.exp(fits).sum(1).reshape(-1, len(_SEQUELS))
+        sums: Floats = np.exp(fits).sum(1)
+        return sums.reshape(-1, len(_SEQUELS))
 
     present, target = probabilities(-1), probabilities(1)
     if not (present.all() and target.all()):
