@@ -104,8 +104,7 @@ class Accuser:
         passages = [passage for passage in passages if len(passage.words) >= _FEWEST_WORDS]
         doubtful = []
         for passage, lean in zip(passages, (yield from self.leans(passages)), strict=True):
-            is_changed = any(map(self._draft.changed, passage.words))
-            if lean < (-_UNTURNED if is_changed else _VETO) * self.clause_scale:
+            if lean < (-_UNTURNED if self._draft.touched(passage) else _VETO) * self.clause_scale:
                 doubtful.append(passage)
         texts = [self._draft.clause(passage) for passage in doubtful]
         opinions = yield from second_opinions(self._replacements, self.segment, texts)

@@ -42,6 +42,9 @@ class Draft:
             for c in self.changes
         )
 
+    def touched(self, clause: Clause) -> bool:
+        return any(map(self.changed, clause.words))
+
     def touches_new_word(self, word: Word) -> bool:
         """Whether only a space parts it from a word that was put for another."""
         text = self.original[word.segment]

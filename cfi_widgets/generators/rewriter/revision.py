@@ -90,7 +90,7 @@ class Revision:
         earlier = len(self._draft.changes)
         while (yield from self._step(accuser, clause, _CLEAR)):
             pass
-        if any(map(self._draft.changed, clause.words)) and clause not in self._negated:
+        if self._draft.touched(clause) and clause not in self._negated:
             yield from self._affirm(accuser, clause)
         # "It has very little plot" argues as a whole, though none of its words does.
         while (yield from accuser.insists(clause, _INSISTS)):
@@ -134,7 +134,7 @@ class Revision:
 
     def _turn_overlooked(self, accuser: Accuser) -> Job[None]:
         """What argues by a second opinion is turned by a lower standard, or else cut."""
-        untouched = [c for c in accuser.clauses if not any(map(self._draft.changed, c.words))]
+        untouched = [c for c in accuser.clauses if not self._draft.touched(c)]
         for clause in (yield from accuser.overlooked(untouched)):
             yield from self._step(accuser, clause, _SECONDED)
         sentences = join_sentences(accuser.clauses, self._draft.original[accuser.segment])
@@ -225,7 +225,7 @@ class Revision:
         """A "but" becomes "and" where its two sides have come to agree."""
         for sides in pairwise(accuser.clauses):
             link = sides[1].link
-            turned = [any(map(self._draft.changed, clause.words)) for clause in sides]
+            turned = [self._draft.touched(clause) for clause in sides]
             if not link or link.folded not in ("but", "yet") or sum(turned) != 1:
                 continue
             change = Change(link.segment, link.start, link.end, in_case_of(link.text, "and", ""))

@@ -19,7 +19,7 @@ _NEUTRAL = ("This is it", "I have seen it")
 _WORDS_READ = 5
 # Of the furthest that the classifier leans on a word, to either side.
 _STRONG = 0.88
-# Labels that are no verdicts, such as topics, draw less than this, and so get no opinion.
+# Where the present label's words are less likely than this, their odds are mostly noise.
 _LEAST_PROBABILITY = 0.25
 
 
