@@ -33,7 +33,7 @@ def estimates():
     seen, refit = {}, AdaptiveSteps.refit
 
     def recorded(steps):
-        further = refit(steps)
+        further = yield from refit(steps)
         seen[steps.passes] = steps.provisional
         return further
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any, Generic, TypeVar
 
 from cfi_widgets.jobs.progress import progress_bar
@@ -19,11 +20,13 @@ class Run(Generic[T]):
 
     result: T
 
-    def __init__(self, job: Job[T]) -> None:
+    def __init__(self, job: Job[T], *, among_others: bool = False) -> None:
+        """A driver of many jobs answers their arithmetic too, and keeps them all on one thread."""
         self.done = False
         self.stage = ""
         self.passes = 0
         self._job = job
+        self._among_others = among_others
         self._request: Request | None = None
         self._answers: list[Any] = []
         self._seconds_an_item: dict[str, float] = {}
@@ -68,9 +71,11 @@ class Run(Generic[T]):
         if self.done or (self._request and len(self._answers) < len(self._request.items)):
             return
         try:
-            with on_one_thread():
-                self._request = self._job.send(self._answers) if self._request else next(self._job)
-            self._answers, self.stage = [], self._request.stage
+            with nullcontext() if self._among_others else on_one_thread():
+                request = self._job.send(self._answers) if self._request else next(self._job)
+                while request.is_arithmetic and not self._among_others:
+                    request = self._job.send(list(request.work(request.items)))
+            self._request, self._answers, self.stage = request, [], request.stage
         except StopIteration as stop:
             self.result, self.done, self._request = stop.value, True, None
 

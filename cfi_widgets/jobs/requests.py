@@ -17,6 +17,8 @@ class Request:
     """What progress reports call this work."""
     provisional: Sequence[float] | None = None
     """The scores that the job would give if it had to stop now."""
+    is_arithmetic: bool = False
+    """It makes no pass, and is asked for only since it costs less for many jobs at once."""
 
 
 Job = Generator[Request, list[Any], T]
@@ -31,6 +33,12 @@ def ask(
     if not items:
         return []
     return (yield Request(work, items, stage, provisional))
+
+
+def computed(work: Callable[[Sequence[Item]], Sequence[T]], item: Item) -> Job[T]:
+    """Ask for arithmetic. Progress reports do not show it."""
+    answers: list[T] = yield Request(work, [item], "", is_arithmetic=True)
+    return answers[0]
 
 
 def recorded(job: Job[T], work: Callable[..., Any]) -> Job[tuple[T, list[Any]]]:

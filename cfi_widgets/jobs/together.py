@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from cfi_widgets.jobs.driver import Run
 from cfi_widgets.jobs.requests import Job, Request
 from cfi_widgets.jobs.retries import with_retries
+from cfi_widgets.jobs.threads import on_one_thread
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -22,43 +23,72 @@ def finish_together(
     runs: dict[K, Run[T]] = {}
     turns_waited: Counter[K] = Counter()
     while True:
-        runs.update((key, Run(job)) for key, job in islice(waiting, width - len(runs)))
+        for key, job in islice(waiting, width - len(runs)):
+            runs[key] = Run(job, among_others=True)
         if not runs:
             return
         errors: dict[K, Exception] = {}
-        by_work: dict[object, dict[K, Request]] = {}
-        for key, run in runs.items():
-            try:
-                if request := run.pending():
-                    by_work.setdefault(request.work, {})[key] = request
-            except Exception as error:
-                errors[key] = error
-        turns_waited.update(runs.keys())
-        if by_work:
+        with on_one_thread():
+            asked = _asking_for_passes(runs, errors)
+        # A job that has ended makes room for another before the next passes.
+        if asked and not _ended(runs, errors):
+            turns_waited.update(runs.keys())
             # One kind of work a turn, so that the jobs which it frees join the others' batches.
-            requests = max(by_work.values(), key=lambda asked: sum(turns_waited[k] for k in asked))
-            for key, answers in zip(requests, _answers(list(requests.values())), strict=True):
+            requests = max(asked, key=lambda alike: sum(turns_waited[key] for key in alike))
+            for key in requests:
                 del turns_waited[key]
-                try:
-                    if isinstance(answers, Exception):
-                        raise answers
-                    runs[key].receive(answers)
-                except Exception as error:
-                    errors[key] = error
-        for key in [key for key, run in runs.items() if run.done or key in errors]:
+            answers = _answers(requests)
+            with on_one_thread():
+                _hand_over(answers, runs, errors)
+        for key in _ended(runs, errors):
             run = runs.pop(key)
             del turns_waited[key]
             yield key, errors.get(key) or run.result
 
 
-def _answers(requests: list[Request]) -> list[Sequence[Any] | Exception]:
-    work = requests[0].work
+def _ended(runs: dict[K, Run[T]], errors: dict[K, Exception]) -> list[K]:
+    return [key for key, run in runs.items() if run.done or key in errors]
+
+
+def _asking_for_passes(runs: dict[K, Run[T]], errors: dict[K, Exception]) -> list[dict[K, Request]]:
+    """The requests by their work, once all the arithmetic that comes before them is done."""
+    by_work: dict[object, dict[K, Request]] = {}
+    to_ask = list(runs)
+    while to_ask:
+        arithmetic: dict[object, dict[K, Request]] = {}
+        for key in to_ask:
+            try:
+                if request := runs[key].pending():
+                    kind = arithmetic if request.is_arithmetic else by_work
+                    kind.setdefault(request.work, {})[key] = request
+            except Exception as error:
+                errors[key] = error
+        for requests in arithmetic.values():
+            _hand_over(_answers(requests), runs, errors)
+        to_ask = [key for requests in arithmetic.values() for key in requests if key not in errors]
+    return list(by_work.values())
+
+
+def _hand_over(
+    answers: dict[K, Sequence[Any] | Exception], runs: dict[K, Run[T]], errors: dict[K, Exception]
+) -> None:
+    for key, answer in answers.items():
+        try:
+            if isinstance(answer, Exception):
+                raise answer
+            runs[key].receive(answer)
+        except Exception as error:
+            errors[key] = error
+
+
+def _answers(requests: dict[K, Request]) -> dict[K, Sequence[Any] | Exception]:
     if len(requests) > 1:
+        work = next(iter(requests.values())).work
         # If this fails each request goes alone, since one text's fault must not fail the others.
         with suppress(Exception):
-            answers = iter(work([item for request in requests for item in request.items]))
-            return [list(islice(answers, len(request.items))) for request in requests]
-    return [_patiently(request) for request in requests]
+            answers = iter(work([item for request in requests.values() for item in request.items]))
+            return {key: [*islice(answers, len(asked.items))] for key, asked in requests.items()}
+    return {key: _patiently(request) for key, request in requests.items()}
 
 
 def _patiently(request: Request) -> Sequence[Any] | Exception:

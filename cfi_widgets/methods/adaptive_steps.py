@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from cfi_widgets.arrays import Floats, sigmoid
+from cfi_widgets.jobs.requests import Job, computed
 from cfi_widgets.methods.case import Case
+from cfi_widgets.methods.knots import Samples
 from cfi_widgets.methods.quadrature import Estimate, integrate
 
 ENDS = (0.0, 1.0)
@@ -62,19 +62,14 @@ class AdaptiveSteps:
         self._known.update(zip(steps, readings, strict=True))
         self.passes += len(steps)
 
-    def refit(self) -> list[float]:
+    def refit(self) -> Job[list[float]]:
         """Renew the estimate. Returns the steps to read next, which are none once it is done."""
         steps = sorted(self._known)
-        log_odds, gradients = zip(*(self._known[step] for step in steps), strict=True)
-        self.estimate = estimate = integrate(
-            np.array(steps),
-            np.array(log_odds),
-            gradients,
-            probability=self._probability,
-            shift=self._shift,
-        )
+        log_odds, gradients = zip(*map(self._known.__getitem__, steps), strict=True)
+        samples = Samples(steps, log_odds, gradients, self._probability, self._shift)
+        self.estimate = estimate = yield from computed(integrate, samples)
         self.provisional = estimate.scores[: self._edits].tolist()
-        allowed = self._tolerance * max(float(np.abs(estimate.scores).sum()), NEGLIGIBLE)
+        allowed = self._tolerance * max(estimate.size, NEGLIGIBLE)
         if self.passes >= _MANY_PASSES:
             allowed = max(allowed, _SMALL_ERROR)
         self.converged = estimate.error <= allowed and self.passes >= _LEAST_PASSES

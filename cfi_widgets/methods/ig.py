@@ -119,11 +119,11 @@ def _adaptive(case: Case, model: Gradients, path: GatedPath) -> Job[_Outcome]:
     middle = {2: [], 3: [0.5]}.get(budget, [0.4, 0.6])
     yield from read(middle)
     if middle:
-        taken.refit()
+        yield from taken.refit()
     flat = taken.flat_ends() if middle else []
     yield from read(flat, gradients=False)
     yield from read([end for end in ENDS if end not in flat])
-    while further := taken.refit()[: budget - taken.passes]:
+    while further := (yield from taken.refit())[: budget - taken.passes]:
         yield from read(further)
 
     scores, error = taken.estimate.scores, taken.estimate.error

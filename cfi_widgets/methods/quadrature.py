@@ -4,17 +4,18 @@ The probability often does all its moving within a few percent of the path, whil
 is far smoother. So the log-odds is interpolated between passes, and the sigmoid is taken
 exactly. Each pass's gradients say how the movement is shared among the gates.
 
-A corpus refits this after every round of every row, so no array has an entry for each interval,
-cell and gate: curves stay as their four coefficients.
+A corpus refits this after every round of every row, so many paths are fitted in one call, and no
+array has an entry for each interval, cell and gate: curves stay as their four coefficients.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from cfi_widgets.arrays import Floats
+from cfi_widgets.methods.knots import Knots, Samples
 
 _CELLS = 32
 _EDGES = np.linspace(0.0, 1.0, _CELLS + 1)
@@ -26,6 +27,8 @@ _HERMITE = np.array(
 # Adds up to 1 and vanishes at both passes, where the gradients are known.
 _BULGE = np.diff(_EDGES**2 * (3 - 2 * _EDGES))
 _TINY = 1e-300
+# Paths with up to 15 gates share a table, then those with up to 31, and so on.
+_FEW_GATES = 15
 _NARROWEST = 1e-6
 # The direction of a gradient far below this share of the largest counts for little.
 _SMALLEST = 0.02
@@ -40,120 +43,164 @@ _SLIDING, _SLIDING_WHILE_TURNING = 0.07, 0.11
 _MARGIN = 2.8
 
 
-@dataclass(frozen=True)
-class Estimate:
+class Estimate(NamedTuple):
     scores: Floats
-    errors: Floats
+    size: float
+    """The sum of the scores' absolute values."""
+    error: float
+    errors: list[float]
     """For each interval between passes, the likely sum of its scores' absolute errors."""
-    steps: Floats
-    movement: Floats
-    """How much the output moves in each cell of each interval, in either direction."""
-
-    @property
-    def error(self) -> float:
-        return _combined(self.errors)
+    splits: list[float]
+    """For each interval, the step to read in it."""
+    steps: Sequence[float]
 
     def next_steps(self, allowed: float) -> list[float]:
         """A step in the worst interval, and in others that will need one whatever it shows."""
-        order = np.argsort(-self.errors, kind="stable")
-        order = order[(self.steps[1:] - self.steps[:-1])[order] > _NARROWEST]
+        errors, steps = self.errors, self.steps
+        order = [i for i in range(len(errors)) if steps[i + 1] - steps[i] > _NARROWEST]
+        order.sort(key=errors.__getitem__, reverse=True)
+        cubes = [errors[i] ** 3 for i in order]
         further = []
         for n, interval in enumerate(order[:_MOST_AT_ONCE]):
-            if n and _combined(self.errors[order[n:]]) <= allowed:
+            if n and _combined(sum(cubes[n:])) <= allowed:
                 break
-            further.append(self._split(interval))
+            further.append(self.splits[interval])
         return further
 
-    def _split(self, interval: int) -> float:
-        moved = self.movement[interval].cumsum()
-        middle = float(np.interp(moved[-1] / 2, moved, _EDGES[1:])) if moved[-1] > 0 else 0.5
-        start, end = self.steps[interval : interval + 2].tolist()
-        return float(start + (end - start) * min(max(middle, _CLIP), 1 - _CLIP))
+
+def _combined(cubes: float) -> float:
+    """From the sum of the errors' cubes. Neighbours' mostly cancel, so the worst few decide."""
+    return _MARGIN * math.cbrt(cubes)
 
 
-def _combined(errors: Floats) -> float:
-    """Neighbouring intervals' errors mostly cancel, so the worst few decide."""
-    return _MARGIN * float(np.cbrt((errors * errors) @ errors))
+def integrate(paths: Sequence[Samples]) -> list[Estimate]:
+    """An estimate for each path, which the others change by rounding at most."""
+    alike: dict[int, list[int]] = {}
+    for index, path in enumerate(paths):
+        alike.setdefault(max(path.gates, _FEW_GATES).bit_length(), []).append(index)
+    found: dict[int, Estimate] = {}
+    for indices in alike.values():
+        found.update(zip(indices, _integrate([paths[i] for i in indices]), strict=True))
+    return [found[index] for index in range(len(paths))]
 
 
-def integrate(
-    steps: Floats,
-    log_odds: Floats,
-    gradients: Sequence[Floats | None],
-    *,
-    probability: bool,
-    shift: int = 0,
-) -> Estimate:
-    """`steps` ascend from 0 to 1. An end's gradient may be None, if it has a neighbour's to take.
-
-    `shift` is the furthest that a token moves along the path, in positions.
-    """
-    known = [row for row in gradients if row is not None]
-    unread = gradients[0] is None, gradients[-1] is None
-    rows = np.array(known[:1] * unread[0] + known + known[-1:] * unread[1])
-    widths = steps[1:] - steps[:-1]
+def _integrate(paths: list[Samples]) -> Iterator[Estimate]:
+    knots = Knots(paths)
+    rows, starts, ends = knots.gradients, knots.starts, knots.ends
     # The gradients' size can grow a hundredfold between passes while their direction hardly turns.
-    sizes = np.abs(rows).sum(1, keepdims=True)
-    sizes += _SMALLEST * sizes.max() + _TINY
-    directions = rows / sizes
-    curves, bends = _monotone_cubics(np.concatenate([directions, np.log(sizes)], 1), widths)
-    cell_sizes = np.exp(curves[:, :, -1] @ _HERMITE) * (widths / _CELLS)[:, None]
+    sizes = _row_sums(np.abs(rows))
+    sizes += _SMALLEST * np.maximum.reduceat(sizes, knots.first_knots)[knots.path_of_knot] + _TINY
+    directions = rows / sizes[:, None]
+    curves, bends = _monotone_cubics(np.column_stack([directions, np.log(sizes)]), knots)
+    cell_sizes = np.exp(curves[:, :, -1].T @ _HERMITE) * (knots.widths / _CELLS)[:, None]
     curves = curves[:, :, :-1]
 
     # The passes' values say how far each interval really goes, so what the curves miss is added.
-    rises = cell_sizes * (curves.sum(2) @ _HERMITE)
-    missed = log_odds[1:] - log_odds[:-1] - rises.sum(1)
+    rises = cell_sizes * (_row_sums(curves).T @ _HERMITE)
+    missed = knots.log_odds[ends] - knots.log_odds[starts] - _row_sums(rises)
     added = missed[:, None] * _BULGE
-    slopes = _sigmoid_slopes(log_odds, rises + added) if probability else np.ones_like(rises)
+    slopes = _sigmoid_slopes(knots.log_odds[starts], rises + added)
+    slopes[np.array([not path.probability for path in paths])[knots.path_of_interval]] = 1
     moved, added = cell_sizes * slopes, added * slopes
-    gaps = added.sum(1)
-    scores = (moved @ _HERMITE.T).ravel() @ curves.reshape(-1, rows.shape[1])
-    scores += gaps @ _shares_of_a_gap(directions)
+    gaps = _row_sums(added)
+    gains = np.einsum("ik,kig->ig", moved @ _HERMITE.T, curves)
+    scores = knots.sum_of_intervals(gains + gaps[:, None] * _shares_of_a_gap(directions, knots))
 
     # The sum is now right whatever the shares are, so it says nothing of their error.
-    turns = np.abs(directions[1:] - directions[:-1]).sum(1)
-    spread = np.abs(directions - directions.sum(0) / len(rows)).sum() / len(rows)
+    errors = _errors(paths, knots, directions, bends, _row_sums(moved), gaps)
+    splits = knots.steps[starts] + knots.widths * _middles(moved + np.abs(added))
+    return _by_path(paths, knots, scores, errors, splits)
+
+
+def _errors(
+    paths: list[Samples],
+    knots: Knots,
+    directions: Floats,
+    bends: Floats,
+    moved: Floats,
+    gaps: Floats,
+) -> Floats:
+    """For each interval."""
+    owner = knots.path_of_interval
+    turns = _row_sums(np.abs(directions[knots.ends] - directions[knots.starts]))
+    mean = knots.sum_of_knots(directions) / knots.counts[:, None]
+    apart = _row_sums(np.abs(directions - mean[knots.path_of_knot]))
+    spread = (knots.sum_of_knots(apart) / knots.counts)[owner]
     # The gradients ripple once for each position that a token passes, so passes must be closer.
-    ripples = np.minimum(1, widths * shift) ** 2 * (_SLIDING + _SLIDING_WHILE_TURNING * spread)
-    doubts = _BENDING * bends + ripples
-    doubts[0] += _UNREAD_END * unread[0]
-    doubts[-1] += _UNREAD_END * unread[1]
-    errors = moved.sum(1) * doubts
+    passed = np.minimum(1, knots.widths * np.array([path.shift for path in paths])[owner])
+    doubts = _BENDING * bends + passed**2 * (_SLIDING + _SLIDING_WHILE_TURNING * spread)
+    for end, intervals in ((0, knots.first_intervals), (-1, knots.last_intervals)):
+        doubts[intervals] += [_UNREAD_END * (path.gradients[end] is None) for path in paths]
+    errors = moved * doubts
     errors += np.abs(gaps) * (_MISSED_WHILE_TURNING * turns + _MISSED_ANYWHERE * spread)
     # A gate that has the path to itself gets the whole change, which is known.
-    is_contested = np.count_nonzero(rows.any(0)) > 1
-    return Estimate(scores, errors * is_contested, steps, moved + np.abs(added))
+    is_contested = (knots.sum_of_knots(np.abs(knots.gradients)) > 0).sum(1) > 1
+    result: Floats = errors * is_contested[owner]
+    return result
 
 
-def _monotone_cubics(values: Floats, widths: Floats) -> tuple[Floats, Floats]:
-    """PCHIP's coefficients by interval and column, and how far the directions bend in each.
+def _by_path(
+    paths: list[Samples], knots: Knots, scores: Floats, errors: Floats, splits: Floats
+) -> Iterator[Estimate]:
+    sizes, cubes = _row_sums(np.abs(scores)).tolist(), knots.sum_of_intervals(errors**3).tolist()
+    all_errors, all_splits, first = errors.tolist(), splits.tolist(), 0
+    for path, row, size, cubed in zip(paths, scores, sizes, cubes, strict=True):
+        own = slice(first, first := first + len(path.steps) - 1)
+        yield Estimate(
+            row[: path.gates], size, _combined(cubed), all_errors[own], all_splits[own], path.steps
+        )
+
+
+def _monotone_cubics(values: Floats, knots: Knots) -> tuple[Floats, Floats]:
+    """PCHIP's four coefficients by interval and column, and how far the directions bend in each.
 
     scipy's interpolator takes longer to build than this whole module takes to run.
     """
-    spans = np.concatenate([widths[:1], widths, widths[-1:]])[:, None]
-    secants = (values[1:] - values[:-1]) / spans[1:-1]
-    secants = np.concatenate([secants[:1], secants, secants[-1:]])
-    before, after, left, right = secants[:-1], secants[1:], spans[:-1], spans[1:]
-    mean = ((2 * right + left) * after + (right + 2 * left) * before) / (3 * (left + right))
-    slopes = np.maximum(before * after, 0) / (mean + _TINY)
-    curves = np.array([values[:-1], slopes[:-1] * left[1:], values[1:], slopes[1:] * left[1:]])
+    starts, ends, widths = knots.starts, knots.ends, knots.widths[:, None]
+    first, last = values[starts], values[ends]
+    secants = (last - first) / widths
+    before, after = secants[knots.before], secants[knots.after]
+    left, right = widths[knots.before], widths[knots.after]
+    weight = (2 * right + left) / (3 * (left + right))
+    turn = after - before
+    slopes = np.maximum(before * after, 0) / (before + weight * turn + _TINY)
+    curves = np.array([first, slopes[starts] * widths, last, slopes[ends] * widths])
     # How far a pass lies off the line between its neighbours. The wider side takes more of it.
-    off = np.abs(after - before)[:, :-1].sum(1) * (left * right / (left + right) ** 2)[:, 0]
-    return curves.transpose(1, 0, 2), (off[:-1] + off[1:]) * widths
+    off = _row_sums(np.abs(turn[:, :-1])) * (left * right / (left + right) ** 2)[:, 0]
+    return curves, (off[starts] + off[ends]) * knots.widths
 
 
-def _sigmoid_slopes(log_odds: Floats, rises: Floats) -> Floats:
+def _sigmoid_slopes(starts: Floats, rises: Floats) -> Floats:
     """(σ(high) − σ(low)) / (high − low) in each cell, in a form that survives saturation."""
     spans = np.maximum(np.abs(rises), 1e-12)
-    low = log_odds[:-1, None] + rises.cumsum(1) - np.maximum(rises, 0)
-    slopes: Floats = expit(low + spans) * expit(-low) * -np.expm1(-spans) / spans
+    low = starts[:, None] + rises.cumsum(1) - np.maximum(rises, 0)
+    with np.errstate(over="ignore"):  # Infinity gives the right slope, which is 0.
+        slopes: Floats = np.expm1(-spans) / (
+            -spans * (1 + np.exp(-low - spans)) * (1 + np.exp(low))
+        )
     return slopes
 
 
-def _shares_of_a_gap(directions: Floats) -> Floats:
+def _shares_of_a_gap(directions: Floats, knots: Knots) -> Floats:
     """For each interval. Gates get as much as they have been seen to move with the whole."""
-    with_whole = directions * directions.sum(1, keepdims=True)
+    with_whole = directions * _row_sums(directions)[:, None]
     near = with_whole + 0.1 * np.abs(directions)
-    shares = near[:-1] + near[1:] + with_whole.sum(0) / len(directions)
-    result: Floats = shares / (shares.sum(1, keepdims=True) + _TINY)
+    mean = knots.sum_of_knots(with_whole) / knots.counts[:, None]
+    shares = near[knots.starts] + near[knots.ends] + mean[knots.path_of_interval]
+    result: Floats = shares / (_row_sums(shares)[:, None] + _TINY)
     return result
+
+
+def _middles(movement: Floats) -> Floats:
+    """The share of each interval in which the output makes half of its movement."""
+    moved, intervals = movement.cumsum(1), np.arange(len(movement))
+    half = moved[:, -1] / 2
+    cell = (moved > half[:, None]).argmax(1)
+    beyond = (moved[intervals, cell] - half) / (movement[intervals, cell] + _TINY)
+    middles: Floats = np.where(half > 0, (cell + 1 - beyond) / _CELLS, 0.5).clip(_CLIP, 1 - _CLIP)
+    return middles
+
+
+def _row_sums(table: Floats) -> Floats:
+    """A product is several times as fast as `sum` over short rows."""
+    return table @ np.ones(table.shape[-1])

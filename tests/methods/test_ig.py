@@ -8,6 +8,7 @@ from scipy.interpolate import PchipInterpolator
 
 from cfi_widgets import Explainer
 from cfi_widgets.methods import quadrature
+from cfi_widgets.methods.knots import Knots, Samples
 from cfi_widgets.methods.quadrature import integrate
 from tests import strategies, tiny
 
@@ -90,10 +91,23 @@ def test_the_error_estimate_sees_wrong_shares_behind_a_right_sum():
     exact = [quad(lambda t, i=i: slope(t) * gradients(t)[i], 0, 1)[0] for i in (0, 1)]
     for count, least, most in ((3, 0.05, 2), (65, 0, 1e-3)):
         steps = np.linspace(0, 1, count)
-        estimate = integrate(steps, 40 * steps - 12, gradients(steps), probability=True)
+        (estimate,) = integrate([Samples(steps, 40 * steps - 12, gradients(steps), True)])
         assert estimate.scores.sum() == pytest.approx(sum(exact))
         assert least <= np.abs(estimate.scores - exact).sum() < most
         assert (estimate.error > 0.015) == (count == 3)
+
+
+def test_paths_that_are_fitted_together_get_what_each_gets_alone():
+    rng, paths = np.random.default_rng(0), []
+    for count, gates in ((2, 3), (3, 1), (9, 40), (30, 15), (5, 16), (4, 7)):
+        steps = [0, *np.sort(rng.random(count - 2)), 1]
+        rows = list(rng.normal(size=(count, gates)))
+        if count % 2:
+            rows[0] = rows[-1] = None
+        paths.append(Samples(steps, rng.normal(size=count) * 300, rows, gates > 7, count % 4))
+    for path, together in zip(paths, integrate(paths), strict=True):
+        for ours, alone in zip(together, integrate([path])[0], strict=True):
+            assert ours == pytest.approx(alone, rel=1e-9, abs=1e-12)
 
 
 def steep_explainer():
@@ -132,7 +146,7 @@ def test_the_smallest_budgets_are_kept_and_still_add_up(budget):
 def test_the_cubics_are_scipys_away_from_the_ends():
     rng = np.random.default_rng(0)
     steps, values = np.sort(rng.random(9)), rng.normal(size=(9, 3))
-    curves, _ = quadrature._monotone_cubics(values, np.diff(steps))
+    curves, _ = quadrature._monotone_cubics(values, Knots([Samples(steps, steps, values, True)]))
     places = steps[:-1, None] + np.diff(steps)[:, None] * quadrature._U
-    ours = np.einsum("ikg,kc->icg", curves, quadrature._HERMITE)
+    ours = np.einsum("kig,kc->icg", curves, quadrature._HERMITE)
     assert ours[1:-1] == pytest.approx(PchipInterpolator(steps, values)(places)[1:-1])
