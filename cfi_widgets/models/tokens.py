@@ -1,42 +1,23 @@
 """A private tokenizer, with the length limit of its model."""
 
 import copy
+import math
 import numbers
 import threading
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from cfi_widgets.caching import cached_property
+from cfi_widgets.models.known_words import known_words
+from cfi_widgets.models.reading import Encoding, LibraryReading, Reading
 from cfi_widgets.text.segments import Segments
-from cfi_widgets.text.words import Span
-
-Encoding = dict[str, list[int]]
 
 _NO_LIMIT = 1_000_000
 _PADDING = ("padding", "pad_to_multiple_of", "padding_side")
 _POSITION_TABLES = ("position_embeddings", "wpe", "embed_positions", "positions_embed")
 # Enough for the rows of a corpus that are under way together.
 _TOKENS_REMEMBERED = 150_000
-
-
-@dataclass(frozen=True, slots=True)
-class Reading:
-    """A tokenized text. Only a fast tokenizer gives its `offsets` and `segments`."""
-
-    inputs: Encoding
-    _encoding: Any
-
-    @property
-    def offsets(self) -> list[Span]:
-        offsets: list[Span] = self._encoding.offsets
-        return offsets
-
-    @property
-    def segments(self) -> list[int | None]:
-        segments: list[int | None] = self._encoding.sequence_ids
-        return segments
 
 
 class Tokens:
@@ -55,6 +36,7 @@ class Tokens:
         self._lock = threading.Lock()
         self._recent: OrderedDict[Segments, Reading] = OrderedDict()
         self._remembered = 0
+        self._words = None if self._options else known_words(self.tokenizer, self._lock)
 
     @cached_property
     def has_types(self) -> bool:
@@ -76,6 +58,8 @@ class Tokens:
 
     def bare_ids(self, texts: list[str]) -> list[list[int]]:
         """The ids of whole texts, without the special tokens around them."""
+        if self._words:
+            return self._words.bare_ids(texts)
         only_ids = {"return_attention_mask": False, "return_token_type_ids": False}
         ids: list[list[int]] = self(texts, add_special_tokens=False, **only_ids)["input_ids"]
         return ids
@@ -90,12 +74,30 @@ class Tokens:
         missing = [text for text, reading in found.items() if reading is None]
         for size in {len(text) for text in missing}:
             alike = [text for text in missing if len(text) == size]
-            batch = self(*map(list, zip(*alike, strict=True)), cut=cut)
-            columns, encodings = list(batch.items()), batch.encodings or [None] * len(alike)
-            for i, text in enumerate(alike):
-                found[text] = reading = Reading({k: rows[i] for k, rows in columns}, encodings[i])
+            for text, reading in zip(alike, self._read_anew(alike, cut=cut), strict=True):
+                found[text] = reading
                 self._remember(text, reading)
         return [known for text in texts if (known := found[text])]
+
+    def _read_anew(self, texts: list[Segments], *, cut: bool) -> list[Reading]:
+        """The texts have one number of segments."""
+        if not self._words or len(texts[0]) > 1:
+            return self._by_the_library(texts, cut=cut)
+        readings = self._words.read([text for (text,) in texts])
+        limit = self.max_length if cut and self.max_length else math.inf
+        if long := [i for i, read in enumerate(readings) if len(read.inputs["input_ids"]) > limit]:
+            cut_short = self._by_the_library([texts[i] for i in long], cut=True)
+            for i, reading in zip(long, cut_short, strict=True):
+                readings[i] = reading
+        return readings
+
+    def _by_the_library(self, texts: list[Segments], *, cut: bool) -> list[Reading]:
+        batch = self(*map(list, zip(*texts, strict=True)), cut=cut)
+        columns, encodings = list(batch.items()), batch.encodings or [None] * len(texts)
+        return [
+            LibraryReading({key: rows[i] for key, rows in columns}, encoding)
+            for i, encoding in enumerate(encodings)
+        ]
 
     def _remember(self, text: Segments, reading: Reading) -> None:
         """Only a text that is under the limit reads the same whether it is cut or not."""

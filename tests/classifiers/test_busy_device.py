@@ -106,7 +106,7 @@ def test_a_batch_takes_a_few_transfers_however_many_rows_it_has(bert):
 
 
 def test_the_texts_of_all_rows_are_tokenized_once_and_in_one_call():
-    explainer, rows = tiny.explainer(), 24
+    explainer, rows = Explainer(*tiny.build("roberta")), 24
     originals = [f"the {word} plot was dull and slow" for word in tiny.WORDS[:rows]]
     edited = [text.replace("was dull", "was clever") for text in originals]
     with in_shared_batches(), spy(Tokens, "__call__") as calls:

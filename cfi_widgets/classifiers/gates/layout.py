@@ -10,8 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cfi_widgets.arrays import Ints
 from cfi_widgets.caching import cached_property
-from cfi_widgets.models.tokens import Reading, Tokens
+from cfi_widgets.models.reading import Reading
+from cfi_widgets.models.tokens import Tokens
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments
 from cfi_widgets.text.words import Span
@@ -57,7 +59,7 @@ class Located(NamedTuple):
     token_types: Sequence[int]
     segments: Sequence[int | None]
     """None for a token that is not the user's, such as a special one."""
-    offsets: Sequence[Span]
+    offsets: Ints
     """The characters of its segment that it stands for."""
     read: Sequence[bool]
     """False if the model's length limit cuts it off."""
@@ -152,23 +154,23 @@ class _Regions:
 
     def placed(self, region: _Region) -> list[tuple[int, int]]:
         """Each id with its end, counted from the region's start so that both texts agree on it."""
-        ids, offsets = self.tokens.ids, self.tokens.offsets
-        return [(ids[i], offsets[i][1] - self._origins[region]) for i in self.members[region]]
+        ids, ends = self.tokens.ids, self.tokens.offsets[:, 1].tolist()
+        return [(ids[i], ends[i] - self._origins[region]) for i in self.members[region]]
 
 
-def _starts(text: str, offsets: Sequence[Span]) -> list[int]:
+def _starts(text: str, offsets: Ints) -> list[int]:
     """Some tokenizers count the space before a word as part of it, and some do not."""
-
-    def past_space(start: int, end: int) -> int:
+    letters = np.frombuffer(f"{text} ".encode("utf-32-le", "surrogatepass"), "<U1")
+    first, last = offsets.T
+    is_space = np.char.isspace(letters.take(first, mode="clip"))
+    starts: list[int] = first.tolist()
+    unsure = np.flatnonzero(is_space | (first >= last) | (last > len(text)))
+    for i, (start, end) in zip(unsure.tolist(), offsets[unsure].tolist(), strict=True):
         if word := text[start:end].lstrip():
-            return end - len(word)
-        return max(0, start - 1) if start == end else start
-
-    size = len(text)
-    return [
-        start if start < end <= size and not text[start].isspace() else past_space(start, end)
-        for start, end in offsets
-    ]
+            starts[i] = end - len(word)
+        elif start == end:
+            starts[i] = max(0, start - 1)
+    return starts
 
 
 def _give_differences_to_edits(

@@ -12,8 +12,8 @@ from cfi_widgets.classifiers.transformer.habits import Habits
 from cfi_widgets.classifiers.transformer.network import Network, inputs_of
 from cfi_widgets.models.batching import Batcher, Later, is_out_of_memory
 from cfi_widgets.models.calling import call
+from cfi_widgets.models.reading import Encoding, Reading
 from cfi_widgets.models.tensors import sent
-from cfi_widgets.models.tokens import Encoding, Reading
 from cfi_widgets.text.segments import Place, Segments
 
 
@@ -69,7 +69,7 @@ class LastLayerAttention:
 
 
 def _by_word(row: Floats, reading: Reading, places: list[Place]) -> Floats:
-    starts, ends = np.array(reading.offsets).T
+    starts, ends = reading.offsets.T
     segments = np.array([-1 if s is None else s for s in reading.segments])
     segment, start, end = np.array(places).T[:, :, None]
     membership = (segments == segment) & (starts < end) & (ends > start)

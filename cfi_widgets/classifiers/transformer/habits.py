@@ -9,7 +9,7 @@ from cfi_widgets.classifiers.transformer.network import Network
 from cfi_widgets.models.batching import is_out_of_memory
 from cfi_widgets.models.float32 import FLOAT32_PRECISION
 from cfi_widgets.models.probing import agree, warn_of_small_batches
-from cfi_widgets.models.tokens import Encoding
+from cfi_widgets.models.reading import Encoding
 
 _SHORT, _LONG = "a fine plot", "the film was not very good and the acting felt slow"
 

@@ -23,8 +23,9 @@ from cfi_widgets.models.calling import logits_of
 from cfi_widgets.models.parts import parts_where
 from cfi_widgets.models.private_copy import PrivateCopy, private_copy
 from cfi_widgets.models.probing import agree
+from cfi_widgets.models.reading import Encoding
 from cfi_widgets.models.tensors import filled, finite, sent, softmax_log_odds
-from cfi_widgets.models.tokens import Encoding, Tokens
+from cfi_widgets.models.tokens import Tokens
 from cfi_widgets.text.diff import Diff
 
 

@@ -7,6 +7,7 @@ from itertools import compress
 from cfi_widgets.classifiers.gates.layout import GATE_ROW, NO_GATE, Layout, Located, Side, merge
 from cfi_widgets.classifiers.prompted.local.markers import Markers, Token
 from cfi_widgets.classifiers.prompted.local.prompt_frame import Frame, Insert
+from cfi_widgets.models.reading import spans_of
 from cfi_widgets.models.tokens import Tokens
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments
@@ -77,7 +78,9 @@ class PromptTokens:
             ids=self._lead + [token.id for token in tokens] + self._trail,
             token_types=[0] * length,
             segments=[*[None] * lead, *[0] * len(tokens), *[None] * trail],
-            offsets=[(0, 0)] * lead + [(t.start, t.end) for t in tokens] + [(0, 0)] * trail,
+            offsets=spans_of(
+                [(0, 0)] * lead + [(t.start, t.end) for t in tokens] + [(0, 0)] * trail
+            ),
             read=[i - lead not in unread for i in range(length)],
         )
 
