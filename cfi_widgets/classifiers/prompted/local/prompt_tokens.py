@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
-from cfi_widgets.classifiers.gates.layout import GATE_ROW, NO_GATE, Layout, Located, Side, merge
+from cfi_widgets.classifiers.gates.layout import GATE_ROW, NO_GATE, Layout, merge
+from cfi_widgets.classifiers.gates.regions import Located, Side
 from cfi_widgets.classifiers.prompted.local.markers import Markers, Token
 from cfi_widgets.classifiers.prompted.local.prompt_frame import Frame, Insert
 from cfi_widgets.models.reading import spans_of
