@@ -16,8 +16,8 @@ from cfi_widgets.text.segments import Segments
 _NO_LIMIT = 1_000_000
 _PADDING = ("padding", "pad_to_multiple_of", "padding_side")
 _POSITION_TABLES = ("position_embeddings", "wpe", "embed_positions", "positions_embed")
-# Enough for the rows of a corpus that are under way together.
-_TOKENS_REMEMBERED = 150_000
+# Between these, twice the largest call: enough for the rows that are under way together.
+_LEAST_TOKENS_REMEMBERED, _MOST_TOKENS_REMEMBERED = 4_000, 150_000
 
 
 class Tokens:
@@ -35,7 +35,7 @@ class Tokens:
         """Whether it tells which characters each token stands for, as a fast tokenizer does."""
         self._lock = threading.Lock()
         self._recent: OrderedDict[Segments, Reading] = OrderedDict()
-        self._remembered = 0
+        self._remembered, self._room = 0, _LEAST_TOKENS_REMEMBERED
         self._words = None if self._options else known_words(self.tokenizer, self._lock)
 
     @cached_property
@@ -74,9 +74,9 @@ class Tokens:
         missing = [text for text, reading in found.items() if reading is None]
         for size in {len(text) for text in missing}:
             alike = [text for text in missing if len(text) == size]
-            for text, reading in zip(alike, self._read_anew(alike, cut=cut), strict=True):
-                found[text] = reading
-                self._remember(text, reading)
+            readings = dict(zip(alike, self._read_anew(alike, cut=cut), strict=True))
+            self._remember(readings)
+            found.update(readings)
         return [known for text in texts if (known := found[text])]
 
     def _read_anew(self, texts: list[Segments], *, cut: bool) -> list[Reading]:
@@ -99,14 +99,16 @@ class Tokens:
             for i, encoding in enumerate(encodings)
         ]
 
-    def _remember(self, text: Segments, reading: Reading) -> None:
+    def _remember(self, readings: Mapping[Segments, Reading]) -> None:
         """Only a text that is under the limit reads the same whether it is cut or not."""
-        length = len(reading.inputs["input_ids"])
+        lengths = {text: len(reading.inputs["input_ids"]) for text, reading in readings.items()}
         with self._lock:
-            if 0 < length < (self.max_length or _NO_LIMIT) and text not in self._recent:
-                self._recent[text] = reading
-                self._remembered += length
-            while self._remembered > _TOKENS_REMEMBERED:
+            self._room = min(max(self._room, 2 * sum(lengths.values())), _MOST_TOKENS_REMEMBERED)
+            for text, length in lengths.items():
+                if 0 < length < (self.max_length or _NO_LIMIT) and text not in self._recent:
+                    self._recent[text] = readings[text]
+                    self._remembered += length
+            while self._remembered > self._room:
                 self._remembered -= len(self._recent.popitem(last=False)[1].inputs["input_ids"])
 
     def padded_as_deployed(self, encoding: Encoding) -> Encoding:

@@ -117,6 +117,17 @@ def test_the_texts_of_all_rows_are_tokenized_once_and_in_one_call():
     assert max(map(len, batches)) == 2 * rows - 16
 
 
+def test_texts_that_come_singly_are_not_hoarded():
+    tokens = Tokens(tiny.wordpiece(), None)
+    texts = [(f"{'the plot was dull ' * 25}{number}",) for number in range(400)]
+    for text in texts:
+        tokens.read([text])
+    assert texts[-1] in tokens._recent
+    assert len(tokens._recent) < 50
+    tokens.read(texts)
+    assert set(tokens._recent) == set(texts)
+
+
 @pytest.mark.parametrize("family", ["bert", "roberta", "modernbert", "gpt2"])
 def test_attention_in_one_batch_is_that_of_each_text_alone(family):
     model, tokenizer = tiny.build(family)
