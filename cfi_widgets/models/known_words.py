@@ -16,9 +16,11 @@ from cfi_widgets.arrays import Ints
 from cfi_widgets.models.reading import Encoding, Reading, spans_of
 
 _STAGES = {
-    "normalizer": "BertNormalizer",
-    "pre_tokenizer": "BertPreTokenizer",
-    "model": "WordPiece",
+    "normalizer": {"BertNormalizer"},
+    "pre_tokenizer": {"BertPreTokenizer"},
+    "model": {"WordPiece"},
+    # Others may trim offsets.
+    "post_processor": {"TemplateProcessing", "BertProcessing"},
 }
 _CALLS = ("__call__", "_encode_plus", "_convert_encoding")
 _FILLS = {"token_type_ids": 0, "attention_mask": 1}
@@ -47,7 +49,7 @@ def _stops_at_spaces(tokenizer: Any) -> bool:
     backend, stock = tokenizer.backend_tokenizer, PreTrainedTokenizerFast
     return (
         all(getattr(type(tokenizer), name, 0) is getattr(stock, name, 1) for name in _CALLS)
-        and all(type(getattr(backend, stage)).__name__ == kind for stage, kind in _STAGES.items())
+        and all(type(getattr(backend, stage)).__name__ in _STAGES[stage] for stage in _STAGES)
         and all(map(_is_within_a_word, backend.get_added_tokens_decoder().values()))
     )
 
