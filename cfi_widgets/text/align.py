@@ -52,11 +52,8 @@ def differing_spans(a: Words, b: Words, runs: list[Run]) -> Iterator[tuple[Span,
     i = j = 0
     space_taken = False
     for run, following in pairwise([*runs, end, end]):
-        for x, y in zip(range(i, run.a0), range(j, run.b0), strict=True):
-            if not space_taken and a.spaces[x] != b.spaces[y]:
-                yield a.gap(x), b.gap(y)
-            if a.words[x] != b.words[y]:
-                yield a.spans[x], b.spans[y]
+        if i < run.a0:
+            yield from _case_and_spacing(a, b, Run(i, run.a0, j, run.b0), space_taken)
             space_taken = False
         if run is end:
             return
@@ -67,12 +64,26 @@ def differing_spans(a: Words, b: Words, runs: list[Run]) -> Iterator[tuple[Span,
             starts = list(zip(range(run.a0, i), range(run.b0, j), strict=True))
         cuts = [(a.end_before(x), b.end_before(y)) for x, y in [*starts, (i, j)]]
         if space_taken:
-            cuts[0] = a.spans[run.a0][0], b.spans[run.b0][0]
+            cuts[0] = a.start(run.a0), b.start(run.b0)
         space_taken = (space_taken and run.one_sided) or _takes_space_after(a, b, run, following)
         if space_taken:
-            cuts[-1] = a.spans[i][0], b.spans[j][0]
+            cuts[-1] = a.start(i), b.start(j)
         for (a0, b0), (a1, b1) in pairwise(cuts):
             yield (a0, a1), (b0, b1)
+
+
+def _case_and_spacing(
+    a: Words, b: Words, shared: Run, space_taken: bool
+) -> Iterator[tuple[Span, Span]]:
+    """The changes among shared words. `space_taken` is whether a run has their first space."""
+    a0, a1, b0, b1, _ = shared
+    if a.words[a0:a1] == b.words[b0:b1] and a.spaces[a0:a1] == b.spaces[b0:b1]:
+        return
+    for x, y in zip(range(a0, a1), range(b0, b1), strict=True):
+        if a.spaces[x] != b.spaces[y] and not (space_taken and x == a0):
+            yield a.gap(x), b.gap(y)
+        if a.words[x] != b.words[y]:
+            yield a.span(x), b.span(y)
 
 
 def _takes_space_after(a: Words, b: Words, run: Run, following: Run) -> bool:

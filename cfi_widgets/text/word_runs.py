@@ -47,21 +47,26 @@ class Words:
     def __init__(self, text: str, codes: dict[str, int]) -> None:
         # An empty last word lets trailing space be the space before a word like any other.
         parts = [*spaces_and_words(text), ""]
-        edges = list(accumulate(map(len, parts)))
         self.text = text
         self.spaces, self.words = parts[::2], parts[1::2]
         self.count = len(self.words) - 1
-        self.spans = list(zip(edges[::2], edges[1::2], strict=True))
         self.codes = [codes.setdefault(word.casefold(), len(codes)) for word in self.words[:-1]]
+        self._edges = list(accumulate(map(len, parts), initial=0))
+
+    def start(self, index: int) -> int:
+        return self._edges[2 * index + 1]
 
     def end_before(self, index: int) -> int:
-        return self.spans[index - 1][1] if index else 0
+        return self._edges[2 * index]
+
+    def span(self, index: int) -> Span:
+        return self.start(index), self.end_before(index + 1)
 
     def gap(self, index: int) -> Span:
-        return self.end_before(index), self.spans[index][0]
+        return self.end_before(index), self.start(index)
 
     def between(self, first: int, end: int) -> str:
-        return self.text[self.spans[first][0] : self.end_before(end)]
+        return self.text[self.start(first) : self.end_before(end)]
 
 
 def word_runs(a: Words, b: Words, distance: int) -> list[Run]:
@@ -79,10 +84,12 @@ def word_runs(a: Words, b: Words, distance: int) -> list[Run]:
     return runs
 
 
-def differing_runs(a: Words, b: Words, within: Run) -> Iterator[Run]:
+def differing_runs(a: Words, b: Words, within: Run) -> Iterable[Run]:
     """What the longest common subsequence leaves of a run."""
-    common = LCSseq.opcodes(a.codes[within.a0 : within.a1], b.codes[within.b0 : within.b1])
-    return unmatched(common.as_matching_blocks(), within.a0, within.b0)
+    old, new = a.codes[within.a0 : within.a1], b.codes[within.b0 : within.b1]
+    if (old or new) and set(old).isdisjoint(new):
+        return [Run(within.a0, within.a1, within.b0, within.b1)]
+    return unmatched(LCSseq.opcodes(old, new).as_matching_blocks(), within.a0, within.b0)
 
 
 def differing_middle(a: Words, b: Words) -> Run:
