@@ -55,9 +55,11 @@ def _check_ends(
     """How far the ends are from plain passes, whether that is exact, and the passes it took."""
     plain = np.array([case.original[case.target], case.counterfactual[case.target]])
     gap = float(np.abs(plain - ends).max())
+    if gap <= _END_TOLERANCE:
+        return gap, True, 0
     precision, size = model.precision, max(1.0, float(np.abs(plain).max()))
-    if gap <= _END_TOLERANCE or precision <= FLOAT32_PRECISION:
-        return gap, gap <= _END_TOLERANCE, 0
+    if precision <= FLOAT32_PRECISION:
+        return gap, False, 0
     # In half precision the gap may be rounding. One as small as the logits' own last digit is.
     classifier = case.passes.classifier
     is_trusted = check_gates(classifier).exact

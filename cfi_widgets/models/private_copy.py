@@ -50,7 +50,8 @@ class PrivateCopy:
         first = next(self._model.parameters(), torch.empty(0))
         if not placement.float_types([first]) <= self._float_types:
             self._float_types = placement.float_types(self._model.parameters())
-        return placement.precision(self._float_types, placement.input_device(self._model))
+        device = placement.input_device(self._model) if first.is_meta else first.device
+        return placement.precision(self._float_types, device)
 
 
 def private_copy(model: nn.Module) -> Any:

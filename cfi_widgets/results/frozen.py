@@ -37,11 +37,15 @@ class AliasedDict(FrozenDict[float]):
         return type(self), (dict(self), self._aliases)
 
 
+_FROZEN = (FrozenDict, str, float, int)
+
+
 def freeze(value: Any) -> Any:
-    if isinstance(value, AliasedDict):
+    # `dataclasses.replace` brings every field here again.
+    if value is None or isinstance(value, _FROZEN):
         return value
     if isinstance(value, Mapping):
         return FrozenDict({key: freeze(item) for key, item in value.items()})
     if isinstance(value, list | tuple):
-        return tuple(freeze(item) for item in value)
+        return tuple(map(freeze, value))
     return value

@@ -86,11 +86,15 @@ def _run(model: Any, stream: Stream, typed: bool, *, fade: bool) -> tuple[Tensor
         if stream.moves:
             adapt(model, stream, inputs)
             # A decoder's head scores every token, and the model keeps the last that is no pad.
-            read = stream.without(getattr(model.config.get_text_config(), "pad_token_id", None))
             for head in parts_named(model, "score"):
-                head.register_forward_hook(lambda _m, _a, scores: read.last_present(scores))
+                pad = getattr(model.config.get_text_config(), "pad_token_id", None)
+                head.register_forward_hook(partial(_of_last_present, stream.without(pad)))
     with attention:
         return logits_of(model, inputs), attention.used
+
+
+def _of_last_present(stream: Stream, _head: nn.Module, _args: Any, scores: Tensor) -> Tensor:
+    return stream.last_present(scores)
 
 
 def _gate_encoder_decoder(model: Any, stream: Stream, attention: _AttendByPresence) -> None:

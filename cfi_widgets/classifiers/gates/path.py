@@ -116,9 +116,9 @@ class Gates:
 
 
 def _gates_at(places: list[_Place]) -> Tensor:
-    steps = np.array([[step] for _, step in places], dtype=np.float32)
+    steps = np.array([step for _, step in places], dtype=np.float32)
     width = max(path.gates for path, _ in places)
-    return sent(steps, places[0][0].network.device).repeat(1, width)
+    return sent(steps[:, None].repeat(width, 1), places[0][0].network.device)
 
 
 def _values(places: list[_Place]) -> Later[float]:
@@ -146,5 +146,5 @@ def _points(places: list[_Place]) -> Later[Point]:
 
 def _log_odds(paths: list[TokenPath], gates: Tensor) -> Tensor:
     log_odds = paths[0].network.gated_log_odds([path.layout for path in paths], gates)
-    targets = sent(np.array([[path.target] for path in paths]), log_odds.device)
+    targets = sent(np.array([path.target for path in paths])[:, None], log_odds.device)
     return log_odds.gather(1, targets)[:, 0]
