@@ -8,15 +8,16 @@ import torch
 from torch import Tensor
 
 from cfi_widgets.classifiers.gates.stream import Stream, log_presence, spline_taps
+from cfi_widgets.models.alterations import Alterations
 from cfi_widgets.models.parts import parts_named, parts_with
 
 Inputs = dict[str, Tensor]
 
 
-def adapt(model: Any, stream: Stream, inputs: Inputs) -> None:
+def adapt(model: Any, stream: Stream, alter: Alterations, inputs: Inputs) -> None:
     adapter = _ADAPTERS.get(model.config.model_type)
     if adapter:
-        adapter(model, stream, inputs)
+        adapter(model, stream, alter, inputs)
 
 
 def _distances(stream: Stream) -> Tensor:
@@ -24,20 +25,20 @@ def _distances(stream: Stream) -> Tensor:
     return stream.positions[:, :, None] - stream.positions[:, None, :]
 
 
-def _modernbert(model: Any, stream: Stream, inputs: Inputs) -> None:
+def _modernbert(model: Any, stream: Stream, alter: Alterations, inputs: Inputs) -> None:
     """Its local window is measured in positions, and its mean is weighted by presence."""
     body = parts_named(model, "ModernBertModel")[0]
     dtype = body.get_input_embeddings().weight.dtype
     reach = (model.config.local_attention // 2 + 1 - _distances(stream).abs()).clamp(0, 1)
     window = log_presence(reach * reach * (3 - 2 * reach))[:, None].to(dtype)
     masks = {"full_attention": None, "sliding_attention": window}
-    body.register_forward_pre_hook(
-        lambda _m, args, kwargs: (args, {**kwargs, "attention_mask": masks}), with_kwargs=True
+    alter.before(
+        body, lambda _m, args, kwargs: (args, {**kwargs, "attention_mask": masks}), with_kwargs=True
     )
     inputs["attention_mask"] = stream.presence.to(dtype)
 
 
-def _deberta_v2(model: Any, stream: Stream, _inputs: Inputs) -> None:
+def _deberta_v2(model: Any, stream: Stream, alter: Alterations, _inputs: Inputs) -> None:
     """Its attention looks up an embedding for the distance between two tokens."""
     from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
@@ -51,7 +52,7 @@ def _deberta_v2(model: Any, stream: Stream, _inputs: Inputs) -> None:
             distance = make_log_bucket_position(distance, buckets, layers[0].max_relative_positions)
         taps.append(((distance.long() + span).clamp(0, 2 * span - 1)[:, None], weight[:, None]))
     for layer in layers:
-        vars(layer)["disentangled_attention_bias"] = partial(_deberta_bias, layer, taps)
+        alter.override(layer, "disentangled_attention_bias", partial(_deberta_bias, layer, taps))
 
 
 def _deberta_bias(
@@ -86,7 +87,7 @@ def _deberta_bias(
     return scaled.flatten(0, 1).to(queries.dtype)
 
 
-def _xlnet(model: Any, stream: Stream, _inputs: Inputs) -> None:
+def _xlnet(model: Any, stream: Stream, alter: Alterations, _inputs: Inputs) -> None:
     """Its attention scores every distance, and then shifts the scores into place."""
     taps = spline_taps(_distances(stream))
 
@@ -101,10 +102,10 @@ def _xlnet(model: Any, stream: Stream, _inputs: Inputs) -> None:
         return sum(picked[1:], picked[0]).to(scores.dtype)
 
     for layer in parts_with(model, "rel_shift_bnij"):
-        vars(layer)["rel_shift_bnij"] = pick
+        alter.override(layer, "rel_shift_bnij", pick)
 
 
-_ADAPTERS: dict[str, Callable[[Any, Stream, Inputs], None]] = {
+_ADAPTERS: dict[str, Callable[[Any, Stream, Alterations, Inputs], None]] = {
     "modernbert": _modernbert,
     "deberta-v2": _deberta_v2,
     "xlnet": _xlnet,

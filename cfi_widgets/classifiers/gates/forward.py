@@ -1,7 +1,6 @@
 """Run a private copy of a model on a stream whose gates are partly open."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -12,6 +11,7 @@ from torch.overrides import TorchFunctionMode
 from cfi_widgets.classifiers.gates.architectures import adapt
 from cfi_widgets.classifiers.gates.layout import Layout
 from cfi_widgets.classifiers.gates.stream import Stream, rows_at, sum_before
+from cfi_widgets.models.alterations import Alterations
 from cfi_widgets.models.calling import logits_of
 from cfi_widgets.models.parts import parts_named
 from cfi_widgets.models.placement import weight_of
@@ -44,8 +44,8 @@ class _AttendByPresence(TorchFunctionMode):
                 return weights.to(kwargs.get("dtype") or scores.dtype)
         return func(*args, **kwargs)
 
-    def attend_to(self, module: nn.Module, keys: Stream) -> None:
-        module.register_forward_pre_hook(lambda *_: setattr(self, "keys", keys))
+    def attend_to(self, keys: Stream, *_hook_arguments: Any) -> None:
+        self.keys = keys
 
 
 class GatedForward:
@@ -54,20 +54,13 @@ class GatedForward:
     def __init__(self) -> None:
         self._fades = False
 
-    def __call__(
-        self,
-        lend_model: Callable[[], AbstractContextManager[Any]],
-        layouts: Sequence[Layout],
-        gates: Tensor,
-    ) -> Tensor:
+    def __call__(self, model: Any, layouts: Sequence[Layout], gates: Tensor) -> Tensor:
         """The logits for each layout and row of `gates`. At 0 and 1 they are a real text's."""
         stream, typed = Stream.of(layouts, gates), layouts[0].has_token_types
-        with lend_model() as model:
-            logits, attended = _run(model, stream, typed, fade=self._fades)
+        logits, attended = _run(model, stream, typed, fade=self._fades)
         if stream.moves and not attended and not self._fades:
             # With no attention to hide a token from, the nearest thing is an empty embedding.
-            with lend_model() as model:
-                logits, _ = _run(model, stream, typed, fade=True)
+            logits, _ = _run(model, stream, typed, fade=True)
             self._fades = True
         return logits
 
@@ -79,41 +72,45 @@ def _run(model: Any, stream: Stream, typed: bool, *, fade: bool) -> tuple[Tensor
     if typed or parts_named(model, "token_type_embeddings"):
         inputs["token_type_ids"] = stream.token_types
 
-    if model.config.is_encoder_decoder:
-        _gate_encoder_decoder(model, stream, attention)
-    else:
-        _gate_tokens(model, stream, fade=fade)
-        if stream.moves:
-            adapt(model, stream, inputs)
-            # A decoder's head scores every token, and the model keeps the last that is no pad.
-            for head in parts_named(model, "score"):
-                pad = getattr(model.config.get_text_config(), "pad_token_id", None)
-                head.register_forward_hook(partial(_of_last_present, stream.without(pad)))
-    with attention:
-        return logits_of(model, inputs), attention.used
+    with Alterations() as alter:
+        if model.config.is_encoder_decoder:
+            _gate_encoder_decoder(model, stream, alter, attention)
+        else:
+            _gate_tokens(model, stream, alter, fade=fade)
+            if stream.moves:
+                adapt(model, stream, alter, inputs)
+                _gate_last_token(model, stream, alter)
+        with attention:
+            return logits_of(model, inputs), attention.used
 
 
-def _of_last_present(stream: Stream, _head: nn.Module, _args: Any, scores: Tensor) -> Tensor:
-    return stream.last_present(scores)
+def _gate_last_token(model: Any, stream: Stream, alter: Alterations) -> None:
+    """A decoder's head scores every token, and the model keeps the last that is no pad."""
+    if heads := parts_named(model, "score"):
+        read = stream.without(getattr(model.config.get_text_config(), "pad_token_id", None))
+        for head in heads:
+            alter.after(head, lambda _m, _a, scores: read.last_present(scores))
 
 
-def _gate_encoder_decoder(model: Any, stream: Stream, attention: _AttendByPresence) -> None:
+def _gate_encoder_decoder(
+    model: Any, stream: Stream, alter: Alterations, attention: _AttendByPresence
+) -> None:
     (encoder,), (decoder,) = parts_named(model, "encoder"), parts_named(model, "decoder")
     shifted = stream.after(model.config.decoder_start_token_id)
-    _gate_tokens(encoder, stream)
-    _gate_tokens(decoder, shifted)
+    _gate_tokens(encoder, stream, alter)
+    _gate_tokens(decoder, shifted, alter)
     for module in parts_named(decoder, "self_attn", "SelfAttention"):
-        attention.attend_to(module, shifted)
+        alter.before(module, partial(attention.attend_to, shifted))
     for module in parts_named(decoder, "encoder_attn", "EncDecAttention"):
-        attention.attend_to(module, stream)
+        alter.before(module, partial(attention.attend_to, stream))
 
     def pool(_module: nn.Module, _args: Any, output: Any) -> None:
         output["last_hidden_state"] = shifted.last_present(output["last_hidden_state"])
 
-    decoder.register_forward_hook(pool)
+    alter.after(decoder, pool)
 
 
-def _gate_tokens(model: Any, stream: Stream, *, fade: bool = False) -> None:
+def _gate_tokens(model: Any, stream: Stream, alter: Alterations, *, fade: bool = False) -> None:
     def blend(module: nn.Module, args: Any, old: Tensor) -> Tensor:
         def mixed(turn: Callable[[Tensor], Tensor]) -> Tensor:
             new = module.forward(turn(stream.new).to(ids.device))
@@ -132,15 +129,16 @@ def _gate_tokens(model: Any, stream: Stream, *, fade: bool = False) -> None:
                 result = torch.where(is_stream.to(old.device), mixed(turn), result)
         return result
 
-    model.get_input_embeddings().register_forward_hook(blend)
+    alter.after(model.get_input_embeddings(), blend)
     if not stream.moves:
         return
     for table in parts_named(model, *_LEARNED_POSITIONS):
         if isinstance(table, nn.Embedding):
-            vars(table)["forward"] = partial(_learned_positions, table, stream)
+            alter.override(table, "forward", partial(_learned_positions, table, stream))
     for rotary in parts_named(model, "rotary_emb"):
-        rotary.register_forward_hook(
-            lambda _m, _a, waves: tuple(rows_at(wave[0], stream.positions) for wave in waves)
+        alter.after(
+            rotary,
+            lambda _m, _a, waves: tuple(rows_at(wave[0], stream.positions) for wave in waves),
         )
 
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -18,6 +18,8 @@ from cfi_widgets.models.tensors import finite, sent
 from cfi_widgets.text.diff import Change, Diff
 
 T = TypeVar("T")
+GatedPass = Callable[[Sequence[Layout], Tensor], Tensor]
+"""Gives every class's log-odds, for each layout and row of gates."""
 
 
 class GatedNetwork(Protocol):
@@ -34,8 +36,8 @@ class GatedNetwork(Protocol):
 
     def lay_out(self, diff: Diff) -> Layout: ...
 
-    def gated_log_odds(self, layouts: Sequence[Layout], gates: Tensor) -> Tensor:
-        """Every class's log-odds, for each layout and row of gates."""
+    def gated_passes(self) -> AbstractContextManager[GatedPass]:
+        """The model is made ready once for all the passes inside this."""
 
 
 class TokenPath:
@@ -49,16 +51,15 @@ class TokenPath:
         self.shift = int(np.abs((in_new - in_old).cumsum()).max(initial=0))
 
     def log_odds(self, gates: Tensor) -> Tensor:
-        return _log_odds([self] * len(gates), gates)
+        with self.network.gated_passes() as run:
+            return _log_odds(run, [self] * len(gates), gates)
 
-    @contextmanager
-    def differentiable(self) -> Iterator[None]:
-        """Gradients are on, whichever thread this is and whatever the caller switched off."""
-        with self.network.lock, torch.inference_mode(False), torch.enable_grad():
-            yield
+    def differentiable(self) -> AbstractContextManager[None]:
+        return _exclusively(self.network, gradients=True)
 
 
 _Place = tuple[TokenPath, float]
+_Read = Callable[[GatedPass, list[_Place], torch.device], Later[T]]
 
 
 class Gates:
@@ -78,21 +79,23 @@ class Gates:
         return TokenPath(self._network, diff, target)
 
     def points(self, places: Sequence[_Place]) -> list[Point]:
-        return self._in_batches(self._with_gradients, _points, places)
+        return self._in_batches(_points, places, gradients=True)
 
     def values(self, places: Sequence[_Place]) -> list[float]:
-        return self._in_batches(self._without, _values, places)
+        return self._in_batches(_values, places, gradients=False)
 
-    def _in_batches(
-        self, batcher: Batcher, read: Callable[[list[_Place]], Later[T]], places: Sequence[_Place]
-    ) -> list[T]:
+    def _in_batches(self, read: _Read[T], places: Sequence[_Place], *, gradients: bool) -> list[T]:
         paths = [path for path, _ in places]
-        return batcher.run(
-            lambda batch: read([places[i] for i in batch]),
-            [path.tokens for path in paths],
-            torch.device(self._network.device),
-            None if len(set(paths)) > 1 and self._can_share else paths,
-        )
+        groups = None if len(set(paths)) > 1 and self._can_share else paths
+        batcher = self._with_gradients if gradients else self._without
+        device = torch.device(self._network.device)
+        with _exclusively(self._network, gradients=gradients), self._network.gated_passes() as run:
+            return batcher.run(
+                lambda batch: read(run, [places[i] for i in batch], device),
+                [path.tokens for path in paths],
+                device,
+                groups,
+            )
 
     @cached_property
     def _can_share(self) -> bool:
@@ -104,7 +107,10 @@ class Gates:
         short, long = ((self.path(diff, 0), 0.5) for diff in diffs)
 
         def both_ways() -> tuple[float, float]:
-            return _points([short])()[0][0], _points([short, long])()[0][0]
+            network, device = self._network, torch.device(self._network.device)
+            with _exclusively(network, gradients=True), network.gated_passes() as run:
+                alone, shared = _points(run, [short], device), _points(run, [short, long], device)
+            return alone()[0][0], shared()[0][0]
 
         try:
             shares = agree(both_ways, self._network.precision, self._network.device)
@@ -115,25 +121,29 @@ class Gates:
         return shares
 
 
-def _gates_at(places: list[_Place]) -> Tensor:
+@contextmanager
+def _exclusively(network: GatedNetwork, *, gradients: bool) -> Iterator[None]:
+    """Gradients are as asked, whichever thread this is and whatever the caller switched off."""
+    with network.lock, torch.inference_mode(False), torch.set_grad_enabled(gradients):
+        yield
+
+
+def _gates_at(places: list[_Place], device: torch.device) -> Tensor:
     steps = np.array([step for _, step in places], dtype=np.float32)
     width = max(path.gates for path, _ in places)
-    return sent(steps[:, None].repeat(width, 1), places[0][0].network.device)
+    return sent(steps[:, None].repeat(width, 1), device)
 
 
-def _values(places: list[_Place]) -> Later[float]:
-    paths = [path for path, _ in places]
-    with paths[0].differentiable(), torch.no_grad():
-        values = _log_odds(paths, _gates_at(places))
+def _values(run: GatedPass, places: list[_Place], device: torch.device) -> Later[float]:
+    values = _log_odds(run, [path for path, _ in places], _gates_at(places, device))
     return lambda: finite(values, "logits").tolist()
 
 
-def _points(places: list[_Place]) -> Later[Point]:
+def _points(run: GatedPass, places: list[_Place], device: torch.device) -> Later[Point]:
     paths = [path for path, _ in places]
-    with paths[0].differentiable():
-        gates = _gates_at(places).requires_grad_()
-        values = _log_odds(paths, gates)
-        (gradients,) = torch.autograd.grad(values.sum(), gates)
+    gates = _gates_at(places, device).requires_grad_()
+    values = _log_odds(run, paths, gates)
+    (gradients,) = torch.autograd.grad(values.sum(), gates)
     values = values.detach()
 
     def fetch() -> list[Point]:
@@ -144,7 +154,7 @@ def _points(places: list[_Place]) -> Later[Point]:
     return fetch
 
 
-def _log_odds(paths: list[TokenPath], gates: Tensor) -> Tensor:
-    log_odds = paths[0].network.gated_log_odds([path.layout for path in paths], gates)
+def _log_odds(run: GatedPass, paths: list[TokenPath], gates: Tensor) -> Tensor:
+    log_odds = run([path.layout for path in paths], gates)
     targets = sent(np.array([path.target for path in paths])[:, None], log_odds.device)
     return log_odds.gather(1, targets)[:, 0]

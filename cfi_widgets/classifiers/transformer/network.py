@@ -1,7 +1,7 @@
 """The user's transformers model, run on private copies. Passes, gates and attention share it."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -12,6 +12,7 @@ from torch import Tensor
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.gates.forward import GatedForward
 from cfi_widgets.classifiers.gates.layout import Layout, lay_out
+from cfi_widgets.classifiers.gates.path import GatedPass
 from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.transformer.first_token import (
     compute_first_token_only,
@@ -82,15 +83,12 @@ class Network:
     def lay_out(self, diff: Diff) -> Layout:
         return lay_out(diff, self.tokens)
 
-    def gated_log_odds(self, layouts: Sequence[Layout], gates: Tensor) -> Tensor:
-        return self.class_log_odds(self._gated_logits(self._model_for_gates, layouts, gates))
-
     @contextmanager
-    def _model_for_gates(self) -> Iterator[Any]:
+    def gated_passes(self) -> Iterator[GatedPass]:
         with self.private_model(eager_attention=True) as model:
             if parts_where(model, _has_no_gradient):
                 raise NotImplementedError("its quantized layers have no gradients")
-            yield model
+            yield lambda *batch: self.class_log_odds(self._gated_logits(model, *batch))
 
     def class_log_odds(self, logits: Tensor) -> Tensor:
         """log(p / (1 − p)) for each of the head's classes, with no probability to saturate."""

@@ -1,6 +1,7 @@
 """A prompted transformers model as a classifier."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
 from typing import Any
 
@@ -9,7 +10,7 @@ from torch import Tensor
 
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.gates.layout import Layout
-from cfi_widgets.classifiers.gates.path import Gates
+from cfi_widgets.classifiers.gates.path import GatedPass, Gates
 from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.prompted.answers import LEAST_MASS, WANTED, low_mass_note
 from cfi_widgets.classifiers.prompted.definition import Prompted
@@ -125,7 +126,10 @@ class LocalClassifier(Classifier):
         filler = ("a",) * (self.segments - len(diff.original))
         return self._reader.lay_out(Diff(diff.original + filler, diff.changes), self.max_length)
 
-    def gated_log_odds(self, layouts: Sequence[Layout], gates: Tensor) -> Tensor:
+    def gated_passes(self) -> AbstractContextManager[GatedPass]:
+        return nullcontext(self._gated_log_odds)
+
+    def _gated_log_odds(self, layouts: Sequence[Layout], gates: Tensor) -> Tensor:
         with self.lock:
             self._model.refresh()
             logits = self._model.gated_logits(layouts, gates)
