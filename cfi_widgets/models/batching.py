@@ -18,6 +18,8 @@ _MOST_PADDING = 1.25
 # On a device with room for large batches, this share of one costs about as much as another call.
 _FREE_PADDING = 1 / 16
 _SMALL_BATCH = 2_048
+# A call reads all the weights, which takes a CPU about as long as this many tokens do.
+_TOKENS_A_CALL = 32
 _OUT_OF_MEMORY = (
     "out of memory",  # CUDA, ROCm, MPS, XPU, XLA
     "alloc_failed",  # cuBLAS, cuDNN
@@ -114,7 +116,7 @@ class Batcher:
 def _next_batch(queue: list[int], first: int, lengths: Sequence[int], budget: int) -> list[int]:
     """The queue has the longest first."""
     longest, padding = max(1, lengths[queue[first]]), 0
-    free = (budget - _SMALL_BATCH) * _FREE_PADDING
+    free = max(_TOKENS_A_CALL, (budget - _SMALL_BATCH) * _FREE_PADDING)
     batch = queue[first : first + max(1, budget // longest)]
     for size, index in enumerate(batch):
         padding += longest - lengths[index]

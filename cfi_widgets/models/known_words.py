@@ -130,7 +130,8 @@ class KnownWords:
 
 def _word_starts(words: list[str]) -> Ints:
     taken = _lengths(words) + 1
-    return taken.cumsum() - taken
+    starts: Ints = taken.cumsum() - taken
+    return starts
 
 
 def _lengths(items: Sequence[str] | Sequence[bytes]) -> Ints:
