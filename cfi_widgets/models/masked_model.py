@@ -128,7 +128,8 @@ class MaskedModel:
     def _word(self, token: int) -> str | None:
         """The word that a token spells by itself, if it does."""
         if token not in self._words:
-            word = "" if token in self._special else self.tokens.tokenizer.decode([token]).strip()
+            spelt = self.tokens.tokenizer.decode([token], clean_up_tokenization_spaces=False)
+            word = "" if token in self._special else spelt.strip()
             whole = is_one_word(word)
             if whole and is_spaced_word(word):
                 # A piece such as "ing" is another token when it stands alone.

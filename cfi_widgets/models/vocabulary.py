@@ -17,7 +17,8 @@ class Vocabulary:
         ids = sorted(
             set(range(min(len(tokenizer), len(embeddings)))) - {*tokenizer.all_special_ids}
         )
-        decoded = (text.strip() for text in tokenizer.batch_decode([[token] for token in ids]))
+        alone = [[token] for token in ids]
+        decoded = map(str.strip, tokenizer.batch_decode(alone, clean_up_tokenization_spaces=False))
         spelt = {t: w for t, w in zip(ids, decoded, strict=True) if is_one_word(w)}
         entries: dict[str, int] = {}
         in_text = tokens.bare_ids([f"a {word}" for word in spelt.values()])

@@ -10,13 +10,12 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 from cfi_widgets import Explainer, Rewriter
-from cfi_widgets.generators.rewriter.ratings import mirror_ratings
+from cfi_widgets.generators.rewriter.ratings import liking
 from cfi_widgets.jobs.driver import finish
 from cfi_widgets.models.masked_model import Gap, MaskedModel
 from cfi_widgets.runs import rows
 from cfi_widgets.text.words import split_words
 from tests import tiny
-from tests.generators.test_rewriter_typing import draft_of
 
 REVIEW = "The plot was dull, the acting felt wooden and the music was awful."
 
@@ -72,10 +71,8 @@ def test_but_becomes_and_once_both_sides_agree():
     assert found.counterfactual.startswith("The cast was great, and the plot was ")
 
 
-@pytest.mark.parametrize(
-    ("upward", "expected"), [(4, "9/10, 5 out of 5, 8/10 on 1/10/2020"), (0, None)]
-)
-def test_low_ratings_are_mirrored_only_if_the_target_is_about_liking(upward, expected):
+@pytest.mark.parametrize(("lean", "side"), [(4, 1), (1, 0), (-4, -1)])
+def test_a_target_is_about_liking_if_the_words_of_high_and_low_ratings_lean_apart(lean, side):
     class Replacements:
         def favoured(self, gap, rival):
             yield from ()
@@ -83,12 +80,9 @@ def test_low_ratings_are_mirrored_only_if_the_target_is_about_liking(upward, exp
 
         def leans(self, segment, words):
             yield from ()
-            return [upward if word == "high" else -upward for word in words]
+            return [lean if word == "high" else -lean for word in words]
 
-    text = "2/10, 1 out of 5, 8/10 on 1/10/2020"
-    draft = draft_of(text)
-    finish(mirror_ratings(draft, Replacements(), 0, 4))
-    assert draft.text() == (expected or text,)
+    assert finish(liking(Replacements(), 0, 4)) == side
 
 
 @pytest.mark.parametrize(("doubt", "is_cut"), [(0.001, True), (0.1, False)])
@@ -125,7 +119,7 @@ def test_a_rare_name_is_spared_though_the_classifier_blames_it():
     def biased(texts):
         return tiny.lexicon([text.lower().replace("dahmer", "awful") for text in texts])
 
-    found = lexicon(biased).explain("Dahmer was dull. I hated the plot, and Dahmer was bad.")
+    found = lexicon(biased).explain("Dahmer's film was dull. I hated it, and Dahmer was bad.")
     assert found.flipped
     assert found.counterfactual.count("Dahmer") == 2
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cfi_widgets.generators.rewriter.clauses import join_sentences, split_clauses
+from cfi_widgets.generators.rewriter.clauses import split_clauses
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.moves import Moves
 from cfi_widgets.generators.rewriter.negation import affirmations
@@ -11,58 +11,6 @@ from cfi_widgets.generators.word_choice import replaceable_spans
 
 def draft_of(text, locked=()):
     return Draft((text,), [(0, *span) for span in replaceable_spans(text, locked)])
-
-
-@pytest.mark.parametrize(
-    ("text", "index", "expected"),
-    [
-        ("Skip it! The story goes on for hours.", 0, "The story goes on for hours."),
-        ("The story goes on for hours. Skip it.", 1, "The story goes on for hours."),
-        ("The story goes on for hours, and bores.", 1, "The story goes on for hours."),
-        ("Skip it.", 0, None),
-    ],
-)
-def test_a_short_clause_is_cut_with_its_punctuation(text, index, expected):
-    draft = draft_of(text)
-    cut = draft.cut(split_clauses((text,))[index])
-    assert (cut and draft.text([cut])[0]) == expected
-
-
-@pytest.mark.parametrize(
-    ("middle", "is_cut"),
-    [
-        ("It goes on, and (of course) on.", True),
-        ('It goes "on and on" for hours.', True),
-        ("It goes on (and on. And on).", False),
-        ("It stars Mr. Hyde.", False),
-        ("Well... it goes on.", False),
-    ],
-)
-def test_a_sentence_is_cut_whole_or_not_at_all(middle, is_cut):
-    first, last = "We saw it at home on a rainy day.", "We were all in bed by ten that evening."
-    text = f"{first} {middle} {last}"
-    draft = draft_of(text)
-    cuts = map(draft.cut, join_sentences(split_clauses((text,)), text)[1:-1])
-    assert [draft.text([cut])[0] for cut in cuts if cut] == [f"{first} {last}"] * is_cut
-
-
-def test_a_sentence_is_cut_in_place_of_its_changes_or_keeps_them():
-    text = "We saw it at home on a rainy day, all five of us. It was bad.Then it got worse (a lot)."
-    draft, (_, second, third) = draft_of(text), join_sentences(split_clauses((text,)), text)
-    draft.changes += [draft.replace(second, 2, 3, "good"), draft.replace(third, 3, 4, "better")]
-    draft.cut_afresh(third)
-    draft.cut_afresh(second)
-    assert draft.text()[0].endswith("all five of us.Then it got better (a lot).")
-
-
-@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
-def test_two_cuts_never_take_the_same_space(order):
-    rest = "We saw it at home on a rainy day, all five of us, and were in bed by ten."
-    text = f"Skip it. Run away. {rest}"
-    draft, sentences = draft_of(text), join_sentences(split_clauses((text,)), text)
-    for index in order:
-        draft.cut_afresh(sentences[index])
-    assert draft.text()[0] == f"{('Run away.', 'Skip it.')[order[0]]} {rest}"
 
 
 def test_only_a_word_between_an_article_and_a_new_word_can_be_dropped():

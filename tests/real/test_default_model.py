@@ -63,10 +63,11 @@ def test_the_rewriter_turns_advice_and_puts_dont_only_before_a_verb():
         ),
     ],
 )
-def test_the_rewriter_cuts_what_argues_in_no_single_word(opinion, narration, leftover):
+def test_the_rewriter_mends_what_argues_in_no_single_word(opinion, narration, leftover):
     found = Explainer(MODEL, generator=Rewriter()).explain(f"{opinion} {narration} {leftover}")
     assert found.flipped
-    assert found.counterfactual.endswith(narration)
+    assert narration in found.counterfactual
+    assert leftover not in found.counterfactual
 
 
 @pytest.mark.slow

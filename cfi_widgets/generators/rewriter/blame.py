@@ -8,7 +8,6 @@ from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.negation import is_excess, is_negation
 from cfi_widgets.generators.rewriter.reading import Reader
 from cfi_widgets.generators.rewriter.replacements import Replacements
-from cfi_widgets.generators.rewriter.second_opinion import second_opinions
 from cfi_widgets.generators.word_choice import is_grammar_word, starts_sentence
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.text.diff import Change
@@ -22,11 +21,6 @@ _SUSPECTS = 4
 # Log-odds, about 0.98. What a doubtful classifier leans on most may still say little.
 _SURE = 4.0
 _EXAMPLES = 3
-_SECOND_OPINION = 1.8
-# None is asked if the classifier leans this share to the target, or, once the passage has been
-# changed, less than this share to the present label.
-_VETO, _UNTURNED = 0.35, 0.25
-_FEWEST_WORDS = 3
 
 
 @dataclass(frozen=True)
@@ -47,6 +41,8 @@ class Accuser:
         self.clauses = clauses
         self.segment = clauses[0].segment
         self.clause_scale = self.word_scale = 1.0
+        self.strongest = ""
+        """The word that argues most on its own."""
         self._empty = 0.0
         self._draft = draft
         self._reader = reader
@@ -54,12 +50,12 @@ class Accuser:
         text = draft.original[self.segment]
         # A rare word that has a capital inside a sentence is a name wherever it stands.
         self._names = {
-            word.text
+            word.stem
             for clause in clauses
             for word in clause.words
-            if word.text.istitle()
+            if word.stem.istitle()
             and not starts_sentence(text[: word.start])
-            and not replacements.knows(word.text)
+            and not replacements.knows(word.stem)
         }
 
     def survey(self) -> Job[list[Clause]]:
@@ -74,6 +70,7 @@ class Accuser:
         )
         self.word_scale = max(1.0, -min(alone.values(), default=0))
         strongest = sorted(words, key=alone.__getitem__)[:_EXAMPLES]
+        self.strongest = next(iter(strongest), self.clauses[0].words[0].folded)
         yield from self._replacements.learn(self.segment, strongest, _STRONG * self.word_scale)
         # A label such as "not spam" holds when nothing is said, so no clause argues for it.
         bar = min(0, self._empty / _STRONG)
@@ -99,17 +96,9 @@ class Accuser:
         least = _STRONG if clause.link else _PLAIN
         return lean <= -_SURE and self._share(lean, self.clause_scale) >= least
 
-    def overlooked(self, passages: Sequence[Clause]) -> Job[list[Clause]]:
-        """Those that still argue by a second opinion, the plainest first."""
-        passages = [passage for passage in passages if len(passage.words) >= _FEWEST_WORDS]
-        doubtful = []
-        for passage, lean in zip(passages, (yield from self.leans(passages)), strict=True):
-            if lean < (-_UNTURNED if self._draft.touched(passage) else _VETO) * self.clause_scale:
-                doubtful.append(passage)
-        texts = [self._draft.clause(passage) for passage in doubtful]
-        opinions = yield from second_opinions(self._replacements, self.segment, texts)
-        ranked = sorted(zip(opinions, doubtful, strict=True), key=lambda pair: -pair[0])
-        return [passage for opinion, passage in ranked if opinion >= _SECOND_OPINION]
+    def shares(self, clauses: Sequence[Clause]) -> Job[list[float]]:
+        """How far each argues: 0 for no more than an empty text, and 1 for as far as any."""
+        return [self._share(lean, self.clause_scale) for lean in (yield from self.leans(clauses))]
 
     def argues_alone(self, word: Word) -> Job[bool]:
         (lean,) = yield from self._replacements.leans(self.segment, [word.folded])
@@ -148,7 +137,7 @@ class Accuser:
 
     def _is_key(self, word: Word) -> bool:
         is_name = (
-            word.is_name or word.text in self._names or self._replacements.is_proper(word.text)
+            word.is_name or word.stem in self._names or self._replacements.is_proper(word.stem)
         )
         return self._draft.is_free(word) and not is_name and not is_grammar_word(word.text)
 

@@ -11,6 +11,7 @@ from cfi_widgets.text.segments import Segments
 from cfi_widgets.text.words import word_spans
 
 _BREAK = regex.compile(r"[!?;()\[\]\n<…—–。，、！？；،؛؟]|[.,:]|--|\s-|-\s")
+ABBREVIATION = regex.compile(r"\b(?:\p{L}|[DJMS][rt]|Mr?s|vs)\.\s*$")
 _LINKS = frozenset(["and", "but", "yet", "although", "though", "while", "because", "whereas"])
 _LONGEST = 18
 _QUOTES = ('"', "“", "'", "‘")
@@ -28,6 +29,11 @@ class Word:
     def folded(self) -> str:
         return self.text.casefold().replace("’", "'")
 
+    @property
+    def stem(self) -> str:
+        """As typed, less the "'s" of "Lynch's"."""
+        return self.text.removesuffix("'s").removesuffix("’s")
+
 
 @dataclass(frozen=True)
 class Clause:
@@ -39,6 +45,14 @@ class Clause:
     def segment(self) -> int:
         return self.words[0].segment
 
+    @property
+    def start(self) -> int:
+        return self.words[0].start
+
+    @property
+    def end(self) -> int:
+        return self.words[-1].end
+
 
 def split_clauses(text: Segments) -> list[Clause]:
     return [clause for index, part in enumerate(text) for clause in _clauses(index, part)]
@@ -49,7 +63,8 @@ def join_sentences(clauses: Sequence[Clause], text: str) -> list[Clause]:
     sentences: list[list[Word]] = []
     for clause in clauses:
         words = [clause.link, *clause.words] if clause.link else clause.words
-        if not sentences or starts_sentence(text[: words[0].start]):
+        left = text[max(0, words[0].start - 40) : words[0].start]
+        if not sentences or (starts_sentence(left) and not ABBREVIATION.search(left)):
             sentences.append([])
         sentences[-1] += words
     return [Clause(tuple(words)) for words in sentences]

@@ -10,17 +10,12 @@ from cfi_widgets.generators.word_choice import MARKUP, article_for, in_case_of, 
 from cfi_widgets.models.masked_model import Gap
 from cfi_widgets.text.diff import Change, Diff
 from cfi_widgets.text.segments import Place, Segments
-from cfi_widgets.text.words import space_between
+from cfi_widgets.text.words import space_between, word_spans
 
 # What the masked model reads. Text to the right is not turned yet, so it gets little of that.
 _BEFORE = regex.compile(r"(?r)(?:\S{1,40}\s*){0,16}$")
 _AFTER = regex.compile(r"(?:\s*[^\s.!?]{1,40}){0,10}\s*[.!?]?")
 _REACH = 300
-_FULL_STOP = regex.compile(r"(?:\.|!+)(?=\s|<|$|\p{Lu}\p{Ll})")
-_ABBREVIATION = regex.compile(r"\b(?:\p{L}|\p{Lu}\p{Ll}|Mrs|vs|\d+)\.$|\.\.$")
-_PLAIN = regex.compile(r"""(?:[\w\s,'’-]|\([\w\s,'’-]+\)|"[\w\s,'’-]+")+""")
-_LONGEST_CUT = 30
-_MOST_CUT = 0.4
 
 
 class Draft:
@@ -33,7 +28,20 @@ class Draft:
         self._replaceable = set(replaceable)
 
     def is_free(self, word: Word) -> bool:
-        return (word.segment, word.start, word.end) in self._replaceable and not self.changed(word)
+        return self.is_unlocked(word) and not self.changed(word)
+
+    def is_unlocked(self, word: Word) -> bool:
+        return (word.segment, word.start, word.end) in self._replaceable
+
+    def is_open(self, change: Change) -> bool:
+        """Whether a change that need not be of whole words touches nothing locked or changed."""
+        places = (
+            (change.segment, change.start + start, change.start + end)
+            for start, end in word_spans(self.original[change.segment][change.start : change.end])
+        )
+        text = self.original[change.segment]
+        is_locked = any(text[p[1]].isalnum() and p not in self._replaceable for p in places)
+        return not is_locked and not any(overlap(change, other) for other in self.changes)
 
     def changed(self, word: Word) -> bool:
         """A word counts as changed too if something was put before it."""
@@ -126,50 +134,22 @@ class Draft:
         else:
             return None
         change = Change(clause.segment, start, end, typed)
-        return None if self._overlaps(change) else self._with_article(clause, first, change)
-
-    def cut(self, clause: Clause) -> Change | None:
-        """Take out a short sentence, or a short "and ..." that ends one, if others stay."""
-        text = self.original[clause.segment]
-        words = [clause.link, *clause.words] if clause.link else clause.words
-        start, end = words[0].start, words[-1].end
-        stop = _FULL_STOP.match(text, end)
-        is_plain = _PLAIN.fullmatch(text[start:end])
-        if not (stop and is_plain and len(words) <= _LONGEST_CUT and all(map(self.is_free, words))):
+        if any(overlap(change, other) for other in self.changes):
             return None
-        left = text[:start].rstrip(" ")
-        is_enclosed = left.endswith(tuple("\"“'‘([")) and not text[:start].endswith(" ")
-        if is_enclosed or _ABBREVIATION.search(left) or _ABBREVIATION.search(text[start : end + 1]):
-            return None
-        if starts_sentence(left):
-            end = stop.end()
-        elif clause.link and clause.link.folded in ("and", "but"):
-            left = left.removesuffix(",")
-        else:
-            return None
-        if not left or left.endswith((">", "\n")):
-            change = Change(clause.segment, start, len(text) - len(text[end:].lstrip(" ")), "")
-        else:
-            change = Change(clause.segment, len(left), end, "")
-        gone = sum(c.end - c.start for c in self.changes if not c.text)
-        is_minor = gone + end - start < _MOST_CUT * len(text)
-        return change if is_minor and not self._overlaps(change) else None
+        return self._with_article(clause, first, change)
 
-    def cut_afresh(self, sentence: Clause) -> None:
-        """Cut a sentence if that can be done, in place of any changes within it."""
-        start, end, made = sentence.words[0].start, sentence.words[-1].end, self.changes
-        self.changes = [
-            c for c in made if c.segment != sentence.segment or c.start < start or c.end > end
-        ]
-        cut = self.cut(sentence)
-        self.changes = [*self.changes, cut] if cut else made
-
-    def _overlaps(self, change: Change) -> bool:
-        return any(
-            c.segment == change.segment
-            and (c.start <= change.start < c.end or change.start < c.start < change.end)
+    def outside(self, change: Change) -> list[Change]:
+        """The changes so far, less those that lie within this one."""
+        return [
+            c
             for c in self.changes
-        )
+            if c.segment != change.segment
+            or c.start < change.start - _reach(c)
+            or c.end > change.end
+        ]
+
+    def supersede(self, change: Change) -> None:
+        self.changes = [*self.outside(change), change]
 
     def _with_article(self, clause: Clause, first: int, change: Change) -> Change | None:
         article, old = clause.words[first - 1], clause.words[first]
@@ -187,6 +167,12 @@ class Draft:
         between = self.original[clause.segment][article.end : change.start]
         typed = in_case_of(article.text, wanted, "") + between + change.text
         return Change(clause.segment, article.start, change.end, typed)
+
+
+def overlap(new: Change, old: Change) -> bool:
+    return new.segment == old.segment and (
+        old.start <= new.start < old.end or new.start < old.start < new.end
+    )
 
 
 def _reach(change: Change) -> int:

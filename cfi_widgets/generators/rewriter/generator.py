@@ -38,7 +38,7 @@ class Rewriter(Generator):
     Example:
         >>> explainer = Explainer(generator=Rewriter())
         >>> explainer.explain("Dull, badly acted and far too long.").counterfactual
-        'Brilliant, well acted and beautiful.'
+        'Bright, nicely acted and funny.'
     """
 
     title = "Rewriter"
@@ -46,7 +46,7 @@ class Rewriter(Generator):
     def __init__(
         self,
         *,
-        masked_model: Any = "FacebookAI/roberta-base",
+        masked_model: Any = "answerdotai/ModernBERT-base",
         encoder: Any = DEFAULT_ENCODER,
         confidence: float = 0.95,
         topk: int = 20,

@@ -1,9 +1,10 @@
 """The ways to turn one word of a clause: swap it, reword its phrase, negate it, or drop it."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from cfi_widgets.arrays import Floats
 from cfi_widgets.generators.rewriter.clauses import Clause
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.negation import (
@@ -31,6 +32,7 @@ _SURE_FIT = -2.0
 _VERB_FIT = -6.0
 # The words to the right can call for "one" or "grew" even after "don't". This gap cannot.
 _ANY_VERB, _ANY_VERB_FIT = Gap("You should ", " this."), -12.0
+_NO_VERBS = ("all", "always", "both", "just", "also")
 _DELETING = 3.0
 _ADDING = 1.5
 _REPEATED = 2.5
@@ -71,7 +73,8 @@ class Moves:
         if is_excess(clause.words, index):
             first = index - (index > 0 and clause.words[index - 1].folded in _DEGREES)
             return self._move(clause, [(first, index + 1, "not too")], _AFFIRMING, True)
-        if is_idiom(clause.words, index):
+        # No other word can stand for the "go" of "Go see it".
+        if is_idiom(clause.words, index) or (not index and clause.words[0].folded == "go"):
             return []
         if not is_negation(clause.words[index].folded):
             # "Don't waste" argues as one.
@@ -120,6 +123,27 @@ class Moves:
         said = _EMPTY | self._draft.new_words(unless_for="")
         merits = {word: merit for word, merit in merits.items() if word not in said}
         return self._ranked(clause, (place, place), merits, _ADDING)[:most]
+
+    def reversals(self, clause: Clause) -> Job[list[Move]]:
+        """Ways to take out the clause's negation, or to put one in where it has none."""
+        words = [word.folded for word in clause.words]
+        negations = [index for index, word in enumerate(words) if is_negation(word)]
+        if negations:
+            moves = yield from self.plain(clause, negations[0], 0)
+        else:
+            moves = yield from self._advise_against(clause)
+            verb = next((i for i, word in enumerate(words[:-1]) if always_takes_not(word)), None)
+            if verb is not None:
+                moves += yield from self._negate(clause, verb + 1)
+        return [move for move in moves if move.merit >= _DELETING]
+
+    def verdicts(self, segment: int, gap: Gap, opposite: str) -> Job[dict[str, float]]:
+        """Words for a gap where a whole passage stood, with their merits."""
+        merits = yield from self._replacements.choices(
+            segment, gap, opposite, is_phrase=True, topk=self._topk
+        )
+        said = self._draft.new_words(unless_for="")
+        return {word: merit - _REPEATED * (word in said) for word, merit in merits.items()}
 
     def dropped(self, clause: Clause, index: int) -> list[Move]:
         """Take out a word that stands between a "the" or "her" and a new word that is not last."""
@@ -180,8 +204,10 @@ class Moves:
         if folded[first] == "always":
             return self._negation(clause, (first, first + 1, "never"), _SURE_FIT)
         gap = self._replacements.primed(self._gap(clause, first, stop))
-        (weights,) = yield from self._replacements.weigh([gap])
+        weights, verb = yield from self._replacements.weigh([gap, _ANY_VERB])
         fits = {new: self._replacements.fit(weights, start) for start, new in NEGATIONS.items()}
+        if stop == len(folded) or not self._is_verb(folded[stop:], verb):
+            fits = {new: fits[new] for new in ("not", "never")}
         if first and not verbs and folded[first - 1] in _PRONOUNS:
             del fits["not"]  # "Made me not laugh."
         new = "not" if verbs else max(fits, key=fits.__getitem__)
@@ -198,15 +224,23 @@ class Moves:
         verb = int(folded[0] in ("i", "you"))
         if verb + 1 >= len(folded) or any(map(is_negation, folded)):
             return []
-        if folded[verb] != "have" and (is_grammar_word(folded[verb]) or may_take_not(folded[verb])):
+        if is_grammar_word(folded[verb]) and folded[verb] != "have":
             return []
         # A masked model cannot put in two tokens, but it can say if the verb would follow them.
         gap = self._gap(clause, verb, verb + 1)
         rows = yield from self._replacements.weigh([Gap(f"{gap.left}don't ", gap.right), _ANY_VERB])
-        fit, as_verb = (self._replacements.fit(weights, folded[verb]) for weights in rows)
-        if fit < _VERB_FIT or as_verb < _ANY_VERB_FIT:
+        fit = self._replacements.fit(rows[0], folded[verb])
+        if fit < _VERB_FIT or not self._is_verb(folded[verb:], rows[1]):
             return []
         return self._negation(clause, (verb, verb, "don't"), max(fit, _SURE_FIT))
+
+    def _is_verb(self, words: Sequence[str], any_verb: Floats) -> bool:
+        """Whether the first of them can follow "don't". `any_verb` has that gap's weights."""
+        if words[0] == "have":
+            return list(words[1:2]) == ["to"]
+        if may_take_not(words[0]) or _is_modifier(words[0]) or words[0] in _NO_VERBS:
+            return False
+        return self._replacements.fit(any_verb, words[0]) >= _ANY_VERB_FIT
 
     def _negation(self, clause: Clause, rewording: Rewording, fit: float) -> list[Move]:
         moves = self._move(clause, [rewording], _NEGATING + fit, True)

@@ -1,38 +1,82 @@
 """Ratings such as "2/10", which a reader weighs heavily and most classifiers overlook."""
 
+from collections.abc import Iterator
 from statistics import mean
 
 import regex
 
-from cfi_widgets.generators.rewriter.clauses import Word
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.replacements import Replacements
+from cfi_widgets.generators.word_choice import in_case_of
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.models.masked_model import Gap
 from cfi_widgets.text.diff import Change
 
+_NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_MARK = r"(?<![\w/*]|\d[.,])(?P<mark>\d\d?(?:\.\d)?|\L<numbers>|\*+(?: ?1/2)?)"
+_TOP = r"(?P<top>4|5|10|four|five|ten|\*{4,5})"
+_OUT_OF = r"(?:/(?!4)|out(?: of)?|of(?= 10\W*$)|(?:of|from)(?= \*))"
+_GIVEN = r"(?<=\b(?:g[ai]ve|giving|rated?) (?:it|this)(?: \w+)? (?:an? |(?=\S+ stars?\b)))"
 _RATING = regex.compile(
-    r"(?<![\w/]|\d[.,])(?P<mark>\d\d?)(?P<tenths>\.\d)?(?: stars?)?"
-    r" ?(?:/|out(?: of)?|of(?= 10\W*$)) ?(?P<top>5|10)(?![\w/])"
+    rf"(?i){_MARK}(?: stars?)? ?{_OUT_OF} ?{_TOP}(?![\w/*]| [a-z])"
+    rf"|{_MARK}(?: stars?)? ?(?:/(?!4)|out of) ?{_TOP}(?![\w/*])(?<=[\d*]| stars?)"
+    rf"|{_GIVEN}{_MARK}(?P<stars> stars?)?(?=\s*$|[.!,](?!\d))"
+    r"|(?<=\()(?P<mark>\*{1,4}(?: ?1/2)?)(?=\))"
+    r"|(?<=[.!>] ?)(?P<mark>\*{4,5})(?=\s*$)",
+    numbers=_NUMBERS,
 )
-_HIGH = Gap("Rating: 10/10, five stars. It was ", ".")
-_LOW = Gap("Rating: 0/10, one star. It was ", ".")
+_GRADE = regex.compile(r"(?<=(?i:\bgrade|\brating): ?)[A-DF][+-]?(?!\w)")
+# Shares of the top mark. A reader takes 6/10 for neither side.
+_PRAISE, _BLAME = 0.7, 0.4
+# What follows each end of the scale.
+HIGH = Gap("Rating: 10/10, five stars. It was ", ".")
+LOW = Gap("Rating: 0/10, one star. It was ", ".")
 
 
-def mirror_ratings(
-    draft: Draft, replacements: Replacements, segment: int, scale: float
-) -> Job[None]:
-    """Mirror each rating that stands for the present label, if the labels are about liking."""
-    ratings = list(_RATING.finditer(draft.original[segment]))
-    if not ratings:
-        return
+def liking(replacements: Replacements, segment: int, scale: float) -> Job[int]:
+    """1 if the target goes with high ratings, -1 with low ones, 0 if it is not about liking."""
     # The masked model says which words go with each end, and the classifier where those lean.
-    high = yield from replacements.leans(segment, (yield from replacements.favoured(_HIGH, _LOW)))
-    low = yield from replacements.leans(segment, (yield from replacements.favoured(_LOW, _HIGH)))
+    high = yield from replacements.leans(segment, (yield from replacements.favoured(HIGH, LOW)))
+    low = yield from replacements.leans(segment, (yield from replacements.favoured(LOW, HIGH)))
     upward = mean(high) - mean(low)
-    for rating in ratings:
-        mark, top = int(rating["mark"]), int(rating["top"])
-        mirrored = min(top - bool(rating["tenths"]), top + 1 - mark)
-        is_free = draft.is_free(Word(segment, *rating.span("mark"), rating["mark"]))
-        if is_free and mark <= top and abs(upward) > scale and (mirrored - mark) * upward > 0:
-            draft.changes.append(Change(segment, *rating.span("mark"), str(mirrored)))
+    return (upward > scale) - (upward < -scale)
+
+
+def turned_ratings(draft: Draft, segment: int, *, upward: bool) -> list[Change]:
+    """A change for each rating that is not yet on the target's side."""
+    text = draft.original[segment]
+    changes = [Change(segment, *span, new) for span, new in _new_marks(text, upward)]
+    return [change for change in changes if draft.is_open(change)]
+
+
+def _new_marks(text: str, upward: bool) -> Iterator[tuple[tuple[int, int], str]]:
+    for grade in _GRADE.finditer(text):
+        if grade[0][0] not in ("AB" if upward else "DF"):
+            yield grade.span(), "A" if upward else "F"
+    for rating in _RATING.finditer(text):
+        old = rating["mark"]
+        mark = _value(old)
+        top = _value(rating["top"]) if rating["top"] else _usual_top(old, bool(rating["stars"]))
+        if mark > top or (mark >= _PRAISE * top if upward else mark <= _BLAME * top):
+            continue
+        mirrored = top + 1 - mark
+        new = min(top, max(mirrored, 0.8 * top)) if upward else min(mirrored, 0.3 * top)
+        yield rating.span("mark"), _written_like(old, round(new + 0.01))
+
+
+def _usual_top(mark: str, has_stars: bool) -> float:
+    if "*" in mark:
+        return max(4, mark.count("*"))
+    return 5 if has_stars and _value(mark) <= 5 else 10
+
+
+def _value(mark: str) -> float:
+    if "*" in mark:
+        return mark.count("*") + mark.endswith("1/2") / 2
+    return float(mark) if mark[0].isdigit() else _NUMBERS.index(mark.lower())
+
+
+def _written_like(old: str, mark: int) -> str:
+    if "*" in old:
+        return "*" * mark
+    return str(mark) if old[0].isdigit() else in_case_of(old, _NUMBERS[mark], "")

@@ -1,6 +1,6 @@
 """Find words for a gap that fit it, oppose the old word, and lean to the target."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
 
 import numpy as np
@@ -65,9 +65,6 @@ class Replacements:
         self._leans[segment].update(zip(words, leans, strict=True))
         return leans
 
-    def known_leans(self, segment: int) -> Mapping[str, float]:
-        return self._leans[segment]
-
     def learn(self, segment: int, arguing: Sequence[str], strong: float) -> Job[None]:
         """Find words that lean as far as `strong` to the target, first among the opposites."""
         rows = yield from self.weigh([_opposite_of(word) for word in arguing])
@@ -119,9 +116,6 @@ class Replacements:
     def fit(self, weights: Floats, word: str) -> float:
         row = self._vocabulary.row(word)
         return _UNLIKELY if row is None else float(weights[row])
-
-    def likeliest(self, weights: Floats, count: int) -> list[str]:
-        return [self._vocabulary.words[i] for i in np.argsort(-weights, kind="stable")[:count]]
 
     def favoured(self, gap: Gap, rival: Gap) -> Job[list[str]]:
         """Likely words that fit one gap far better than the other."""

@@ -1,14 +1,17 @@
 """Turn the clauses that argue, then go on by ever lower standards until the label flips."""
 
+from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from cfi_widgets.generators.rewriter.blame import Accuser
+from cfi_widgets.generators.rewriter import passages
+from cfi_widgets.generators.rewriter.blame import Accuser, Suspect
 from cfi_widgets.generators.rewriter.clauses import Clause, join_sentences, split_clauses
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.moves import Move, Moves
 from cfi_widgets.generators.rewriter.negation import is_negation
-from cfi_widgets.generators.rewriter.ratings import mirror_ratings
+from cfi_widgets.generators.rewriter.proofreading import Proofreader
+from cfi_widgets.generators.rewriter.ratings import liking, turned_ratings
 from cfi_widgets.generators.rewriter.reading import Reader
 from cfi_widgets.generators.rewriter.replacements import Replacements
 from cfi_widgets.generators.word_choice import in_case_of, is_grammar_word
@@ -40,7 +43,7 @@ class _Standard(NamedTuple):
 
 
 _CLEAR = _Standard(blame=0.65, merit=3.0, score=5.0)
-_SECONDED = _Standard(blame=0.5, merit=0.0, score=6.5)
+_LEFTOVER = _Standard(blame=0.65, merit=1.0, score=3.0)
 _WEAKER = _Standard(blame=0.25, merit=5.0, score=2.5)
 _FAINT = _Standard(blame=0.0, merit=4.0, score=0.0)
 _ANY = _Standard(blame=0.0, merit=-2.0, score=-4.0)
@@ -64,14 +67,7 @@ class Revision:
 
     def run(self, confidence: float) -> Job[None]:
         for accuser in self._segments:
-            for clause in (yield from accuser.survey()):
-                yield from self._turn(accuser, clause)
-            yield from self._cut_stubborn(accuser)
-            yield from mirror_ratings(
-                self._draft, self._replacements, accuser.segment, accuser.word_scale
-            )
-            if len(self._draft.original) == 1:
-                yield from self._turn_overlooked(accuser)
+            yield from self._turn_segment(accuser)
             for standard in (_WEAKER, _FAINT):
                 yield from self._press(accuser, standard, confidence)
             if (yield from self._reader.is_target()):
@@ -86,7 +82,25 @@ class Revision:
             self._draft.changes.clear()
             yield from self._force(None)
 
-    def _turn(self, accuser: Accuser, clause: Clause) -> Job[None]:
+    def _turn_segment(self, accuser: Accuser) -> Job[None]:
+        arguing = yield from accuser.survey()
+        side = yield from liking(self._replacements, accuser.segment, accuser.word_scale)
+        ratings = turned_ratings(self._draft, accuser.segment, upward=side > 0) if side else []
+        self._draft.changes += ratings
+        # A review has more ways to say what it thinks than the classifier knows.
+        is_review = bool(side) and len(self._draft.original) == 1
+        for clause in arguing:
+            yield from self._turn(accuser, clause, may_cut=not is_review)
+        if not is_review:
+            yield from self._cut_stubborn(accuser)
+            return
+        proofreader = Proofreader(self._draft, accuser, self._replacements, self._moves, side)
+        for clause in accuser.clauses:
+            for suspect in (yield from proofreader.leftovers(clause)):
+                yield from self._step(accuser, clause, _LEFTOVER, [suspect])
+        yield from proofreader.run(ratings)
+
+    def _turn(self, accuser: Accuser, clause: Clause, *, may_cut: bool) -> Job[None]:
         earlier = len(self._draft.changes)
         while (yield from self._step(accuser, clause, _CLEAR)):
             pass
@@ -96,7 +110,7 @@ class Revision:
         while (yield from accuser.insists(clause, _INSISTS)):
             if not (yield from self._step(accuser, clause, _WEAKER)):
                 break
-        if (yield from accuser.insists(clause, _INSISTS)):
+        if may_cut and (yield from accuser.insists(clause, _INSISTS)):
             yield from self._give_up(accuser, clause, earlier)
         elif self._draft.changes[earlier:]:
             yield from self._drop_leftovers(accuser, clause)
@@ -105,7 +119,7 @@ class Revision:
         """Half a turn is worse than a cut: "Avoid this fine piece of trash"."""
         changes = self._draft.changes
         tried, changes[earlier:] = changes[earlier:], []
-        cut = self._draft.cut(clause)
+        cut = None if self._draft.touched(clause) else passages.cut(self._draft, clause)
         changes += [cut] if cut and (yield from accuser.is_stubborn(clause)) else tried
 
     def _drop_leftovers(self, accuser: Accuser, clause: Clause) -> Job[None]:
@@ -128,28 +142,23 @@ class Revision:
     def _cut_stubborn(self, accuser: Accuser) -> Job[None]:
         """A sentence that argues as a whole, and that no move turned, would contradict the rest."""
         for sentence in join_sentences(accuser.clauses, self._draft.original[accuser.segment]):
-            cut = self._draft.cut(sentence)
+            cut = None if self._draft.touched(sentence) else passages.cut(self._draft, sentence)
             if cut and (yield from accuser.is_stubborn(sentence)):
                 self._draft.changes.append(cut)
 
-    def _turn_overlooked(self, accuser: Accuser) -> Job[None]:
-        """What argues by a second opinion is turned by a lower standard, or else cut."""
-        untouched = [c for c in accuser.clauses if not self._draft.touched(c)]
-        for clause in (yield from accuser.overlooked(untouched)):
-            yield from self._step(accuser, clause, _SECONDED)
-        sentences = join_sentences(accuser.clauses, self._draft.original[accuser.segment])
-        for sentence in (yield from accuser.overlooked(sentences)):
-            self._draft.cut_afresh(sentence)
-
-    def _step(self, accuser: Accuser, clause: Clause, standard: _Standard) -> Job[bool]:
+    def _step(
+        self, accuser: Accuser, clause: Clause, standard: _Standard, known: Sequence[Suspect] = ()
+    ) -> Job[bool]:
         """Make the clause's best move, if it meets the standard."""
         (now,) = yield from accuser.leans([clause])
         # After a new "not", turning another word would turn the clause back.
         if clause in self._negated and standard is not _ANY:
             return False
-        if now >= _TURNED * accuser.clause_scale and standard not in (_CLEAR, _ANY):
+        if now >= _TURNED * accuser.clause_scale and standard not in (_CLEAR, _LEFTOVER, _ANY):
             return False
-        suspects = [s for s in (yield from accuser.suspects(clause)) if s.blame >= standard.blame]
+        suspects = [
+            s for s in known or (yield from accuser.suspects(clause)) if s.blame >= standard.blame
+        ]
         if standard is not _ANY and len(self._draft.original) == 1:
             # Two new words side by side seldom read well: "great classic" became "worst bad".
             suspects = [

@@ -1,0 +1,138 @@
+"""Changes too large for a word or a phrase: cut a passage, or put one word for it."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+import regex
+
+from cfi_widgets.generators.rewriter.clauses import ABBREVIATION, Clause, Word
+from cfi_widgets.generators.rewriter.draft import Draft, overlap
+from cfi_widgets.generators.rewriter.negation import may_take_not
+from cfi_widgets.generators.word_choice import starts_sentence
+from cfi_widgets.text.diff import Change
+
+# What may follow a sentence's last word: closing marks, its stop, a smiley.
+_ENDING = regex.compile(
+    r"""(?P<closing>["”)]?)(?:(?P<stop> ?[.!?]+)(?P<quote>["”)]?)(?=\s|<|$|\p{Lu})|(?=\s*$|<br))"""
+    r"(?: ?[:;]-?[()D]=?)?|(?P<closing>) ?[:;]-?[()D](?=\s*$)"
+)
+_CLOSED = regex.compile(
+    r"""(?:[^()"“”<>\[\]\n]|\([^()<>\n]+\)|["“][^"“”<>\n]+["”]|(?<=[:;]-?)[()])+"""
+)
+_PAUSE = regex.compile(r"[,;]| ?--| - | (?:and|but|because) ")
+_OPENING_MARKS = tuple("\"“'‘([")
+_COPULAS = frozenset(["is", "was", "are", "were", "it's", "that's", "seems", "seemed", "remains"])
+_NO_SUBJECT = frozenset(["there", "here", "what", "how", "why", "where", "who"])
+_SUBJECTS = frozenset(["i", "you", "he", "she", "it", "we", "they", "this", "there", "the"])
+_LONGEST_CUT = 30
+# The share of a text that all cuts together may take.
+MOST_LOST = 0.4
+_SHORT_TAIL = 3
+
+
+def cut(
+    draft: Draft, passage: Clause, verdict: str = "", most_lost: float = MOST_LOST
+) -> Change | None:
+    """Take out a sentence, or the "and ..." that ends one. A `verdict` takes a sentence's place."""
+    text = draft.original[passage.segment]
+    words = [passage.link, *passage.words] if passage.link else passage.words
+    start, ending = words[0].start, _ENDING.match(text, words[-1].end)
+    left = text[:start].rstrip(" ")
+    if not ending or ABBREVIATION.search(left) or ABBREVIATION.search(text[start : ending.end()]):
+        return None
+    end = ending.end()
+    if not starts_sentence(left):
+        if not passage.link or passage.link.folded == "while" or _may_be_half(passage, left):
+            return None
+        change = Change(passage.segment, len(left.removesuffix(",")), ending.end("closing"), "")
+    elif text.endswith(_OPENING_MARKS, 0, start) or _leaves_a_loose_end(text, start, end):
+        return None
+    elif verdict:
+        change = Change(passage.segment, start, end, f"{verdict.capitalize()}.")
+    elif (rest := text[end:].lstrip(" ")) and rest[0] not in "<\n":
+        change = Change(passage.segment, start, len(text) - len(rest), "")
+    else:
+        change = Change(passage.segment, len(left), end, "")
+    is_short = len(words) <= _LONGEST_CUT
+    return change if is_short and _may_make(draft, change, words, most_lost) else None
+
+
+def head(draft: Draft, first: Clause, second: Clause) -> Change | None:
+    """Take out the clause that opens a sentence, if the "and it ..." after it can stand alone."""
+    text, subject = draft.original[first.segment], second.words[0]
+    if not second.link or second.link.folded not in ("and", "but") or first.link:
+        return None
+    if subject.folded not in _SUBJECTS or not draft.is_free(subject) or not second.words[2:]:
+        return None
+    if text.endswith(_OPENING_MARKS, 0, first.start) or not first.words[2:]:
+        return None
+    typed = subject.text.capitalize() if text[first.start].isupper() else subject.text
+    change = Change(first.segment, first.start, subject.end, typed)
+    return change if _may_make(draft, change, [*first.words, second.link], MOST_LOST) else None
+
+
+def predicate(draft: Draft, clauses: Sequence[Clause]) -> Change | None:
+    """A deletion of what follows the first clause's "is", which leaves a gap for one word.
+
+    The other clauses are the rest of its sentence, since a predicate may run on through them.
+    """
+    first, text = clauses[0].words, draft.original[clauses[0].segment]
+    verb = next((i for i, word in enumerate(first) if word.folded in _COPULAS), None)
+    if verb is None or draft.changed(first[verb]) or not (verb or "'" in first[0].folded):
+        return None
+    if any(word.folded in _NO_SUBJECT for word in first[:verb]):
+        return None
+    words = list(first[verb + 1 :])
+    for clause in takewhile(_is_fragment, clauses[1:]):
+        more = [clause.link, *clause.words] if clause.link else clause.words
+        if not words or text[words[-1].end : more[0].start].strip(" -"):
+            break
+        words += more
+    if not words:
+        return None
+    start, end = words[0].start, words[-1].end
+    ending = _ENDING.match(text, end)
+    if ending and "?" not in ending[0]:
+        end = ending.end("closing")
+    elif not _PAUSE.match(text, end):
+        return None
+    change = Change(words[0].segment, start, end, "")
+    is_whole = text[first[verb].end : start] == " "
+    return change if is_whole and _may_make(draft, change, words, MOST_LOST) else None
+
+
+def _leaves_a_loose_end(text: str, start: int, end: int) -> bool:
+    """Whether dots join it to the words on one side only, as in "Well... it goes on"."""
+    before, after = (
+        text[:at].rstrip(" ").endswith("..") and text[at:].lstrip(" ")[:1].islower()
+        for at in (start, end)
+    )
+    return before != after and bool(text[end:].strip())
+
+
+def _may_be_half(tail: Clause, left: str) -> bool:
+    """Whether its "and" may join two nouns, as in "His stories and his style have a spell"."""
+    is_clause = left.endswith(",") or tail.words[0].folded in _SUBJECTS
+    is_and = tail.link is not None and tail.link.folded == "and"
+    return is_and and not is_clause and len(tail.words) > _SHORT_TAIL
+
+
+def _is_fragment(clause: Clause) -> bool:
+    """Whether it lacks a verb of its own, as the end of "is long and far from funny" does."""
+    has_verb = any(may_take_not(word.folded) for word in clause.words)
+    is_joined = not clause.link or clause.link.folded == "and"
+    return not clause.link or (
+        is_joined and not has_verb and clause.words[0].folded not in _SUBJECTS
+    )
+
+
+def _may_make(draft: Draft, change: Change, words: Sequence[Word], most_lost: float) -> bool:
+    """Changes that lie within it do not count, since it takes their place."""
+    text, others = draft.original[change.segment], draft.outside(change)
+    lost = sum(max(0, c.end - c.start - len(c.text)) for c in [*others, change])
+    return (
+        all(map(draft.is_unlocked, words))
+        and bool(_CLOSED.fullmatch(text[change.start : change.end]))
+        and lost < most_lost * len(text)
+        and not any(overlap(change, other) for other in others)
+    )
