@@ -32,7 +32,8 @@ _FEW_GATES = 15
 _NARROWEST = 1e-6
 # The direction of a gradient far below this share of the largest counts for little.
 _SMALLEST = 0.02
-_TIE = 0.03
+# The weight of a gate's part beside its swings, and the passes that swings need to say much.
+_TIE, _FEW_PASSES = 0.03, 8
 _MOST_AT_ONCE = 4
 # An interval is split where half its movement lies, but no nearer than this to an end.
 _CLIP = 0.25
@@ -184,7 +185,7 @@ def _sigmoid_slopes(starts: Floats, rises: Floats) -> Floats:
 
 def _shares_of_a_gap(directions: Floats, knots: Knots) -> Floats:
     """For each interval. What the curves miss is a swing between two passes, so gates get as much
-    as they have been seen to swing with the whole. Their part in the whole breaks a tie."""
+    as they have been seen to swing with the whole. Until then, their part in the whole decides."""
     with_whole = directions * _row_sums(directions)[:, None]
     near = with_whole + 0.1 * np.abs(directions)
     mean = knots.sum_of_knots(with_whole) / knots.counts[:, None]
@@ -193,7 +194,8 @@ def _shares_of_a_gap(directions: Floats, knots: Knots) -> Floats:
     swung = (
         knots.sum_of_intervals(swings * _row_sums(swings)[:, None]) / (knots.counts - 1)[:, None]
     )
-    shares = swung[knots.path_of_interval] + _TIE * parts / (_row_sums(parts)[:, None] + _TINY)
+    tie = (_TIE + (_FEW_PASSES / knots.counts) ** 5)[knots.path_of_interval, None]
+    shares = swung[knots.path_of_interval] + tie * parts / (_row_sums(parts)[:, None] + _TINY)
     result: Floats = shares / (_row_sums(shares)[:, None] + _TINY)
     return result
 
