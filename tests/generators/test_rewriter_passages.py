@@ -41,6 +41,7 @@ def test_a_short_clause_is_cut_with_its_punctuation(text, index, expected):
         ("It goes on (and on. And on).", False),
         ("It stars Mr. Hyde.", True),
         ("Well... it goes on.", False),
+        ("It goes on (funny, no?) for hours (or more. Or less).", False),
     ],
 )
 def test_a_sentence_is_cut_whole_or_not_at_all(middle, is_cut):

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cfi_widgets.generators.rewriter import proofreading, revision
+from cfi_widgets.generators.rewriter.replacements import Replacements
 from tests.generators.test_rewriter import lexicon
 
 TURNED = "The plot of this film was dull from start to finish, and the music was awful too."
@@ -57,6 +58,24 @@ def test_a_negation_is_taken_out_rather_than_its_sentence(rewrite):
     opinions = {"I would not go again": -4, "I would go again": 3}
     new = rewrite(f"{TURNED} I would not go again. {NARRATION}", opinions)
     assert new.endswith(f"I would go again. {NARRATION}")
+
+
+@pytest.mark.parametrize(("denied", "is_withdrawn"), [(-4, True), (0, False)])
+def test_advice_is_withdrawn_if_its_denial_is_a_complaint(denied, is_withdrawn, monkeypatch):
+    def praise(_, passages):
+        yield from ()
+        return [denied * passage.startswith("Don't") for passage in passages]
+
+    def downward(*_):
+        yield from ()
+        return -1
+
+    monkeypatch.setattr(revision, "liking", downward)
+    monkeypatch.setattr(proofreading, "praise", praise)
+    # The tiny masked model knows no verbs.
+    monkeypatch.setattr(Replacements, "fit", lambda *_: -2.0)
+    found = lexicon().explain("The plot was great. Rent it today.", methods=["tigtec"])
+    assert found.counterfactual.endswith("Don't rent it today.") == is_withdrawn
 
 
 def test_the_last_sentence_gives_way_to_a_verdict_that_both_models_hold(rewrite):

@@ -42,6 +42,7 @@ def test_the_rewriter_turns_advice_and_puts_dont_only_before_a_verb():
     for text in (
         "These boots fell apart after two weeks.",
         "Lovely. I will always remember it.",
+        "Just like wine, it gets better and better. A lovely film.",
         "One of those classics, held up next to the others. Worth a look.",
     ):
         assert "don't" not in rewriting.explain(text).counterfactual.lower()

@@ -32,7 +32,7 @@ _SURE_FIT = -2.0
 _VERB_FIT = -6.0
 # The words to the right can call for "one" or "grew" even after "don't". This gap cannot.
 _ANY_VERB, _ANY_VERB_FIT = Gap("You should ", " this."), -12.0
-_NO_VERBS = ("all", "always", "both", "just", "also")
+_NO_VERBS = ("all", "always", "both", "just", "also", "only", "even", "still", "now", "better")
 _DELETING = 3.0
 _ADDING = 1.5
 _REPEATED = 2.5
@@ -99,7 +99,7 @@ class Moves:
             return []
         index += is_excess(clause.words, index)
         moves = yield from self._negate(clause, index)
-        moves += yield from self._advise_against(clause)
+        moves += yield from self.advise_against(clause)
         for first, stop in self._phrases(clause, index):
             moves += (yield from self._fill(clause, first, stop, index))[:most]
         if _is_modifier(clause.words[index].folded) and clause.words[index + 1 :]:
@@ -131,7 +131,7 @@ class Moves:
         if negations:
             moves = yield from self.plain(clause, negations[0], 0)
         else:
-            moves = yield from self._advise_against(clause)
+            moves = yield from self.advise_against(clause)
             verb = next((i for i, word in enumerate(words[:-1]) if always_takes_not(word)), None)
             if verb is not None:
                 moves += yield from self._negate(clause, verb + 1)
@@ -218,7 +218,7 @@ class Moves:
         fit = max(fits[new], _SURE_FIT) if is_sure else fits[new]
         return self._negation(clause, (first, stop, new), fit)
 
-    def _advise_against(self, clause: Clause) -> Job[list[Move]]:
+    def advise_against(self, clause: Clause) -> Job[list[Move]]:
         """A "don't" before the verb of "go see it" or "you have to see it", whatever is blamed."""
         folded = [word.folded for word in clause.words]
         verb = int(folded[0] in ("i", "you"))

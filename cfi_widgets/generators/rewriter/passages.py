@@ -102,7 +102,9 @@ def predicate(draft: Draft, clauses: Sequence[Clause]) -> Change | None:
 
 
 def _leaves_a_loose_end(text: str, start: int, end: int) -> bool:
-    """Whether dots join it to the words on one side only, as in "Well... it goes on"."""
+    """Whether its sentence goes on after it, or dots join it to the words on one side only."""
+    if text[start].isupper() and text[end:].lstrip(" ")[:1].islower():
+        return True
     before, after = (
         text[:at].rstrip(" ").endswith("..") and text[at:].lstrip(" ")[:1].islower()
         for at in (start, end)

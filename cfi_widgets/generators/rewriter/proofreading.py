@@ -35,6 +35,7 @@ _FEW_WORDS, _MOST_LOST_IF_FEW = 3, 0.65
 # Nats of the second opinion.
 _LOADED_WORD = 3.0
 _DENIED = 2.5
+_WITHDRAWN = 2.0
 _LEAST_MERIT = 6.0
 _VERDICTS_READ = 5
 
@@ -71,6 +72,8 @@ class Proofreader:
             if self._draft.clause(sentence)
             and not any(sentence.start <= rating.start <= sentence.end for rating in ratings)
         ]
+        if self._side < 0:
+            yield from self._withdraw_advice(sentences)
         doubts = dict(zip(sentences, (yield from self._doubts(sentences)), strict=True))
         sentences.sort(key=lambda sentence: -doubts[sentence])
         doubted = (sentence for sentence in sentences if doubts[sentence] >= _LEAST_BAR)
@@ -93,6 +96,18 @@ class Proofreader:
 
     def _clauses_of(self, sentence: Clause) -> list[Clause]:
         return [c for c in self._accuser.clauses if sentence.start <= c.start < sentence.end]
+
+    def _withdraw_advice(self, sentences: Sequence[Clause]) -> Job[None]:
+        """A reader takes "Rent it" for praise, where both models hardly do."""
+        for sentence in sentences:
+            for clause in self._clauses_of(sentence):
+                if clause.link or self._draft.touched(clause) or not _names_the_thing(clause):
+                    continue
+                for move in (yield from self._moves.advise_against(clause)):
+                    texts = [self._draft.clause(clause, more) for more in ((), move.changes)]
+                    now, after = yield from self._opinions(texts)
+                    if now > _MOST_RELIEF and now - after >= _WITHDRAWN:
+                        self._draft.changes += move.changes
 
     def _reverse(self, clause: Clause) -> Job[None]:
         """Take out or put in a negation whose weight the classifier does not see."""
@@ -162,3 +177,8 @@ class Proofreader:
     def _opinions(self, texts: Sequence[str]) -> Job[list[float]]:
         """How far each speaks against the target, by the masked model."""
         return [-self._side * nats for nats in (yield from praise(self._replacements, texts))]
+
+
+def _names_the_thing(clause: Clause) -> bool:
+    """Whether "it" or "this" comes soon after its first word, as in "You have to see it"."""
+    return any(word.folded in ("it", "this") for word in clause.words[1:5])
