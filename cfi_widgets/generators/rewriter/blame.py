@@ -86,8 +86,8 @@ class Accuser:
 
     def insists(self, clause: Clause, share: float) -> Job[bool]:
         """Whether the clause still leans this share of the furthest to the present label."""
-        (lean,) = yield from self.leans([clause])
-        return self._share(lean, self.clause_scale) >= share
+        (now,) = yield from self.shares([clause])
+        return now >= share
 
     def is_stubborn(self, clause: Clause) -> Job[bool]:
         """Whether the clause argues so plainly that the text is better without it."""

@@ -12,6 +12,7 @@ from cfi_widgets.text.words import word_spans
 
 _BREAK = regex.compile(r"[!?;()\[\]\n<…—–。，、！？；،؛؟]|[.,:]|--|\s-|-\s")
 ABBREVIATION = regex.compile(r"\b(?:\p{L}|[DJMS][rt]|Mr?s|vs)\.\s*$")
+SUBJECTS = ("i", "you", "he", "she", "it", "we", "they", "this", "there")
 _LINKS = frozenset(["and", "but", "yet", "although", "though", "while", "because", "whereas"])
 _LONGEST = 18
 _QUOTES = ('"', "“", "'", "‘")
@@ -53,6 +54,10 @@ class Clause:
     def end(self) -> int:
         return self.words[-1].end
 
+    @property
+    def with_link(self) -> tuple[Word, ...]:
+        return (self.link, *self.words) if self.link else self.words
+
 
 def split_clauses(text: Segments) -> list[Clause]:
     return [clause for index, part in enumerate(text) for clause in _clauses(index, part)]
@@ -62,7 +67,7 @@ def join_sentences(clauses: Sequence[Clause], text: str) -> list[Clause]:
     """Each sentence of one segment as a single clause, with its conjunctions as words."""
     sentences: list[list[Word]] = []
     for clause in clauses:
-        words = [clause.link, *clause.words] if clause.link else clause.words
+        words = clause.with_link
         left = text[max(0, words[0].start - 40) : words[0].start]
         if not sentences or (starts_sentence(left) and not ABBREVIATION.search(left)):
             sentences.append([])

@@ -86,7 +86,7 @@ class Draft:
         return Diff((self.original[segment][start:end],), tuple(inside)).counterfactual[0]
 
     def clause(self, clause: Clause, more: Iterable[Change] = ()) -> str:
-        return self.part(clause.segment, clause.words[0].start, clause.words[-1].end, more)
+        return self.part(clause.segment, clause.start, clause.end, more)
 
     def gap(self, segment: int, start: int, end: int) -> Gap:
         """What surrounds a stretch. A second segment is read after the first."""
@@ -155,7 +155,7 @@ class Draft:
         article, old = clause.words[first - 1], clause.words[first]
         if not first or article.folded != article_for(old.folded):
             return change
-        rest = self.part(clause.segment, article.end, clause.words[-1].end, [change])
+        rest = self.part(clause.segment, article.end, clause.end, [change])
         following = regex.search(r"\w+", rest)
         if not following:
             return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from cfi_widgets.arrays import Floats
-from cfi_widgets.generators.rewriter.clauses import Clause
+from cfi_widgets.generators.rewriter.clauses import SUBJECTS, Clause
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.negation import (
     FOR_NO,
@@ -39,8 +39,7 @@ _REPEATED = 2.5
 _EACH_WORD_LOST = 1.2
 # A "not" further than this many words from the one to blame denies something else.
 _NEAR = 2
-_SUBJECTS = ("i", "you", "he", "she", "it", "we", "they", "this", "there")
-_PRONOUNS = (*_SUBJECTS, "me", "him", "us", "them")
+_PRONOUNS = (*SUBJECTS, "me", "him", "us", "them")
 _DETERMINERS = ("a", "an", "the", "his", "her", "their")
 # These fit after any "the" and say nothing.
 _EMPTY = frozenset(["other", "same", "own", "whole", "entire", "very", "pretty", "best", "worst"])
@@ -194,7 +193,7 @@ class Moves:
             return []
         index += _is_modifier(folded[index]) and index + 1 < len(folded)
         verbs = [i + 1 for i in range(index) if may_take_not(folded[i])]
-        if verbs[-1:] == [1] and "'" not in folded[0] and folded[1] in _SUBJECTS:
+        if verbs[-1:] == [1] and "'" not in folded[0] and folded[1] in SUBJECTS:
             return []  # A question: "was he short of cash?"
         first = verbs[-1] if verbs else index
         while not verbs and first and _is_modifier(folded[first - 1]):

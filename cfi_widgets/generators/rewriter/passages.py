@@ -5,7 +5,7 @@ from itertools import takewhile
 
 import regex
 
-from cfi_widgets.generators.rewriter.clauses import ABBREVIATION, Clause, Word
+from cfi_widgets.generators.rewriter.clauses import ABBREVIATION, SUBJECTS, Clause, Word
 from cfi_widgets.generators.rewriter.draft import Draft, overlap
 from cfi_widgets.generators.rewriter.negation import may_take_not
 from cfi_widgets.generators.word_choice import starts_sentence
@@ -13,7 +13,7 @@ from cfi_widgets.text.diff import Change
 
 # What may follow a sentence's last word: closing marks, its stop, a smiley.
 _ENDING = regex.compile(
-    r"""(?P<closing>["”)]?)(?:(?P<stop> ?[.!?]+)(?P<quote>["”)]?)(?=\s|<|$|\p{Lu})|(?=\s*$|<br))"""
+    r"""(?P<closing>["”)]?)(?: ?[.!?]+["”)]?(?=\s|<|$|\p{Lu})|(?=\s*$|<br))"""
     r"(?: ?[:;]-?[()D]=?)?|(?P<closing>) ?[:;]-?[()D](?=\s*$)"
 )
 _CLOSED = regex.compile(
@@ -23,7 +23,7 @@ _PAUSE = regex.compile(r"[,;]| ?--| - | (?:and|but|because) ")
 _OPENING_MARKS = tuple("\"“'‘([")
 _COPULAS = frozenset(["is", "was", "are", "were", "it's", "that's", "seems", "seemed", "remains"])
 _NO_SUBJECT = frozenset(["there", "here", "what", "how", "why", "where", "who"])
-_SUBJECTS = frozenset(["i", "you", "he", "she", "it", "we", "they", "this", "there", "the"])
+_OPENERS = (*SUBJECTS, "the")
 _LONGEST_CUT = 30
 # The share of a text that all cuts together may take.
 MOST_LOST = 0.4
@@ -35,7 +35,7 @@ def cut(
 ) -> Change | None:
     """Take out a sentence, or the "and ..." that ends one. A `verdict` takes a sentence's place."""
     text = draft.original[passage.segment]
-    words = [passage.link, *passage.words] if passage.link else passage.words
+    words = passage.with_link
     start, ending = words[0].start, _ENDING.match(text, words[-1].end)
     left = text[:start].rstrip(" ")
     if not ending or ABBREVIATION.search(left) or ABBREVIATION.search(text[start : ending.end()]):
@@ -62,7 +62,7 @@ def head(draft: Draft, first: Clause, second: Clause) -> Change | None:
     text, subject = draft.original[first.segment], second.words[0]
     if not second.link or second.link.folded not in ("and", "but") or first.link:
         return None
-    if subject.folded not in _SUBJECTS or not draft.is_free(subject) or not second.words[2:]:
+    if subject.folded not in _OPENERS or not draft.is_free(subject) or not second.words[2:]:
         return None
     if text.endswith(_OPENING_MARKS, 0, first.start) or not first.words[2:]:
         return None
@@ -84,7 +84,7 @@ def predicate(draft: Draft, clauses: Sequence[Clause]) -> Change | None:
         return None
     words = list(first[verb + 1 :])
     for clause in takewhile(_is_fragment, clauses[1:]):
-        more = [clause.link, *clause.words] if clause.link else clause.words
+        more = clause.with_link
         if not words or text[words[-1].end : more[0].start].strip(" -"):
             break
         words += more
@@ -114,18 +114,17 @@ def _leaves_a_loose_end(text: str, start: int, end: int) -> bool:
 
 def _may_be_half(tail: Clause, left: str) -> bool:
     """Whether its "and" may join two nouns, as in "His stories and his style have a spell"."""
-    is_clause = left.endswith(",") or tail.words[0].folded in _SUBJECTS
+    is_clause = left.endswith(",") or tail.words[0].folded in _OPENERS
     is_and = tail.link is not None and tail.link.folded == "and"
     return is_and and not is_clause and len(tail.words) > _SHORT_TAIL
 
 
 def _is_fragment(clause: Clause) -> bool:
     """Whether it lacks a verb of its own, as the end of "is long and far from funny" does."""
+    if not clause.link:
+        return True
     has_verb = any(may_take_not(word.folded) for word in clause.words)
-    is_joined = not clause.link or clause.link.folded == "and"
-    return not clause.link or (
-        is_joined and not has_verb and clause.words[0].folded not in _SUBJECTS
-    )
+    return clause.link.folded == "and" and not has_verb and clause.words[0].folded not in _OPENERS
 
 
 def _may_make(draft: Draft, change: Change, words: Sequence[Word], most_lost: float) -> bool:
