@@ -115,11 +115,12 @@ def test_a_sentence_that_is_only_half_turned_is_cut_instead():
     assert "every page" not in found.counterfactual
 
 
-def test_a_rare_name_is_spared_though_the_classifier_blames_it():
+@pytest.mark.parametrize("subject", ["Dahmer", "Dahmer's film"])
+def test_a_rare_name_is_spared_though_the_classifier_blames_it(subject):
     def biased(texts):
         return tiny.lexicon([text.lower().replace("dahmer", "awful") for text in texts])
 
-    found = lexicon(biased).explain("Dahmer's film was dull. I hated it, and Dahmer was bad.")
+    found = lexicon(biased).explain(f"{subject} was dull. I hated the plot, and Dahmer was bad.")
     assert found.flipped
     assert found.counterfactual.count("Dahmer") == 2
 

@@ -43,6 +43,17 @@ def test_a_sentence_that_only_the_second_opinion_minds_is_cut(rewrite):
     assert rewrite(text, {"Read a book": -5}).endswith(f" too. {NARRATION}")
 
 
+@pytest.mark.parametrize(("side", "expected"), [(1, "9/10, 5 out of 5"), (0, "2/10, 1 out of 5")])
+def test_low_ratings_are_turned_only_if_the_target_is_about_liking(side, expected, monkeypatch):
+    def liking(*_):
+        yield from ()
+        return side
+
+    monkeypatch.setattr(revision, "liking", liking)
+    found = lexicon().explain(f"{TURNED} 2/10, 1 out of 5, 8/10 on 1/10/2020", methods=["tigtec"])
+    assert found.counterfactual.endswith(f"{expected}, 8/10 on 1/10/2020")
+
+
 def test_a_locked_sentence_stays_whatever_the_second_opinion(rewrite):
     text = f"{TURNED} Read a book. {NARRATION}"
     assert "Read a book." in rewrite(text, {"Read a book": -5}, locked=["book"])

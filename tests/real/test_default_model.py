@@ -50,25 +50,26 @@ def test_the_rewriter_turns_advice_and_puts_dont_only_before_a_verb():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("opinion", "narration", "leftover"),
+    ("opinion", "narration", "leftover", "mended"),
     [
         (
             "The hotel was lovely and the staff were kind.",
             "We stayed for three nights in March.",
             "It is one for the ages.",
+            "It is not one for the ages.",
         ),
         (
             "The battery is terrible and the screen is dim.",
             "I bought it in May for my daughter.",
             "I don't know why they sell this phone.",
+            "Brilliant.",
         ),
     ],
 )
-def test_the_rewriter_mends_what_argues_in_no_single_word(opinion, narration, leftover):
+def test_the_rewriter_mends_what_argues_in_no_single_word(opinion, narration, leftover, mended):
     found = Explainer(MODEL, generator=Rewriter()).explain(f"{opinion} {narration} {leftover}")
     assert found.flipped
-    assert narration in found.counterfactual
-    assert leftover not in found.counterfactual
+    assert found.counterfactual.endswith(f"{narration} {mended}")
 
 
 @pytest.mark.slow
