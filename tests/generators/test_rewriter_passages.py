@@ -131,6 +131,9 @@ def test_one_word_can_stand_for_what_follows_is(sentence, expected):
         ("(*)", "(****)"),
         ("* from ****", "**** from ****"),
         ("Grade: F", "Grade: A"),
+        ("A film. (F)", "A film. (A)"),
+        ("A film. 2 stars.", "A film. 4 stars."),
+        ("I give the show a 1.", "I give the show a 10."),
     ],
 )
 def test_a_rating_is_turned_either_way_and_only_once(low, high):
@@ -140,7 +143,15 @@ def test_a_rating_is_turned_either_way_and_only_once(low, high):
 
 
 @pytest.mark.parametrize(
-    "text", ["On 1/10/2020.", "It is 3/4 of the way.", "Give it 2 hours.", "I gave this one."]
+    "text",
+    [
+        "On 1/10/2020.",
+        "It is 3/4 of the way.",
+        "Give it 2 hours.",
+        "I gave this one.",
+        "A film. Two stars quit.",
+        "See part (C)",
+    ],
 )
 def test_other_numbers_are_no_ratings(text):
     assert turned_ratings(draft_of(text), 0, upward=True) == []

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cfi_widgets.generators.rewriter import proofreading, revision
+from cfi_widgets.generators.rewriter import revision, second_opinion
 from cfi_widgets.generators.rewriter.replacements import Replacements
 from tests.generators.test_rewriter import lexicon
 
@@ -26,9 +26,10 @@ def rewrite(monkeypatch):
     def run(text, opinions, whole=0.0, **options):
         def praise(_, passages):
             yield from ()
-            return [opinions.get(p, whole if "Monday." in p else 0.0) for p in passages]
+            minded = {p: -5 for p in passages if "dull" in p or "awful" in p} | opinions
+            return [minded.get(p, whole if "Monday." in p else 0.0) for p in passages]
 
-        monkeypatch.setattr(proofreading, "praise", praise)
+        monkeypatch.setattr(second_opinion, "praise", praise)
         found = lexicon().explain(text, methods=["tigtec"], **options)
         assert found.flipped
         return found.counterfactual
@@ -61,7 +62,7 @@ def test_a_locked_sentence_stays_whatever_the_second_opinion(rewrite):
 
 @pytest.mark.parametrize(("whole", "is_kept"), [(0, False), (5, True)])
 def test_a_mild_contradiction_stays_if_the_whole_is_convincing(rewrite, whole, is_kept):
-    new = rewrite(f"{TURNED} Read a book. {NARRATION}", {"Read a book": -3}, whole)
+    new = rewrite(f"{TURNED} Read a book. {NARRATION}", {"Read a book": -2.8}, whole)
     assert ("Read a book." in new) == is_kept
 
 
@@ -82,7 +83,7 @@ def test_advice_is_withdrawn_if_its_denial_is_a_complaint(denied, is_withdrawn, 
         return -1
 
     monkeypatch.setattr(revision, "liking", downward)
-    monkeypatch.setattr(proofreading, "praise", praise)
+    monkeypatch.setattr(second_opinion, "praise", praise)
     # The tiny masked model knows no verbs.
     monkeypatch.setattr(Replacements, "fit", lambda *_: -2.0)
     found = lexicon().explain("The plot was great. Rent it today.", methods=["tigtec"])
@@ -109,7 +110,7 @@ def test_whatever_the_second_opinion_edits_are_apart_and_leave_markup_and_locked
     text = f"{' '.join(pieces).replace(' .', '.')} slow plot. The music was bad."
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(revision, "liking", upward)
-        patch.setattr(proofreading, "praise", praise)
+        patch.setattr(second_opinion, "praise", praise)
         found = lexicon().explain(text, locked=["plot"], methods=["tigtec"])
     for before, after in zip(found.edits, found.edits[1:], strict=False):
         assert before.end <= after.start

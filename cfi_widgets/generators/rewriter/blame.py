@@ -10,7 +10,6 @@ from cfi_widgets.generators.rewriter.reading import Reader
 from cfi_widgets.generators.rewriter.replacements import Replacements
 from cfi_widgets.generators.word_choice import is_grammar_word, starts_sentence
 from cfi_widgets.jobs.requests import Job
-from cfi_widgets.text.diff import Change
 
 # Shares of the furthest that the classifier leans on any clause, or on any word, of the segment.
 _ARGUES = 0.5
@@ -116,8 +115,8 @@ class Accuser:
         alone = yield from self._replacements.leans(self.segment, [word.folded for word in words])
         leans = dict(zip(words, alone, strict=True))
         likeliest = sorted(words, key=leans.__getitem__)[:_SUSPECTS]
-        gone = [[Change(word.segment, word.start, word.end, "")] for word in likeliest]
-        parts = [" ".join(self._draft.clause(clause, more).split()) for more in [[], *gone]]
+        parts = [" ".join(self._draft.clause(clause).split())]
+        parts += [self._draft.without(clause, word) for word in likeliest]
         now, *without = yield from self._reader.leans(self.segment, parts)
         rests = dict(zip(likeliest, without, strict=True))
         # Shares are cubed, since a sure classifier leans far on almost anything.

@@ -13,7 +13,7 @@ from cfi_widgets.text.words import word_spans
 _BREAK = regex.compile(r"[!?;()\[\]\n<…—–。，、！？；،؛؟]|[.,:]|--|\s-|-\s")
 ABBREVIATION = regex.compile(r"\b(?:\p{L}|[DJMS][rt]|Mr?s|vs)\.\s*$")
 SUBJECTS = ("i", "you", "he", "she", "it", "we", "they", "this", "there")
-_LINKS = frozenset(["and", "but", "yet", "although", "though", "while", "because", "whereas"])
+LINKS = frozenset(["and", "but", "yet", "although", "though", "while", "because", "whereas"])
 _LONGEST = 18
 _QUOTES = ('"', "“", "'", "‘")
 
@@ -63,6 +63,12 @@ def split_clauses(text: Segments) -> list[Clause]:
     return [clause for index, part in enumerate(text) for clause in _clauses(index, part)]
 
 
+def join_clauses(clauses: Sequence[Clause]) -> Clause:
+    """As one clause, which keeps the first one's conjunction before it."""
+    first, *others = clauses
+    return replace(first, words=(*first.words, *(w for each in others for w in each.with_link)))
+
+
 def join_sentences(clauses: Sequence[Clause], text: str) -> list[Clause]:
     """Each sentence of one segment as a single clause, with its conjunctions as words."""
     sentences: list[list[Word]] = []
@@ -85,7 +91,7 @@ def _clauses(segment: int, text: str) -> Iterator[Clause]:
         word, between = Word(segment, start, end, text[start:end]), prose[position:start]
         is_decimal = between in ".,:" and word.text.isdigit() and prose[position - 1].isdigit()
         position = end
-        if word.folded in _LINKS:
+        if word.folded in LINKS:
             runs.append((word, []))
         elif _BREAK.search(between) and not is_decimal:
             runs.append((None, [word]))

@@ -1,6 +1,7 @@
 """The text under revision: which words are still free, and how a change is typed."""
 
 from collections.abc import Collection, Iterable
+from copy import copy
 from itertools import pairwise
 
 import regex
@@ -10,7 +11,7 @@ from cfi_widgets.generators.word_choice import MARKUP, article_for, in_case_of, 
 from cfi_widgets.models.masked_model import Gap
 from cfi_widgets.text.diff import Change, Diff
 from cfi_widgets.text.segments import Place, Segments
-from cfi_widgets.text.words import space_between, word_spans
+from cfi_widgets.text.words import space_between, split_words, word_spans
 
 # What the masked model reads. Text to the right is not turned yet, so it gets little of that.
 _BEFORE = regex.compile(r"(?r)(?:\S{1,40}\s*){0,16}$")
@@ -26,6 +27,12 @@ class Draft:
         self.changes: list[Change] = []
         """In the order that they were made."""
         self._replaceable = set(replaceable)
+
+    def having(self, changes: Iterable[Change]) -> "Draft":
+        """Another draft of the same text."""
+        other = copy(self)
+        other.changes = list(changes)
+        return other
 
     def is_free(self, word: Word) -> bool:
         return self.is_unlocked(word) and not self.changed(word)
@@ -67,7 +74,7 @@ class Draft:
         """The words that were put in, for any other than this one."""
         diff = self.diff()
         changes = (c for c in diff.changes if unless_for not in diff.replaced(c).casefold().split())
-        return {word for change in changes for word in change.text.casefold().split()}
+        return {word for change in changes for word in split_words(change.text.casefold())}
 
     def diff(self, more: Iterable[Change] = ()) -> Diff:
         changes = sorted([*self.changes, *more], key=lambda c: (c.segment, c.start, c.end))
@@ -87,6 +94,12 @@ class Draft:
 
     def clause(self, clause: Clause, more: Iterable[Change] = ()) -> str:
         return self.part(clause.segment, clause.start, clause.end, more)
+
+    def without(self, clause: Clause, word: Word) -> str:
+        """What a clause would read if it lost a word that is still free."""
+        return " ".join(
+            self.clause(clause, [Change(word.segment, word.start, word.end, "")]).split()
+        )
 
     def gap(self, segment: int, start: int, end: int) -> Gap:
         """What surrounds a stretch. A second segment is read after the first."""

@@ -1,8 +1,10 @@
 """The ways to turn one word of a clause: swap it, reword its phrase, negate it, or drop it."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
+
+import regex
 
 from cfi_widgets.arrays import Floats
 from cfi_widgets.generators.rewriter.clauses import SUBJECTS, Clause
@@ -32,7 +34,9 @@ _SURE_FIT = -2.0
 _VERB_FIT = -6.0
 # The words to the right can call for "one" or "grew" even after "don't". This gap cannot.
 _ANY_VERB, _ANY_VERB_FIT = Gap("You should ", " this."), -12.0
-_NO_VERBS = ("all", "always", "both", "just", "also", "only", "even", "still", "now", "better")
+_NO_VERBS = frozenset(
+    ["all", "always", "both", "just", "also", "only", "even", "still", "now", "then", "better"]
+)
 _DELETING = 3.0
 _ADDING = 1.5
 _REPEATED = 2.5
@@ -43,6 +47,9 @@ _PRONOUNS = (*SUBJECTS, "me", "him", "us", "them")
 _DETERMINERS = ("a", "an", "the", "his", "her", "their")
 # These fit after any "the" and say nothing.
 _EMPTY = frozenset(["other", "same", "own", "whole", "entire", "very", "pretty", "best", "worst"])
+_PROMISE = regex.compile(
+    r"(?:i|you)(?:'ll|'d| will| would| should| must) (?!.*\b(?:say|that|is|was|has|if)\b)"
+)
 _DEGREES = frozenset(["too", "so", "very", "far", "way", "much", "quite", "rather", "most", "well"])
 
 
@@ -123,17 +130,16 @@ class Moves:
         merits = {word: merit for word, merit in merits.items() if word not in said}
         return self._ranked(clause, (place, place), merits, _ADDING)[:most]
 
-    def reversals(self, clause: Clause) -> Job[list[Move]]:
-        """Ways to take out the clause's negation, or to put one in where it has none."""
+    def reversals(self, clause: Clause, index: int) -> Job[list[Move]]:
+        """Ways to take out the clause's negation, or to deny its word at `index`."""
         words = [word.folded for word in clause.words]
-        negations = [index for index, word in enumerate(words) if is_negation(word)]
+        negations = [i for i, word in enumerate(words) if is_negation(word)]
         if negations:
             moves = yield from self.plain(clause, negations[0], 0)
         else:
             moves = yield from self.advise_against(clause)
             verb = next((i for i, word in enumerate(words[:-1]) if always_takes_not(word)), None)
-            if verb is not None:
-                moves += yield from self._negate(clause, verb + 1)
+            moves += yield from self._negate(clause, index if verb is None else verb + 1)
         return [move for move in moves if move.merit >= _DELETING]
 
     def verdicts(self, segment: int, gap: Gap, opposite: str) -> Job[dict[str, float]]:
@@ -199,13 +205,15 @@ class Moves:
         while not verbs and first and _is_modifier(folded[first - 1]):
             first -= 1
         # "highly recommend" becomes "cannot recommend".
-        stop = first + (first < index and folded[first].endswith("ly"))
+        stop = first + (first < index and is_adverb(folded[first]))
+        if folded[stop : stop + 1] == ["even"]:
+            return []  # "Not even better."
         if folded[first] == "always":
             return self._negation(clause, (first, first + 1, "never"), _SURE_FIT)
         gap = self._replacements.primed(self._gap(clause, first, stop))
         weights, verb = yield from self._replacements.weigh([gap, _ANY_VERB])
         fits = {new: self._replacements.fit(weights, start) for start, new in NEGATIONS.items()}
-        if stop == len(folded) or not self._is_verb(folded[stop:], verb):
+        if stop == len(folded) or not self._is_verb(clause, stop, verb):
             fits = {new: fits[new] for new in ("not", "never")}
         if first and not verbs and folded[first - 1] in _PRONOUNS:
             del fits["not"]  # "Made me not laugh."
@@ -229,12 +237,24 @@ class Moves:
         gap = self._gap(clause, verb, verb + 1)
         rows = yield from self._replacements.weigh([Gap(f"{gap.left}don't ", gap.right), _ANY_VERB])
         fit = self._replacements.fit(rows[0], folded[verb])
-        if fit < _VERB_FIT or not self._is_verb(folded[verb:], rows[1]):
+        if fit < _VERB_FIT or not self._is_verb(clause, verb, rows[1]):
             return []
         return self._negation(clause, (verb, verb, "don't"), max(fit, _SURE_FIT))
 
-    def _is_verb(self, words: Sequence[str], any_verb: Floats) -> bool:
-        """Whether the first of them can follow "don't". `any_verb` has that gap's weights."""
+    def break_promise(self, clause: Clause) -> list[Move]:
+        """A "not" for "I will buy it" or "You'll want this", but not for "I would say it is"."""
+        folded = [word.folded for word in clause.words]
+        if any(map(is_negation, folded)) or not (promise := _PROMISE.match(" ".join(folded))):
+            return []
+        verb = len(promise[0].split())
+        stop = verb + is_adverb(folded[verb])
+        return self._negation(clause, (verb, stop, "not"), _SURE_FIT)
+
+    def _is_verb(self, clause: Clause, index: int, any_verb: Floats) -> bool:
+        """Whether this word can follow "don't". `any_verb` has that gap's weights."""
+        words = [word.folded for word in clause.words[index:]]
+        if clause.link and not index:
+            return False  # Its subject is elsewhere: "It picked up and got to the point".
         if words[0] == "have":
             return list(words[1:2]) == ["to"]
         if may_take_not(words[0]) or _is_modifier(words[0]) or words[0] in _NO_VERBS:

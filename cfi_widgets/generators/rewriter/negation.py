@@ -41,7 +41,7 @@ _ONLY_AUXILIARY = frozenset(
     ["am", "is", "are", "was", "were", "would", "should", "could", "will", "it's", "that's"]
 )
 _IDIOMS = {"not only", "not just", "or not", "if not", "than not", "why not", "no doubt"}
-_IDIOMS |= {"no wonder", "nothing but", "can't help", "couldn't help", "never ending"}
+_IDIOMS |= {"no wonder", "nothing but", "can't help", "couldn't help", "never ending", "no matter"}
 FOR_NO = ("a", "an", "some", "many", "much")
 # Each negation that can be put in, by the word that a masked model would begin it with.
 NEGATIONS = {

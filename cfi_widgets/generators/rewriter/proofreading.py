@@ -9,13 +9,13 @@ from dataclasses import replace
 
 from cfi_widgets.generators.rewriter import passages
 from cfi_widgets.generators.rewriter.blame import Accuser, Suspect
-from cfi_widgets.generators.rewriter.clauses import Clause, join_sentences
+from cfi_widgets.generators.rewriter.clauses import Clause, join_clauses, join_sentences
 from cfi_widgets.generators.rewriter.draft import Draft
+from cfi_widgets.generators.rewriter.mending import Mender
 from cfi_widgets.generators.rewriter.moves import Moves
 from cfi_widgets.generators.rewriter.negation import is_negation
 from cfi_widgets.generators.rewriter.ratings import HIGH, LOW
-from cfi_widgets.generators.rewriter.replacements import Replacements
-from cfi_widgets.generators.rewriter.second_opinion import praise
+from cfi_widgets.generators.rewriter.second_opinion import SecondOpinion
 from cfi_widgets.generators.word_choice import MARKUP
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.models.masked_model import Gap
@@ -24,6 +24,8 @@ from cfi_widgets.text.diff import Change
 # A passage's doubt is the classifier's share, plus this for each nat of the second opinion.
 _EACH_NAT = 0.25
 _MOST_RELIEF = -1.0
+# Past this many nats the second opinion is seldom wrong, and each counts twice.
+_CERTAIN = 2.0
 # A reader takes the last sentence for the verdict.
 _LAST = 0.15
 _EACH_WORD = 0.01
@@ -34,22 +36,19 @@ _PLAIN, _MOST_LOST_IF_PLAIN = 1.25, 0.5
 _FEW_WORDS, _MOST_LOST_IF_FEW = 3, 0.65
 # Nats of the second opinion.
 _LOADED_WORD = 3.0
-_DENIED = 2.5
-_WITHDRAWN = 2.0
 _LEAST_MERIT = 6.0
 _VERDICTS_READ = 5
 
 
 class Proofreader:
     def __init__(
-        self, draft: Draft, accuser: Accuser, replacements: Replacements, moves: Moves, side: int
+        self, draft: Draft, accuser: Accuser, moves: Moves, mender: Mender, opinion: SecondOpinion
     ) -> None:
-        """`side` is 1 if the target is to like the thing reviewed, and -1 if it is not to."""
-        self._side = side
         self._draft = draft
         self._accuser = accuser
-        self._replacements = replacements
         self._moves = moves
+        self._mender = mender
+        self._opinion = opinion
         self._sentences = join_sentences(accuser.clauses, draft.original[accuser.segment])
 
     def leftovers(self, clause: Clause) -> Job[list[Suspect]]:
@@ -57,7 +56,7 @@ class Proofreader:
         if any(map(is_negation, self._draft.clause(clause).casefold().split())):
             return []
         strong = [s for s in (yield from self._accuser.suspects(clause)) if s.is_strong]
-        opinions = yield from self._opinions([clause.words[s.index].folded for s in strong])
+        opinions = yield from self._opinion.against([clause.words[s.index].folded for s in strong])
         return [
             replace(suspect, blame=1.0)
             for suspect, opinion in zip(strong, opinions, strict=True)
@@ -72,16 +71,9 @@ class Proofreader:
             if self._draft.clause(sentence)
             and not any(sentence.start <= rating.start <= sentence.end for rating in ratings)
         ]
-        if self._side < 0:
-            yield from self._withdraw_advice(sentences)
+        yield from self._mender.run([c for each in sentences for c in self._clauses_of(each)])
         doubts = dict(zip(sentences, (yield from self._doubts(sentences)), strict=True))
         sentences.sort(key=lambda sentence: -doubts[sentence])
-        doubted = (sentence for sentence in sentences if doubts[sentence] >= _LEAST_BAR)
-        kept = [c for each in doubted for c in self._clauses_of(each) if not self._draft.touched(c)]
-        opinions = yield from self._opinions([self._draft.clause(clause) for clause in kept])
-        for clause, opinion in zip(kept, opinions, strict=True):
-            if opinion >= _DENIED:
-                yield from self._reverse(clause)
         for sentence in sentences:
             yield from self._mend_clauses(sentence)
             yield from self._cut(sentence)
@@ -91,36 +83,18 @@ class Proofreader:
         if not _LEAST_BAR <= doubt < _MOST_BAR:
             return doubt >= _MOST_BAR
         whole = self._draft.text()[self._accuser.segment]
-        (against,) = yield from self._opinions([MARKUP.sub(" ", whole)])
+        (against,) = yield from self._opinion.against([MARKUP.sub(" ", whole)])
         return doubt >= _LEAST_BAR - _BAR_FOR_A_NAT * against
 
     def _clauses_of(self, sentence: Clause) -> list[Clause]:
         return [c for c in self._accuser.clauses if sentence.start <= c.start < sentence.end]
 
-    def _withdraw_advice(self, sentences: Sequence[Clause]) -> Job[None]:
-        """A reader takes "Rent it" for praise, where both models hardly do."""
-        for sentence in sentences:
-            for clause in self._clauses_of(sentence):
-                if clause.link or self._draft.touched(clause) or not _names_the_thing(clause):
-                    continue
-                for move in (yield from self._moves.advise_against(clause)):
-                    texts = [self._draft.clause(clause, more) for more in ((), move.changes)]
-                    now, after = yield from self._opinions(texts)
-                    if now > _MOST_RELIEF and now - after >= _WITHDRAWN:
-                        self._draft.changes += move.changes
-
-    def _reverse(self, clause: Clause) -> Job[None]:
-        """Take out or put in a negation whose weight the classifier does not see."""
-        moves = yield from self._moves.reversals(clause)
-        after = yield from self._opinions([self._draft.clause(clause, m.changes) for m in moves])
-        if moves and min(after) < 0:
-            self._draft.changes += moves[after.index(min(after))].changes
-
     def _mend_clauses(self, sentence: Clause) -> Job[None]:
         clauses = self._clauses_of(sentence)
         for index, clause in enumerate(clauses):
             gap = passages.predicate(self._draft, clauses[index:])
-            cut = passages.cut(self._draft, clause) if index else None
+            tail = join_clauses(clauses[index:])
+            cut = passages.cut(self._draft, tail) if index else None
             if not index and clauses[1:]:
                 cut = passages.head(self._draft, *clauses[:2])
             if not (gap or cut) or len(self._draft.clause(clause).split()) < 3:
@@ -132,7 +106,7 @@ class Proofreader:
                 if word:
                     self._draft.supersede(replace(gap, text=word))
                     continue
-            if cut:
+            if cut and (not index or (yield from self._contradicts(tail))):
                 self._draft.supersede(cut)
 
     def _cut(self, sentence: Clause) -> Job[None]:
@@ -145,7 +119,7 @@ class Proofreader:
             return
         is_silent = sum(bool(change.text) for change in self._draft.changes) < 2
         if sentence is self._sentences[-1] or is_silent:
-            verdict = yield from self._verdict(HIGH if self._side > 0 else LOW)
+            verdict = yield from self._verdict(HIGH if self._opinion.side > 0 else LOW)
             change = passages.cut(self._draft, sentence, verdict, most_lost) or change
         self._draft.supersede(change)
 
@@ -156,29 +130,17 @@ class Proofreader:
         )
         words = sorted((w for w in merits if merits[w] >= _LEAST_MERIT), key=lambda w: -merits[w])
         words = words[:_VERDICTS_READ]
-        opinions = yield from self._opinions(words)
+        opinions = yield from self._opinion.against(words)
         loaded = (w for w, opinion in zip(words, opinions, strict=True) if -opinion >= _LOADED_WORD)
         return next(loaded, "")
 
     def _doubts(self, parts: Sequence[Clause]) -> Job[list[float]]:
-        shares = dict(zip(parts, (yield from self._accuser.shares(parts)), strict=True))
-        # A second opinion is slow, and seldom doubts what was turned to the classifier's liking.
-        asked = [part for part in parts if shares[part] or not self._draft.touched(part)]
-        answers = yield from self._opinions([self._draft.clause(part) for part in asked])
-        opinions = dict(zip(asked, answers, strict=True))
+        shares = yield from self._accuser.shares(parts)
+        opinions = yield from self._opinion.against([self._draft.clause(part) for part in parts])
         return [
-            shares[part]
-            + _EACH_NAT * max(opinions.get(part, 0), _MOST_RELIEF)
+            share
+            + _EACH_NAT * (max(opinion, _MOST_RELIEF) + max(0, opinion - _CERTAIN))
             + _LAST * (part.end == self._sentences[-1].end)
             - _EACH_WORD * len(part.words)
-            for part in parts
+            for part, share, opinion in zip(parts, shares, opinions, strict=True)
         ]
-
-    def _opinions(self, texts: Sequence[str]) -> Job[list[float]]:
-        """How far each speaks against the target, by the masked model."""
-        return [-self._side * nats for nats in (yield from praise(self._replacements, texts))]
-
-
-def _names_the_thing(clause: Clause) -> bool:
-    """Whether "it" or "this" comes soon after its first word, as in "You have to see it"."""
-    return any(word.folded in ("it", "this") for word in clause.words[1:5])

@@ -16,16 +16,19 @@ _NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eigh
 _MARK = r"(?<![\w/*]|\d[.,])(?P<mark>\d\d?(?:\.\d)?|\L<numbers>|\*+(?: ?1/2)?)"
 _TOP = r"(?P<top>4|5|10|four|five|ten|\*{4,5})"
 _OUT_OF = r"(?:/(?!4)|out(?: of)?|of(?= 10\W*$)|(?:of|from)(?= \*))"
-_GIVEN = r"(?<=\b(?:g[ai]ve|giving|rated?) (?:it|this)(?: \w+)? (?:an? |(?=\S+ stars?\b)))"
+_GIVEN = r"(?<=\b(?:g[ai]ve|giving|rated?) (?:it|this|the)(?: \w+)? (?:an? |(?=\S+ stars?\b)))"
 _RATING = regex.compile(
     rf"(?i){_MARK}(?: stars?)? ?{_OUT_OF} ?{_TOP}(?![\w/*]| [a-z])"
     rf"|{_MARK}(?: stars?)? ?(?:/(?!4)|out of) ?{_TOP}(?![\w/*])(?<=[\d*]| stars?)"
     rf"|{_GIVEN}{_MARK}(?P<stars> stars?)?(?=\s*$|[.!,](?!\d))"
+    rf"|(?<=[.!>] ?){_MARK}(?P<stars> stars?)(?=[.!]*\s*$)"
     r"|(?<=\()(?P<mark>\*{1,4}(?: ?1/2)?)(?=\))"
     r"|(?<=[.!>] ?)(?P<mark>\*{4,5})(?=\s*$)",
     numbers=_NUMBERS,
 )
-_GRADE = regex.compile(r"(?<=(?i:\bgrade|\brating): ?)[A-DF][+-]?(?!\w)")
+_GRADE = regex.compile(
+    r"(?<=(?i:\bgrade|\brating): ?)[A-DF][+-]?(?!\w)|(?<=[.!] \()[A-DF][+-]?(?=\)\s*$)"
+)
 # Shares of the top mark. A reader takes 6/10 for neither side.
 _PRAISE, _BLAME = 0.7, 0.4
 # What follows each end of the scale.

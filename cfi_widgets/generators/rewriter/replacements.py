@@ -7,6 +7,7 @@ import numpy as np
 import regex
 
 from cfi_widgets.arrays import Floats
+from cfi_widgets.generators.rewriter.clauses import LINKS
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.negation import NEGATIONS, is_negation
 from cfi_widgets.generators.rewriter.reading import STAGE, Reader
@@ -95,9 +96,9 @@ class Replacements:
         self._full_lean = max([1.0, *sorted(leans.values())[:-_SEEDS]])
         return leans
 
-    def primed(self, gap: Gap) -> Gap:
+    def primed(self, gap: Gap, heading: str = "") -> Gap:
         """Words of the target come first, or the rest of the text would call for its like."""
-        return Gap(self._primer + gap.left, gap.right)
+        return Gap(heading + self._primer + gap.left, gap.right)
 
     def weigh(self, gaps: Sequence[Gap]) -> Job[list[Floats]]:
         missing = [gap for gap in dict.fromkeys(gaps) if gap not in self._weighed]
@@ -124,6 +125,19 @@ class Replacements:
         rows = sorted(likely, key=lambda row: there[row] - here[row])[: _SEEDS // 2]
         return [self._vocabulary.words[row] for row in rows]
 
+    def likeliest(self, gaps: Sequence[Gap], old: str, heading: str) -> Job[list[dict[str, float]]]:
+        """For each gap, the few words that fit it best, with their log-probabilities."""
+        each = [_with_either_article(self.primed(gap, heading)) for gap in gaps]
+        yield from self.weigh([way for ways in each for way in ways])
+        found = []
+        for gap, ways in zip(gaps, each, strict=True):
+            fits = np.max([self._weighed[way] for way in ways], axis=0)
+            rows = np.argsort(-fits, kind="stable")[: 3 * _SEEDS]
+            words = {self._vocabulary.words[row]: float(fits[row]) for row in rows}
+            usable = (w for w in words if w not in _nearby(gap) and self._may_replace(old, w))
+            found.append({word: words[word] for word in islice(usable, _SEEDS)})
+        return found
+
     def choices(
         self, segment: int, gap: Gap, old: str, *, is_phrase: bool, topk: int
     ) -> Job[dict[str, float]]:
@@ -147,7 +161,7 @@ class Replacements:
             # "Rude" may become "friendly", but "romantic" not "sadly".
             differs = np.array([is_adverb(word) != is_adverb(old) for word in words])
             merits -= _OTHER_CLASS * (differs & (opposition[pool] < _OPPOSITE / 2))
-        nearby = {*split_words(gap.left.casefold())[-3:], *split_words(gap.right.casefold())[:3]}
+        nearby = _nearby(gap)
         read: dict[str, float] = {}
         # The second helping is chosen with what the first taught about the classifier.
         for count in (topk // 2, topk - topk // 2):
@@ -171,7 +185,7 @@ class Replacements:
             return False
         if new != new.lower() and old == old.lower():
             return False
-        if is_negation(new) or new in NEGATIONS or new.endswith(("dn", "sn")):
+        if is_negation(new) or new in NEGATIONS or new in LINKS or new.endswith(("dn", "sn")):
             return False
         return is_same_kind(old, new) and not is_grammar_word(new)
 
@@ -198,6 +212,10 @@ class Replacements:
 
 def is_adverb(word: str) -> bool:
     return word == "well" or (word.endswith("ly") and len(word) > 4)
+
+
+def _nearby(gap: Gap) -> set[str]:
+    return {*split_words(gap.left.casefold())[-3:], *split_words(gap.right.casefold())[:3]}
 
 
 def _with_either_article(gap: Gap) -> list[Gap]:

@@ -8,12 +8,15 @@ from cfi_widgets.generators.rewriter import passages
 from cfi_widgets.generators.rewriter.blame import Accuser, Suspect
 from cfi_widgets.generators.rewriter.clauses import Clause, join_sentences, split_clauses
 from cfi_widgets.generators.rewriter.draft import Draft
+from cfi_widgets.generators.rewriter.mending import Mender
 from cfi_widgets.generators.rewriter.moves import Move, Moves
 from cfi_widgets.generators.rewriter.negation import is_negation
 from cfi_widgets.generators.rewriter.proofreading import Proofreader
 from cfi_widgets.generators.rewriter.ratings import liking, turned_ratings
 from cfi_widgets.generators.rewriter.reading import Reader
+from cfi_widgets.generators.rewriter.rephrasing import Rephraser
 from cfi_widgets.generators.rewriter.replacements import Replacements
+from cfi_widgets.generators.rewriter.second_opinion import SecondOpinion
 from cfi_widgets.generators.word_choice import in_case_of, is_grammar_word
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.text.diff import Change
@@ -94,11 +97,16 @@ class Revision:
         if not is_review:
             yield from self._cut_stubborn(accuser)
             return
-        proofreader = Proofreader(self._draft, accuser, self._replacements, self._moves, side)
+        proofreader = self._proofreader(accuser, SecondOpinion(self._replacements, side))
         for clause in accuser.clauses:
             for suspect in (yield from proofreader.leftovers(clause)):
                 yield from self._step(accuser, clause, _LEFTOVER, [suspect])
         yield from proofreader.run(ratings)
+
+    def _proofreader(self, accuser: Accuser, opinion: SecondOpinion) -> Proofreader:
+        rephraser = Rephraser(self._draft, self._reader, self._replacements, opinion.heading)
+        mender = Mender(self._draft, accuser, self._moves, rephraser, opinion)
+        return Proofreader(self._draft, accuser, self._moves, mender, opinion)
 
     def _turn(self, accuser: Accuser, clause: Clause, *, may_cut: bool) -> Job[None]:
         earlier = len(self._draft.changes)

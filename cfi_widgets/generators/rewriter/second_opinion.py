@@ -12,11 +12,28 @@ from cfi_widgets.models.masked_model import Gap
 
 # Halfway between where a reader starts to hear a complaint, and to hear praise.
 _NEUTRAL = 0.4
+_BEFORE_STARS, _AFTER_STARS = "Rating: ", " out of 5 stars. "
+
+
+class SecondOpinion:
+    def __init__(self, replacements: Replacements, side: int) -> None:
+        self.side = side
+        """1 if the target is to like the thing reviewed, and -1 if it is not to."""
+        self._replacements = replacements
+
+    @property
+    def heading(self) -> str:
+        """What would stand above a review that has the target's label."""
+        return f"{_BEFORE_STARS}{5 if self.side > 0 else 1}{_AFTER_STARS}"
+
+    def against(self, passages: Sequence[str]) -> Job[list[float]]:
+        """How far each speaks against the target, in nats."""
+        return [-self.side * nats for nats in (yield from praise(self._replacements, passages))]
 
 
 def praise(replacements: Replacements, passages: Sequence[str]) -> Job[list[float]]:
     """The log-odds of five stars over one: about 5 for "Wonderful", and -4 for "Terrible"."""
     rows = yield from replacements.weigh(
-        [Gap("Rating: ", f" out of 5 stars. {text[:1].upper()}{text[1:]}") for text in passages]
+        [Gap(_BEFORE_STARS, f"{_AFTER_STARS}{text[:1].upper()}{text[1:]}") for text in passages]
     )
     return [replacements.fit(row, "5") - replacements.fit(row, "1") - _NEUTRAL for row in rows]
