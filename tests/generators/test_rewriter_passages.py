@@ -131,6 +131,8 @@ def test_one_word_can_stand_for_what_follows_is(sentence, expected):
         ("(*)", "(****)"),
         ("* from ****", "**** from ****"),
         ("Grade: F", "Grade: A"),
+        ("my vote: 2", "my vote: 9"),
+        ("On a scale of one to ten...2", "On a scale of one to ten...9"),
         ("A film. (F)", "A film. (A)"),
         ("A film. 2 stars.", "A film. 4 stars."),
         ("I give the show a 1.", "I give the show a 10."),

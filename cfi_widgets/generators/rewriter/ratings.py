@@ -17,10 +17,13 @@ _MARK = r"(?<![\w/*]|\d[.,])(?P<mark>\d\d?(?:\.\d)?|\L<numbers>|\*+(?: ?1/2)?)"
 _TOP = r"(?P<top>4|5|10|four|five|ten|\*{4,5})"
 _OUT_OF = r"(?:/(?!4)|out(?: of)?|of(?= 10\W*$)|(?:of|from)(?= \*))"
 _GIVEN = r"(?<=\b(?:g[ai]ve|giving|rated?) (?:it|this|the)(?: \w+)? (?:an? |(?=\S+ stars?\b)))"
+_LABELLED = (
+    r"(?<=\b(?:(?:my (?:rat(?:e|ing)|vote|score)(?: is)?|rating)|(?:one|1) to (?:ten|10))[:., -]+)"
+)
 _RATING = regex.compile(
     rf"(?i){_MARK}(?: stars?)? ?{_OUT_OF} ?{_TOP}(?![\w/*]| [a-z])"
     rf"|{_MARK}(?: stars?)? ?(?:/(?!4)|out of) ?{_TOP}(?![\w/*])(?<=[\d*]| stars?)"
-    rf"|{_GIVEN}{_MARK}(?P<stars> stars?)?(?=\s*$|[.!,](?!\d))"
+    rf"|(?:{_GIVEN}|{_LABELLED}){_MARK}(?P<stars> stars?)?(?=\s*$|[.!,](?!\d))"
     rf"|(?<=[.!>] ?){_MARK}(?P<stars> stars?)(?=[.!]*\s*$)"
     r"|(?<=\()(?P<mark>\*{1,4}(?: ?1/2)?)(?=\))"
     r"|(?<=[.!>] ?)(?P<mark>\*{4,5})(?=\s*$)",
