@@ -73,6 +73,13 @@ def test_the_rewriter_mends_what_argues_in_no_single_word(opinion, narration, le
 
 
 @pytest.mark.slow
+def test_the_rewriter_puts_one_word_for_a_phrase_that_has_no_opposite():
+    opinion = "These headphones sound wonderful and fit like a glove. Buy them."
+    found = Explainer(MODEL, generator=Rewriter()).explain(opinion)
+    assert found.counterfactual.endswith("and fit poorly. Don't buy them.")
+
+
+@pytest.mark.slow
 def test_the_rewriter_finds_a_word_that_needs_the_other_article():
     found = Explainer(MODEL, generator=Rewriter()).explain("She wore a beautiful dress.")
     assert found.counterfactual == "She wore an ugly dress."
