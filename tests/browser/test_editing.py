@@ -154,8 +154,11 @@ w = explainer.show(text, text + " cast")
 w.on_rescore(lambda explanation: print(len(explanation.edits), "edits"))
 w"""
     )
+    # A reply can come a moment before its text is drawn, and only a script clicks in between.
     edit_word(card, "dull", "so", "Insert before")
+    expect(card.locator("td.name")).to_have_count(2)
     edit_word(card, "well", "enough", "Insert after")
+    expect(card.locator("td.name")).to_have_count(3)
     edit_word(card, "Very", "", "Delete")
     expect_scored(notebook, 'A "so dull" plot.\nwell enough-known cast')
     expect(card.get_by_role("log")).to_have_text("4 edits")
