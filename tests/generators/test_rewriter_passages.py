@@ -126,7 +126,11 @@ def test_one_word_can_stand_for_what_follows_is(sentence, expected):
         ("2/10", "9/10"),
         ("1 out of 5 stars", "5 out of 5 stars"),
         ("ONE/ten", "TEN/ten"),
-        ("I gave it a 3.", "I gave it a 8."),
+        ("I gave it a 3.", "I gave it an 8."),
+        ("An odd film. A three out of ten.", "An odd film. An eight out of ten."),
+        ("A film. 1 star.", "A film. 5 stars."),
+        ("ONE STAR out of five", "FIVE STARS out of five"),
+        ("I give it a 1 star.", "I give it a 5 star."),
         ("I give this film 2 stars!", "I give this film 4 stars!"),
         ("(*)", "(****)"),
         ("* from ****", "**** from ****"),
@@ -157,6 +161,11 @@ def test_a_rating_is_turned_either_way_and_only_once(low, high):
 )
 def test_other_numbers_are_no_ratings(text):
     assert turned_ratings(draft_of(text), 0, upward=True) == []
+
+
+def test_a_rating_is_turned_beside_a_locked_word():
+    draft = draft_of("A film. 1 star.", ["star"])
+    assert draft.text(turned_ratings(draft, 0, upward=True)) == ("A film. 5 star.",)
 
 
 def test_a_locked_rating_stays():

@@ -32,6 +32,8 @@ _RATING = regex.compile(
 _GRADE = regex.compile(
     r"(?<=(?i:\bgrade|\brating): ?)[A-DF][+-]?(?!\w)|(?<=[.!] \()[A-DF][+-]?(?=\)\s*$)"
 )
+_ARTICLE = regex.compile(r"(?ir)\b(an?) ")
+_STARS = regex.compile(r"(?i) (stars?)\b")
 # Shares of the top mark. A reader takes 6/10 for neither side.
 _PRAISE, _BLAME = 0.7, 0.4
 # What follows each end of the scale.
@@ -51,8 +53,23 @@ def liking(replacements: Replacements, segment: int, scale: float) -> Job[int]:
 def turned_ratings(draft: Draft, segment: int, *, upward: bool) -> list[Change]:
     """A change for each rating that is not yet on the target's side."""
     text = draft.original[segment]
-    changes = [Change(segment, *span, new) for span, new in _new_marks(text, upward)]
-    return [change for change in changes if draft.is_open(change)]
+    marks = [Change(segment, *span, new) for span, new in _new_marks(text, upward)]
+    agreeing = [(mark, _with_neighbours(text, mark)) for mark in marks if draft.is_open(mark)]
+    return [wider if draft.is_open(wider) else mark for mark, wider in agreeing]
+
+
+def _with_neighbours(text: str, mark: Change) -> Change:
+    """Take in the word that must follow suit: "a 3" but "an 8", and "5 stars" but "1 star"."""
+    start, end, new = mark.start, mark.end, mark.text
+    article, stars = _ARTICLE.match(text, endpos=start), _STARS.match(text, end)
+    wanted = "an" if new.lower() in ("8", "eight") else "a"
+    if article and article[1].lower() != wanted:
+        start, new = article.start(), f"{in_case_of(article[1], wanted, '')} {new}"
+    elif stars and not article and "*" not in new:
+        wanted = "star" if _value(new) == 1 else "stars"
+        if stars[1].lower() != wanted:
+            end, new = stars.end(), f"{new} {in_case_of(stars[1], wanted, '')}"
+    return Change(mark.segment, start, end, new)
 
 
 def _new_marks(text: str, upward: bool) -> Iterator[tuple[tuple[int, int], str]]:
