@@ -88,6 +88,9 @@ def test_a_word_comes_back_if_only_the_classifier_minded_it(rewrite, stars, is_k
     [
         ("I will buy it.", "I will not buy it."),
         ("I'd certainly buy these again.", "I'd not buy these again."),
+        ("Would buy again.", "Would not buy again."),
+        ("We will certainly be back.", "We will not be back."),
+        ("Would you buy it?", "Would you buy it?"),
         ("I would say it runs long.", "I would say it runs long."),
         ("I will go home.", "I will go home."),
     ],
@@ -101,3 +104,21 @@ def test_a_contradiction_is_cut_from_its_but_to_the_end_of_the_sentence(rewrite)
     stars = {"do stay home": -5, "do stay home and read a book": -5}
     new = rewrite(COMPLAINT, last, lambda passage: stars.get(passage, by_words()(passage)))
     assert new == "We all saw the cast on a Monday in the town hall."
+
+
+def test_a_promise_that_sounds_keen_is_broken_whatever_it_names(rewrite):
+    stars = by_words(copy=1, **{"not": -4})
+    assert rewrite(PRAISE, "I will buy a copy.", stars) == "I will not buy a copy."
+
+
+@pytest.mark.parametrize(
+    ("last", "is_kept"), [("Once only.", False), ("We saw the cast once only.", True)]
+)
+def test_a_bare_last_sentence_goes_for_a_lesser_doubt(rewrite, last, is_kept):
+    assert (rewrite(COMPLAINT, last, by_words(only=-2)) == last) == is_kept
+
+
+def test_a_contradicting_afterthought_is_cut(rewrite):
+    last = "We saw the cast on a Monday, stay home."
+    new = rewrite(COMPLAINT, last, lambda text: -5 if text == "stay home" else by_words()(text))
+    assert new == "We saw the cast on a Monday."

@@ -24,6 +24,7 @@ def sentences_of(text):
         ("The story goes on for hours. See it!! :)", 1, "The story goes on for hours."),
         ("The story goes on for hours, and bores.", 1, "The story goes on for hours."),
         (f"{FILLER} His plots and his style cast a spell.", -1, None),
+        (f"{FILLER} It is like Black Hawk Down and Saving Private Ryan.", -1, None),
         ("Skip it.", 0, None),
     ],
 )
@@ -66,6 +67,23 @@ def test_an_opening_clause_is_cut_only_if_the_rest_stands_alone(sentence, expect
     draft = draft_of(text)
     cut = passages.head(draft, *split_clauses((text,))[:2])
     assert (cut and draft.text([cut])[0].removesuffix(f" {FILLER}")) == expected
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("It is long, don't bother.", "It is long."),
+        ("You will see - enjoy!", "You will see!"),
+        ("It is long, so do stay at home.", None),
+        ("It is set in Paris, Texas.", None),
+        ("It is long and dull.", None),
+    ],
+)
+def test_an_afterthought_is_cut_with_its_comma_or_dash(sentence, expected):
+    text = f"{FILLER} {sentence}"
+    draft = draft_of(text)
+    cut = passages.afterthought(draft, split_clauses((text,))[-1])
+    assert (cut and draft.text([cut])[0].removeprefix(f"{FILLER} ")) == expected
 
 
 def test_a_verdict_takes_the_place_of_a_sentence_and_of_its_changes():
@@ -132,6 +150,11 @@ def test_one_word_can_stand_for_what_follows_is(sentence, expected):
         ("ONE STAR out of five", "FIVE STARS out of five"),
         ("I give it a 1 star.", "I give it a 5 star."),
         ("I give this film 2 stars!", "I give this film 4 stars!"),
+        ("A 3 (of 10) for effort.", "An 8 (of 10) for effort."),
+        ("2 (out of 5)", "4 (out of 5)"),
+        ("Rating-1 Classic Waters!", "Rating-10 Classic Waters!"),
+        ("It earns a 1 rating.", "It earns a 10 rating."),
+        ("Two Thumbs Down!", "Two Thumbs Up!"),
         ("(*)", "(****)"),
         ("* from ****", "**** from ****"),
         ("Grade: F", "Grade: A"),
@@ -157,10 +180,18 @@ def test_a_rating_is_turned_either_way_and_only_once(low, high):
         "I gave this one.",
         "A film. Two stars quit.",
         "See part (C)",
+        "See part 3 (of 10).",
+        "He thumbs down the page.",
     ],
 )
 def test_other_numbers_are_no_ratings(text):
     assert turned_ratings(draft_of(text), 0, upward=True) == []
+
+
+@pytest.mark.parametrize("mark", ["7.5", "7,5"])
+def test_a_mark_with_a_fraction_is_turned_whole(mark):
+    draft = draft_of(f"A film! {mark}/10")
+    assert draft.text(turned_ratings(draft, 0, upward=False)) == ("A film! 3/10",)
 
 
 def test_a_rating_is_turned_beside_a_locked_word():

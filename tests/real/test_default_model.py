@@ -80,6 +80,29 @@ def test_the_rewriter_puts_one_word_for_a_phrase_that_has_no_opposite():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("review", "wanted", "unwanted"),
+    [
+        (
+            "The keyboard stopped working after a week. Customer service was no help. Zero stars.",
+            "The keyboard never stopped working after a week.",
+            "Zero",
+        ),
+        (
+            "Great headphones, comfortable and the sound is crisp. Highly recommend!",
+            "uncomfortable",
+            "Low recommend",
+        ),
+        ("The room smelled of smoke and the staff were rude. Never again.", "nice", "Never again"),
+    ],
+)
+def test_the_rewriter_turns_everyday_reviews(review, wanted, unwanted):
+    found = Explainer(MODEL, generator=Rewriter()).explain(review).counterfactual
+    assert wanted in found
+    assert unwanted not in found
+
+
+@pytest.mark.slow
 def test_the_rewriter_finds_a_word_that_needs_the_other_article():
     found = Explainer(MODEL, generator=Rewriter()).explain("She wore a beautiful dress.")
     assert found.counterfactual == "She wore an ugly dress."

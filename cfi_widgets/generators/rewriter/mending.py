@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from cfi_widgets.generators.rewriter.blame import Accuser, Suspect
 from cfi_widgets.generators.rewriter.clauses import SUBJECTS, Clause
 from cfi_widgets.generators.rewriter.draft import Draft
-from cfi_widgets.generators.rewriter.moves import Moves
+from cfi_widgets.generators.rewriter.moves import Move, Moves
 from cfi_widgets.generators.rewriter.negation import is_negation
 from cfi_widgets.generators.rewriter.rephrasing import Phrasing, Rephraser
 from cfi_widgets.generators.rewriter.second_opinion import SecondOpinion
@@ -18,6 +18,8 @@ _LEAST_GAIN = 1.2
 _LEANS_AGAINST = 1.0
 _DENIABLE = 1.5
 _WITHDRAWN = 2.0
+# "I will buy a copy" lies above this, and "I will go home" below.
+_KEEN = 0.3
 # A clause contradicts from here, with this added for the classifier's whole share. Narration reads
 # as a mild complaint, so a complaint must be plainer than praise.
 _COMPLAINS, _PRAISES, _WHOLE_SHARE = 2.7, 1.9, 1.5
@@ -29,6 +31,9 @@ _WHOLE_BLAME, _LEAST_FAULT = 3.0, 1.5
 _WORDS_READ, _WORDS_TRIED = 6, 2
 # Brings a negation's merit to the scale of a phrasing's.
 _NEGATION_HANDICAP = 9.0
+# The merit of a negation that reads well, and of one that is only better than a contradiction.
+_FLUENT, _BEARABLE = 3.0, -2.0
+_POINTERS = ("it", "this", "them", "these", "again", "back")
 
 
 class Mender:
@@ -58,6 +63,21 @@ class Mender:
             if (yield from self._reword(clause)):
                 yield from self._reword(clause)
 
+    def deny(self, clause: Clause) -> Job[None]:
+        """The last resort for a contradiction that cannot be cut: "It never stopped working"."""
+        if not all(map(self._draft.is_free, clause.words)):
+            return
+        moves: list[Move] = []
+        for suspect in (yield from self._accuser.suspects(clause))[:_WORDS_TRIED]:
+            moves += yield from self._moves.reversals(clause, suspect.index)
+        moves = [move for move in moves if move.merit >= _BEARABLE]
+        texts = [self._draft.clause(clause, more) for more in ((), *(m.changes for m in moves))]
+        now, *after = yield from self._opinion.against(texts)
+        gains = {move: now - opinion for move, opinion in zip(moves, after, strict=True)}
+        best = max(gains, key=lambda move: gains[move] + move.merit, default=None)
+        if best and now >= _DENIABLE and gains[best] >= _MENDING_GAIN:
+            self._draft.changes += best.changes
+
     def _take_back(self, clause: Clause) -> Job[None]:
         """Undo what only the classifier takes for a turn: "Don't get mad" became "Get mad"."""
         as_typed = self._as_typed(clause)
@@ -70,15 +90,16 @@ class Mender:
         """A reader takes "Rent it" and "I will buy it" for praise, where both models hardly do."""
         is_order = clause.words[0].folded not in SUBJECTS
         # "I don't think this is the worst" would turn a turned clause back.
-        if not _names_the_thing(clause) or (self._draft.touched(clause) and not is_order):
+        if self._draft.touched(clause) and not is_order:
             return
-        moves = yield from self._moves.advise_against(clause)
+        is_pointed = _names_the_thing(clause)
+        moves = (yield from self._moves.advise_against(clause)) if is_pointed else []
         for move in moves or self._moves.break_promise(clause):
             # In "Watch this awful film", the new word would hide the advice.
             as_typed = self._as_typed(clause)
             texts = [as_typed.clause(clause, more) for more in ((), move.changes)]
             now, after = yield from self._opinion.against(texts)
-            if now > -_LEANS_AGAINST and now - after >= _WITHDRAWN:
+            if now > (-_LEANS_AGAINST if is_pointed else _KEEN) and now - after >= _WITHDRAWN:
                 self._draft.changes += move.changes
 
     def _reword(self, clause: Clause) -> Job[bool]:
@@ -138,6 +159,7 @@ class Mender:
                 move.merit - _NEGATION_HANDICAP,
             )
             for move in (yield from self._moves.reversals(clause, index))
+            if move.merit >= _FLUENT
         ]
 
     def _as_typed(self, clause: Clause) -> Draft:
@@ -147,5 +169,5 @@ class Mender:
 
 
 def _names_the_thing(clause: Clause) -> bool:
-    """Whether "it" or "this" comes soon after its first word, as in "You have to see it"."""
-    return any(word.folded in ("it", "this", "them", "these") for word in clause.words[1:6])
+    """Whether it soon points to the thing, as "You have to see it" and "Would buy again" do."""
+    return any(word.folded in _POINTERS for word in clause.words[1:6])

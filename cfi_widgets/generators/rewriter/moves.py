@@ -48,7 +48,8 @@ _DETERMINERS = ("a", "an", "the", "his", "her", "their")
 # These fit after any "the" and say nothing.
 _EMPTY = frozenset(["other", "same", "own", "whole", "entire", "very", "pretty", "best", "worst"])
 _PROMISE = regex.compile(
-    r"(?:i|you)(?:'ll|'d| will| would| should| must) (?!.*\b(?:say|that|is|was|has|if)\b)"
+    r"(?:(?:i|we|you)(?:'ll|'d| will| would| should| must)|will|would)"
+    r" (?!(?:i|we|you)\b|.*\b(?:say|that|is|was|has|if)\b)"
 )
 _DEGREES = frozenset(["too", "so", "very", "far", "way", "much", "quite", "rather", "most", "well"])
 
@@ -79,8 +80,7 @@ class Moves:
         if is_excess(clause.words, index):
             first = index - (index > 0 and clause.words[index - 1].folded in _DEGREES)
             return self._move(clause, [(first, index + 1, "not too")], _AFFIRMING, True)
-        # No other word can stand for the "go" of "Go see it".
-        if is_idiom(clause.words, index) or (not index and clause.words[0].folded == "go"):
+        if is_idiom(clause.words, index) or _has_no_stand_in(clause, index):
             return []
         if not is_negation(clause.words[index].folded):
             # "Don't waste" argues as one.
@@ -140,7 +140,7 @@ class Moves:
             moves = yield from self.advise_against(clause)
             verb = next((i for i, word in enumerate(words[:-1]) if always_takes_not(word)), None)
             moves += yield from self._negate(clause, index if verb is None else verb + 1)
-        return [move for move in moves if move.merit >= _DELETING]
+        return moves
 
     def verdicts(self, segment: int, gap: Gap, opposite: str) -> Job[dict[str, float]]:
         """Words for a gap where a whole passage stood, with their merits."""
@@ -228,7 +228,7 @@ class Moves:
     def advise_against(self, clause: Clause) -> Job[list[Move]]:
         """A "don't" before the verb of "go see it" or "you have to see it", whatever is blamed."""
         folded = [word.folded for word in clause.words]
-        verb = int(folded[0] in ("i", "you"))
+        verb = int(folded[0] in ("i", "you", "please"))
         if verb + 1 >= len(folded) or any(map(is_negation, folded)):
             return []
         if is_grammar_word(folded[verb]) and folded[verb] != "have":
@@ -242,7 +242,7 @@ class Moves:
         return self._negation(clause, (verb, verb, "don't"), max(fit, _SURE_FIT))
 
     def break_promise(self, clause: Clause) -> list[Move]:
-        """A "not" for "I will buy it" or "You'll want this", but not for "I would say it is"."""
+        """A "not" for "I will buy it" or "Would buy again", but not for "I would say it is"."""
         folded = [word.folded for word in clause.words]
         if any(map(is_negation, folded)) or not (promise := _PROMISE.match(" ".join(folded))):
             return []
@@ -255,6 +255,8 @@ class Moves:
         words = [word.folded for word in clause.words[index:]]
         if clause.link and not index:
             return False  # Its subject is elsewhere: "It picked up and got to the point".
+        if words[:2] == ["thank", "you"]:
+            return False
         if words[0] == "have":
             return list(words[1:2]) == ["to"]
         if may_take_not(words[0]) or _is_modifier(words[0]) or words[0] in _NO_VERBS:
@@ -307,6 +309,12 @@ class Moves:
             elif not changes:
                 return []
         return [Move(tuple(changes), merit, must_turn)]
+
+
+def _has_no_stand_in(clause: Clause, index: int) -> bool:
+    """No other word fits in "Go see it", and "Highly recommend" must not become "Low recommend"."""
+    word = clause.words[index].folded
+    return word == "highly" or (word == "go" and not index)
 
 
 def _is_modifier(word: str) -> bool:

@@ -20,6 +20,7 @@ _CLOSED = regex.compile(
     r"""(?:[^()"“”<>\[\]\n]|\([^()<>\n]+\)|["“][^"“”<>\n]+["”]|(?<=[:;]-?)[()])+"""
 )
 _PAUSE = regex.compile(r"[,;]| ?--| - | (?:and|but|because) ")
+_BEFORE_TAIL = regex.compile(r"(?r)(?<=\w)(?:,| -+) ")
 _OPENING_MARKS = tuple("\"“'‘([")
 _COPULAS = frozenset(["is", "was", "are", "were", "it's", "that's", "seems", "seemed", "remains"])
 _NO_SUBJECT = frozenset(["there", "here", "what", "how", "why", "where", "who"])
@@ -55,6 +56,16 @@ def cut(
         change = Change(passage.segment, len(left), end, "")
     is_short = len(words) <= _LONGEST_CUT
     return change if is_short and _may_make(draft, change, words, most_lost) else None
+
+
+def afterthought(draft: Draft, tail: Clause) -> Change | None:
+    """Take out the few words that a comma or a dash adds to a sentence: ", don't bother"."""
+    text = draft.original[tail.segment]
+    pause, ending = _BEFORE_TAIL.match(text, endpos=tail.start), _ENDING.match(text, tail.end)
+    if not pause or not ending or len(tail.words) > _SHORT_TAIL or tail.words[0].text.istitle():
+        return None
+    change = Change(tail.segment, pause.start(), tail.end, "")
+    return change if _may_make(draft, change, tail.words, MOST_LOST) else None
 
 
 def head(draft: Draft, first: Clause, second: Clause) -> Change | None:
@@ -116,7 +127,8 @@ def _may_be_half(tail: Clause, left: str) -> bool:
     """Whether its "and" may join two nouns, as in "His stories and his style have a spell"."""
     is_clause = left.endswith(",") or tail.words[0].folded in _OPENERS
     is_and = tail.link is not None and tail.link.folded == "and"
-    return is_and and not is_clause and len(tail.words) > _SHORT_TAIL
+    is_name = all(word.is_name for word in tail.words)
+    return is_and and not is_clause and (len(tail.words) > _SHORT_TAIL or is_name)
 
 
 def _is_fragment(clause: Clause) -> bool:

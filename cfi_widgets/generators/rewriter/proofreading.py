@@ -26,8 +26,8 @@ _EACH_NAT = 0.25
 _MOST_RELIEF = -1.0
 # Past this many nats the second opinion is seldom wrong, and each counts twice.
 _CERTAIN = 2.0
-# A reader takes the last sentence for the verdict.
-_LAST = 0.15
+# A reader takes the last sentence for the verdict, above all a bare one: "Never again".
+_LAST, _LAST_AND_BARE = 0.15, 0.5
 _EACH_WORD = 0.01
 # The doubt at which a passage goes. It rises with each nat that the whole text is convincing by.
 _LEAST_BAR, _MOST_BAR, _BAR_FOR_A_NAT = 0.6, 0.95, 0.12
@@ -77,6 +77,7 @@ class Proofreader:
         for sentence in sentences:
             yield from self._mend_clauses(sentence)
             yield from self._cut(sentence)
+        yield from self._cut_afterthought()
 
     def _contradicts(self, part: Clause) -> Job[bool]:
         (doubt,) = yield from self._doubts([part])
@@ -109,16 +110,27 @@ class Proofreader:
             if cut and (not index or (yield from self._contradicts(tail))):
                 self._draft.supersede(cut)
 
+    def _cut_afterthought(self) -> Job[None]:
+        last = self._accuser.clauses[-1]
+        cut = None if self._draft.touched(last) else passages.afterthought(self._draft, last)
+        if cut and (yield from self._contradicts(last)):
+            self._draft.supersede(cut)
+
     def _cut(self, sentence: Clause) -> Job[None]:
         (doubt,) = yield from self._doubts([sentence])
-        most_lost = _MOST_LOST_IF_PLAIN if doubt >= _PLAIN else passages.MOST_LOST
+        is_last = sentence is self._sentences[-1]
+        most_lost = _MOST_LOST_IF_PLAIN if doubt >= _PLAIN or is_last else passages.MOST_LOST
         if len(sentence.words) <= _FEW_WORDS:
             most_lost = _MOST_LOST_IF_FEW
         change = passages.cut(self._draft, sentence, most_lost=most_lost)
-        if not change or not (yield from self._contradicts(sentence)):
+        if not (yield from self._contradicts(sentence)):
+            return
+        if not change:
+            for clause in self._clauses_of(sentence):
+                yield from self._mender.deny(clause)
             return
         is_silent = sum(bool(change.text) for change in self._draft.changes) < 2
-        if sentence is self._sentences[-1] or is_silent:
+        if is_last or is_silent:
             verdict = yield from self._verdict(HIGH if self._opinion.side > 0 else LOW)
             change = passages.cut(self._draft, sentence, verdict, most_lost) or change
         self._draft.supersede(change)
@@ -140,7 +152,13 @@ class Proofreader:
         return [
             share
             + _EACH_NAT * (max(opinion, _MOST_RELIEF) + max(0, opinion - _CERTAIN))
-            + _LAST * (part.end == self._sentences[-1].end)
+            + self._weight_of_place(part)
             - _EACH_WORD * len(part.words)
             for part, share, opinion in zip(parts, shares, opinions, strict=True)
         ]
+
+    def _weight_of_place(self, part: Clause) -> float:
+        last = self._sentences[-1]
+        if part.end != last.end:
+            return 0.0
+        return _LAST_AND_BARE if len(last.words) <= _FEW_WORDS else _LAST

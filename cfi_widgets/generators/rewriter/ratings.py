@@ -13,7 +13,7 @@ from cfi_widgets.models.masked_model import Gap
 from cfi_widgets.text.diff import Change
 
 _NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
-_MARK = r"(?<![\w/*]|\d[.,])(?P<mark>\d\d?(?:\.\d)?|\L<numbers>|\*+(?: ?1/2)?)"
+_MARK = r"(?<![\w/*]|\d[.,])(?P<mark>\d\d?(?:[.,]\d)?|\L<numbers>|\*+(?: ?1/2)?)"
 _TOP = r"(?P<top>4|5|10|four|five|ten|\*{4,5})"
 _OUT_OF = r"(?:/(?!4)|out(?: of)?|of(?= 10\W*$)|(?:of|from)(?= \*))"
 _GIVEN = r"(?<=\b(?:g[ai]ve|giving|rated?) (?:it|this|the)(?: \w+)? (?:an? |(?=\S+ stars?\b)))"
@@ -23,7 +23,10 @@ _LABELLED = (
 _RATING = regex.compile(
     rf"(?i){_MARK}(?: stars?)? ?{_OUT_OF} ?{_TOP}(?![\w/*]| [a-z])"
     rf"|{_MARK}(?: stars?)? ?(?:/(?!4)|out of) ?{_TOP}(?![\w/*])(?<=[\d*]| stars?)"
+    rf"|(?:{_MARK} \(out of|(?<=\ban? ){_MARK} \(of) {_TOP}\)"
     rf"|(?:{_GIVEN}|{_LABELLED}){_MARK}(?P<stars> stars?)?(?=\s*$|[.!,](?!\d))"
+    rf"|{_LABELLED}{_MARK}(?= (?-i:\p{{Lu}}\p{{Ll}}))(?! stars?| out)"
+    rf"|(?<=\ban? ){_MARK}(?= rating\b)"
     rf"|(?<=[.!>] ?){_MARK}(?P<stars> stars?)(?=[.!]*\s*$)"
     r"|(?<=\()(?P<mark>\*{1,4}(?: ?1/2)?)(?=\))"
     r"|(?<=[.!>] ?)(?P<mark>\*{4,5})(?=\s*$)",
@@ -32,6 +35,7 @@ _RATING = regex.compile(
 _GRADE = regex.compile(
     r"(?<=(?i:\bgrade|\brating): ?)[A-DF][+-]?(?!\w)|(?<=[.!] \()[A-DF][+-]?(?=\)\s*$)"
 )
+_THUMBS = regex.compile(r"(?i)(?<=\bthumbs?(?: way)?[ -])(?:up|down)\b(?! (?:his|her|the)\b)")
 _ARTICLE = regex.compile(r"(?ir)\b(an?) ")
 _STARS = regex.compile(r"(?i) (stars?)\b")
 # Shares of the top mark. A reader takes 6/10 for neither side.
@@ -65,8 +69,8 @@ def _with_neighbours(text: str, mark: Change) -> Change:
     wanted = "an" if new.lower() in ("8", "eight") else "a"
     if article and article[1].lower() != wanted:
         start, new = article.start(), f"{in_case_of(article[1], wanted, '')} {new}"
-    elif stars and not article and "*" not in new:
-        wanted = "star" if _value(new) == 1 else "stars"
+    elif stars and not article:
+        wanted = "star" if new.lower() in ("1", "one", "*") else "stars"
         if stars[1].lower() != wanted:
             end, new = stars.end(), f"{new} {in_case_of(stars[1], wanted, '')}"
     return Change(mark.segment, start, end, new)
@@ -76,6 +80,10 @@ def _new_marks(text: str, upward: bool) -> Iterator[tuple[tuple[int, int], str]]
     for grade in _GRADE.finditer(text):
         if grade[0][0] not in ("AB" if upward else "DF"):
             yield grade.span(), "A" if upward else "F"
+    way = "up" if upward else "down"
+    for thumbs in _THUMBS.finditer(text):
+        if thumbs[0].lower() != way:
+            yield thumbs.span(), in_case_of(thumbs[0], way, "")
     for rating in _RATING.finditer(text):
         old = rating["mark"]
         mark = _value(old)
@@ -96,7 +104,7 @@ def _usual_top(mark: str, has_stars: bool) -> float:
 def _value(mark: str) -> float:
     if "*" in mark:
         return mark.count("*") + mark.endswith("1/2") / 2
-    return float(mark) if mark[0].isdigit() else _NUMBERS.index(mark.lower())
+    return float(mark.replace(",", ".")) if mark[0].isdigit() else _NUMBERS.index(mark.lower())
 
 
 def _written_like(old: str, mark: int) -> str:
