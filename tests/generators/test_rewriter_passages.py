@@ -154,6 +154,9 @@ def test_one_word_can_stand_for_what_follows_is(sentence, expected):
         ("2 (out of 5)", "4 (out of 5)"),
         ("Rating-1 Classic Waters!", "Rating-10 Classic Waters!"),
         ("It earns a 1 rating.", "It earns a 10 rating."),
+        ("I gave it a 1-star rating.", "I gave it a 5-star rating."),
+        ('It rates a "3" with me.', 'It rates an "8" with me.'),
+        ("I gave this film a rating of 1.", "I gave this film a rating of 10."),
         ("Two Thumbs Down!", "Two Thumbs Up!"),
         ("(*)", "(****)"),
         ("* from ****", "**** from ****"),
@@ -182,6 +185,8 @@ def test_a_rating_is_turned_either_way_and_only_once(low, high):
         "See part (C)",
         "See part 3 (of 10).",
         "He thumbs down the page.",
+        "It has a rating of 2.",
+        "It deserves a 2 hour cut.",
     ],
 )
 def test_other_numbers_are_no_ratings(text):

@@ -17,16 +17,23 @@ _MARK = r"(?<![\w/*]|\d[.,])(?P<mark>\d\d?(?:[.,]\d)?|\L<numbers>|\*+(?: ?1/2)?)
 _TOP = r"(?P<top>4|5|10|four|five|ten|\*{4,5})"
 _OUT_OF = r"(?:/(?!4)|out(?: of)?|of(?= 10\W*$)|(?:of|from)(?= \*))"
 _GIVEN = r"(?<=\b(?:g[ai]ve|giving|rated?) (?:it|this|the)(?: \w+)? (?:an? |(?=\S+ stars?\b)))"
+_EARNED = r'(?<=\b(?:(?:rates|deserves) an? "?|g[ai]ve (?:it|this)(?: \w+)? a rating of ))'
 _LABELLED = (
     r"(?<=\b(?:(?:my (?:rat(?:e|ing)|vote|score)(?: is)?|rating)|(?:one|1) to (?:ten|10))[:., -]+)"
 )
 _RATING = regex.compile(
+    # "2/10", "one out of five stars"
     rf"(?i){_MARK}(?: stars?)? ?{_OUT_OF} ?{_TOP}(?![\w/*]| [a-z])"
     rf"|{_MARK}(?: stars?)? ?(?:/(?!4)|out of) ?{_TOP}(?![\w/*])(?<=[\d*]| stars?)"
+    # "a 3 (of 10)"
     rf"|(?:{_MARK} \(out of|(?<=\ban? ){_MARK} \(of) {_TOP}\)"
+    # "I give it a 3.", "Rating: 3 Dull stuff"
     rf"|(?:{_GIVEN}|{_LABELLED}){_MARK}(?P<stars> stars?)?(?=\s*$|[.!,](?!\d))"
     rf"|{_LABELLED}{_MARK}(?= (?-i:\p{{Lu}}\p{{Ll}}))(?! stars?| out)"
-    rf"|(?<=\ban? ){_MARK}(?= rating\b)"
+    # "a 2 star rating", "It deserves a 3."
+    rf"|(?<=\ban? ){_MARK}(?P<stars>[ -]star)?(?= rating\b)"
+    rf"|{_EARNED}{_MARK}(?=\"|\s*$|[.!,](?!\d)| \()"
+    # Stars on their own: "2 stars.", "(*)", "****"
     rf"|(?<=[.!>] ?){_MARK}(?P<stars> stars?)(?=[.!]*\s*$)"
     r"|(?<=\()(?P<mark>\*{1,4}(?: ?1/2)?)(?=\))"
     r"|(?<=[.!>] ?)(?P<mark>\*{4,5})(?=\s*$)",
@@ -36,7 +43,7 @@ _GRADE = regex.compile(
     r"(?<=(?i:\bgrade|\brating): ?)[A-DF][+-]?(?!\w)|(?<=[.!] \()[A-DF][+-]?(?=\)\s*$)"
 )
 _THUMBS = regex.compile(r"(?i)(?<=\bthumbs?(?: way)?[ -])(?:up|down)\b(?! (?:his|her|the)\b)")
-_ARTICLE = regex.compile(r"(?ir)\b(an?) ")
+_ARTICLE = regex.compile(r'(?ir)\b(an?) "?')
 _STARS = regex.compile(r"(?i) (stars?)\b")
 # Shares of the top mark. A reader takes 6/10 for neither side.
 _PRAISE, _BLAME = 0.7, 0.4
@@ -68,7 +75,8 @@ def _with_neighbours(text: str, mark: Change) -> Change:
     article, stars = _ARTICLE.match(text, endpos=start), _STARS.match(text, end)
     wanted = "an" if new.lower() in ("8", "eight") else "a"
     if article and article[1].lower() != wanted:
-        start, new = article.start(), f"{in_case_of(article[1], wanted, '')} {new}"
+        between = text[article.end(1) : start]
+        start, new = article.start(), in_case_of(article[1], wanted, "") + between + new
     elif stars and not article:
         wanted = "star" if new.lower() in ("1", "one", "*") else "stars"
         if stars[1].lower() != wanted:
