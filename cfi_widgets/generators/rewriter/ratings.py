@@ -7,7 +7,7 @@ import regex
 
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.replacements import Replacements
-from cfi_widgets.generators.word_choice import in_case_of
+from cfi_widgets.generators.word_choice import article_for, in_case_of
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.models.masked_model import Gap
 from cfi_widgets.text.diff import Change
@@ -73,12 +73,13 @@ def _with_neighbours(text: str, mark: Change) -> Change:
     """Take in the word that must follow suit: "a 3" but "an 8", and "5 stars" but "1 star"."""
     start, end, new = mark.start, mark.end, mark.text
     article, stars = _ARTICLE.match(text, endpos=start), _STARS.match(text, end)
-    wanted = "an" if new.lower() in ("8", "eight") else "a"
+    spoken = _NUMBERS[int(new)] if new.isdigit() else new.lower()
+    wanted = article_for(spoken)
     if article and article[1].lower() != wanted:
         between = text[article.end(1) : start]
         start, new = article.start(), in_case_of(article[1], wanted, "") + between + new
     elif stars and not article:
-        wanted = "star" if new.lower() in ("1", "one", "*") else "stars"
+        wanted = "star" if spoken in ("one", "*") else "stars"
         if stars[1].lower() != wanted:
             end, new = stars.end(), f"{new} {in_case_of(stars[1], wanted, '')}"
     return Change(mark.segment, start, end, new)
