@@ -36,12 +36,16 @@ def expect_rows(card, *names):
     expect(card.locator("td.name")).to_have_text(list(names))
 
 
+def expect_in_kernel(notebook, expression, wanted):
+    for _ in range(300):
+        if (found := notebook.python(expression)) == wanted:
+            return
+        notebook.page.wait_for_timeout(100)
+    raise AssertionError(f"{expression} is {found!r}, and not {wanted!r}.")
+
+
 def expect_scored(notebook, text):
     """The page shows fresh scores, and the kernel holds them for this text."""
     expect(notebook.cards.first.locator(".editor")).to_have_count(0)
-    for _ in range(300):
-        if notebook.python("w.explanation.counterfactual") == text:
-            break
-        notebook.page.wait_for_timeout(100)
-    assert notebook.python("w.explanation.counterfactual") == text
+    expect_in_kernel(notebook, "w.explanation.counterfactual", text)
     expect(notebook.cards.first.get_by_role("status")).not_to_contain_text("Scores are")

@@ -2,7 +2,15 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.actions import button, edit_word, expect_rows, expect_scored, more, rewrite
+from tests.browser.actions import (
+    button,
+    edit_word,
+    expect_in_kernel,
+    expect_rows,
+    expect_scored,
+    more,
+    rewrite,
+)
 from tests.browser.lab import SLOW_MS
 
 
@@ -103,6 +111,19 @@ def test_the_keyboard_alone_edits_and_triggers_no_cell_command(notebook, card):
     expect(notebook.page.locator(".jp-Notebook .jp-Cell")).to_have_count(1)
 
 
+def test_the_focus_stays_on_its_word_or_change_when_words_come_in_before_it(notebook, card):
+    button(card, "and").focus()
+    notebook.python(run="w.counterfactual = 'Well The story was clever and fine.'")
+    expect(button(card, "∅ → Well")).to_be_visible()
+    expect(button(card, "and")).to_be_focused()
+    expect(button(card, "and")).to_have_attribute("tabindex", "0")
+    box = card.get_by_role("checkbox", name="slow → fine")
+    box.focus()
+    notebook.python(run="w.counterfactual = 'The story was clever and fine.'")
+    expect(button(card, "∅ → Well")).to_have_count(0)
+    expect(box).to_be_focused()
+
+
 def test_the_text_box_follows_an_untick_and_the_row_stays_where_it_was(notebook, card):
     button(card, "Edit text").click()
     textbox = card.get_by_role("textbox", name="Counterfactual")
@@ -154,11 +175,8 @@ w = explainer.show(text, text + " cast")
 w.on_rescore(lambda explanation: print(len(explanation.edits), "edits"))
 w"""
     )
-    # A reply can come a moment before its text is drawn, and only a script clicks in between.
     edit_word(card, "dull", "so", "Insert before")
-    expect(card.locator("td.name")).to_have_count(2)
     edit_word(card, "well", "enough", "Insert after")
-    expect(card.locator("td.name")).to_have_count(3)
     edit_word(card, "Very", "", "Delete")
     expect_scored(notebook, 'A "so dull" plot.\nwell enough-known cast')
     expect(card.get_by_role("log")).to_have_text("4 edits")
@@ -183,8 +201,10 @@ def test_two_views_agree_and_survive_a_reload(notebook):
     edit_word(first, "dull → good", "great")
     expect_rows(second, "dull → great", "plot → story")
     notebook.python(run="w.counterfactual = 'a warm story'")
+    expect_rows(second, "dull → warm", "plot → story")  # A new text clears the selection.
     second.get_by_role("row", name="plot → story").click()
     expect(button(first, "plot → story")).to_contain_class("selected")
+    expect_in_kernel(notebook, "w._display['selected']['revision'] == w._view['revision']", True)
     notebook.reload()
     expect(first).to_be_visible(timeout=SLOW_MS)
     expect_rows(first, "dull → warm", "plot → story")

@@ -37,12 +37,13 @@ export function DiffText({ onOpen }: { onOpen: (piece: number) => void }) {
   const scene = useScene();
   const { view, pieces, selected, method } = scene;
   const box = useRef<HTMLFieldSetElement>(null);
-  const [focused, setFocused] = useState(-1);
+  const [focused, setFocused] = useState("");
   useEffect(() => reveal(box.current, ".selected"), [selected]);
 
   const isStop = (piece?: Piece) => piece?.edit || (view.live && piece?.kind === "word");
   // The whole text is one tab stop, or a long review would be a trap for the keyboard.
-  const tabStop = [pieces[focused], pieces.find((p) => p.edit), ...pieces].find(isStop);
+  const lastFocused = pieces.find((piece) => piece.key === focused);
+  const tabStop = [lastFocused, pieces.find((p) => p.edit), ...pieces].find(isStop);
   const largest = largestScore(view, method);
   const locked = new Set(view.live?.locked.map((word) => word.toLowerCase()));
 
@@ -78,11 +79,11 @@ export function DiffText({ onOpen }: { onOpen: (piece: number) => void }) {
       "aria-label": edit && nameOf(piece),
       "aria-disabled": scene.client.editing || undefined,
       "data-piece": number,
-      onFocus: () => setFocused(number),
+      onFocus: () => setFocused(piece.key),
     };
     return (
       <span
-        key={number}
+        key={piece.key}
         class={classes({
           word: !edit,
           change: edit,

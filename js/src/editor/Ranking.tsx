@@ -94,7 +94,7 @@ export function Ranking({ ordering }: { ordering: Ordering }) {
           <tbody>
             {rows.map((piece) => (
               <tr
-                key={piece.number}
+                key={piece.key}
                 class={classes({
                   selected: piece.number === selected,
                   hovered: scene.hovered.includes(piece.number),

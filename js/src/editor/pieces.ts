@@ -3,6 +3,8 @@ import type { EditorView, EditView, PieceKind } from "../generated/views/explana
 
 export interface Piece {
   number: number;
+  /** Its place in the original. Unlike its number, this stays when words before it are edited. */
+  key: string;
   kind: PieceKind;
   original: string;
   edited: string;
@@ -15,12 +17,17 @@ export type EditPiece = Piece & { edit: EditView };
 export function piecesOf(view: EditorView): Piece[][] {
   const edits = new Map(view.edits.map((edit) => [edit.piece, edit]));
   let count = 0;
-  return view.segments.map((segment) =>
-    segment.map(([kind, original, edited = original]) => {
+  return view.segments.map((segment, index) => {
+    let offset = 0;
+    let inserted = 0;
+    return segment.map(([kind, original, edited = original]) => {
       const number = count++;
-      return { number, kind, original, edited, edit: edits.get(number) };
-    }),
-  );
+      inserted = original ? 0 : inserted + 1;
+      const key = `${index} ${offset} ${inserted}`;
+      offset += original.length;
+      return { number, key, kind, original, edited, edit: edits.get(number) };
+    });
+  });
 }
 
 export function isEdit(piece: Piece): piece is EditPiece {
