@@ -66,6 +66,14 @@ def test_a_negation_is_put_in_where_no_other_word_would_do():
     assert [(edit.original, edit.replacement) for edit in found.edits] == [("", "not")]
 
 
+def test_a_new_negation_takes_the_place_of_still():
+    def negatable(texts):
+        return np.array([0.01 if "was not" in t else 0.99 if "good" in t else 0.6 for t in texts])
+
+    found = lexicon(negatable).explain("The cast was still good.")
+    assert found.counterfactual == "The cast was not good."
+
+
 def test_but_becomes_and_once_both_sides_agree():
     found = lexicon().explain("The cast was great, but the plot was awful. I hated it.")
     assert found.counterfactual.startswith("The cast was great, and the plot was ")

@@ -4,7 +4,9 @@ import pytest
 
 from cfi_widgets.generators.rewriter import revision, second_opinion
 from cfi_widgets.generators.rewriter.replacements import Replacements
+from cfi_widgets.generators.rewriter.second_opinion import SecondOpinion
 from tests.generators.test_rewriter import lexicon
+from tests.generators.test_rewriter_proofreading import convinced
 
 COMPLAINT = "The plot of this film was dull from start to finish."
 PRAISE = "The plot of this film was great from start to finish."
@@ -30,6 +32,7 @@ def rewrite(monkeypatch):
         monkeypatch.setattr(revision, "liking", liking)
         monkeypatch.setattr(second_opinion, "praise", praise)
         monkeypatch.setattr(Replacements, "likeliest", likeliest)
+        monkeypatch.setattr(SecondOpinion, "convictions", convinced)
         found = lexicon(confidence=0.5).explain(f"{first} {last}", methods=["tigtec"], **options)
         assert found.flipped
         return found.counterfactual.partition("finish. ")[2]

@@ -19,6 +19,12 @@ def upward(*_):
     return 1
 
 
+def convinced(_, reviews):
+    """Leaves nothing to do for the whole, so that a test sees what is done for a passage."""
+    yield from ()
+    return [5.0] * len(reviews)
+
+
 @pytest.fixture
 def rewrite(monkeypatch):
     """Turns a complaint. The classifier sees nothing in the passages that the table has."""
@@ -35,6 +41,7 @@ def rewrite(monkeypatch):
         return found.counterfactual
 
     monkeypatch.setattr(revision, "liking", upward)
+    monkeypatch.setattr(second_opinion.SecondOpinion, "convictions", convinced)
     return run
 
 
@@ -107,10 +114,12 @@ def test_whatever_the_second_opinion_edits_are_apart_and_leave_markup_and_locked
         yield from ()
         return [crc32(passage.encode()) % 13 - 7 for passage in passages]
 
-    text = f"{' '.join(pieces).replace(' .', '.')} slow plot. The music was bad."
+    text = f"{' '.join(pieces)} slow plot. The music was bad. {' '.join(pieces[:4])}"
+    text = text.replace(" .", ".")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(revision, "liking", upward)
         patch.setattr(second_opinion, "praise", praise)
+        patch.setattr(second_opinion, "summed_up", praise)
         found = lexicon().explain(text, locked=["plot"], methods=["tigtec"])
     for before, after in zip(found.edits, found.edits[1:], strict=False):
         assert before.end <= after.start

@@ -67,15 +67,18 @@ class Mender:
         """The last resort for a contradiction that cannot be cut: "It never stopped working"."""
         if not all(map(self._draft.is_free, clause.words)):
             return
+        (now,) = yield from self._opinion.against([self._draft.clause(clause)])
+        if now < _DENIABLE:
+            return
         moves: list[Move] = []
         for suspect in (yield from self._accuser.suspects(clause))[:_WORDS_TRIED]:
             moves += yield from self._moves.reversals(clause, suspect.index)
         moves = [move for move in moves if move.merit >= _BEARABLE]
-        texts = [self._draft.clause(clause, more) for more in ((), *(m.changes for m in moves))]
-        now, *after = yield from self._opinion.against(texts)
+        texts = [self._draft.clause(clause, move.changes) for move in moves]
+        after = yield from self._opinion.against(texts)
         gains = {move: now - opinion for move, opinion in zip(moves, after, strict=True)}
         best = max(gains, key=lambda move: gains[move] + move.merit, default=None)
-        if best and now >= _DENIABLE and gains[best] >= _MENDING_GAIN:
+        if best and gains[best] >= _MENDING_GAIN:
             self._draft.changes += best.changes
 
     def _take_back(self, clause: Clause) -> Job[None]:

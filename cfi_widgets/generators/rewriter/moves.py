@@ -37,6 +37,7 @@ _ANY_VERB, _ANY_VERB_FIT = Gap("You should ", " this."), -12.0
 _NO_VERBS = frozenset(
     ["all", "always", "both", "just", "also", "only", "even", "still", "now", "then", "better"]
 )
+_HEDGES = ("still", "almost", "also")
 _DELETING = 3.0
 _ADDING = 1.5
 _REPEATED = 2.5
@@ -204,8 +205,8 @@ class Moves:
         first = verbs[-1] if verbs else index
         while not verbs and first and _is_modifier(folded[first - 1]):
             first -= 1
-        # "highly recommend" becomes "cannot recommend".
-        stop = first + (first < index and is_adverb(folded[first]))
+        # "highly recommend" becomes "cannot recommend", and "is still fun" becomes "is not fun".
+        stop = first + (first < index and (is_adverb(folded[first]) or folded[first] in _HEDGES))
         if folded[stop : stop + 1] == ["even"]:
             return []  # "Not even better."
         if folded[first] == "always":
@@ -287,7 +288,8 @@ class Moves:
             if stop - first > 1 and free:
                 yield first, stop
 
-    def _is_barred(self, new: str) -> bool:
+    def is_barred(self, new: str) -> bool:
+        """Whether an earlier alternative has used one of these words."""
         return any(word in self._avoid for word in new.split(" "))
 
     def _gap(self, clause: Clause, first: int, stop: int) -> Gap:
@@ -303,7 +305,7 @@ class Moves:
         """The move if its first rewording can be made, with those of the others that can."""
         changes: list[Change] = []
         for first, stop, new in way:
-            change = None if self._is_barred(new) else self._draft.replace(clause, first, stop, new)
+            change = None if self.is_barred(new) else self._draft.replace(clause, first, stop, new)
             if change and all(c.end <= change.start or change.end <= c.start for c in changes):
                 changes.append(change)
             elif not changes:

@@ -1,4 +1,4 @@
-"""Changes too large for a word or a phrase: cut a passage, or put one word for it."""
+"""Changes too large for a word or a phrase: cut a passage, put one word for it, or add one."""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -8,7 +8,7 @@ import regex
 from cfi_widgets.generators.rewriter.clauses import ABBREVIATION, SUBJECTS, Clause, Word
 from cfi_widgets.generators.rewriter.draft import Draft, overlap
 from cfi_widgets.generators.rewriter.negation import may_take_not
-from cfi_widgets.generators.word_choice import starts_sentence
+from cfi_widgets.generators.word_choice import MARKUP, starts_sentence
 from cfi_widgets.text.diff import Change
 
 # What may follow a sentence's last word: closing marks, its stop, a smiley.
@@ -21,6 +21,7 @@ _CLOSED = regex.compile(
 )
 _PAUSE = regex.compile(r"[,;]| ?--| - | (?:and|but|because) ")
 _BEFORE_TAIL = regex.compile(r"(?r)(?<=\w)(?:,| -+) ")
+_TRAILING = regex.compile(rf"(?r)(?:\s|{MARKUP.pattern})*\Z")
 _OPENING_MARKS = tuple("\"“'‘([")
 _COPULAS = frozenset(["is", "was", "are", "were", "it's", "that's", "seems", "seemed", "remains"])
 _NO_SUBJECT = frozenset(["there", "here", "what", "how", "why", "where", "who"])
@@ -56,6 +57,15 @@ def cut(
         change = Change(passage.segment, len(left), end, "")
     is_short = len(words) <= _LONGEST_CUT
     return change if is_short and _may_make(draft, change, words, most_lost) else None
+
+
+def postscript(draft: Draft, sentence: str) -> list[Change]:
+    """Add a sentence after the text's last, unless that has given way to a verdict already."""
+    end = len(_TRAILING.sub("", draft.original[0]))
+    if any(c.start < end < c.end or (c.end == end and c.text.endswith(".")) for c in draft.changes):
+        return []
+    stop = "." if draft.part(0, 0, end)[-1:].isalnum() else ""
+    return [Change(0, end, end, f"{stop} {sentence}")]
 
 
 def afterthought(draft: Draft, tail: Clause) -> Change | None:

@@ -10,15 +10,15 @@ from dataclasses import replace
 from cfi_widgets.generators.rewriter import passages
 from cfi_widgets.generators.rewriter.blame import Accuser, Suspect
 from cfi_widgets.generators.rewriter.clauses import Clause, join_clauses, join_sentences
+from cfi_widgets.generators.rewriter.closing import Closer
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.mending import Mender
 from cfi_widgets.generators.rewriter.moves import Moves
 from cfi_widgets.generators.rewriter.negation import is_negation
-from cfi_widgets.generators.rewriter.ratings import HIGH, LOW
-from cfi_widgets.generators.rewriter.second_opinion import SecondOpinion
+from cfi_widgets.generators.rewriter.second_opinion import LOADED_WORD, SecondOpinion
+from cfi_widgets.generators.rewriter.verdicts import Verdicts
 from cfi_widgets.generators.word_choice import MARKUP
 from cfi_widgets.jobs.requests import Job
-from cfi_widgets.models.masked_model import Gap
 from cfi_widgets.text.diff import Change
 
 # A passage's doubt is the classifier's share, plus this for each nat of the second opinion.
@@ -34,10 +34,6 @@ _LEAST_BAR, _MOST_BAR, _BAR_FOR_A_NAT = 0.6, 0.95, 0.12
 # More of a text may be lost for so high a doubt, or for a bare verdict: "Save your money".
 _PLAIN, _MOST_LOST_IF_PLAIN = 1.25, 0.5
 _FEW_WORDS, _MOST_LOST_IF_FEW = 3, 0.65
-# Nats of the second opinion.
-_LOADED_WORD = 3.0
-_LEAST_MERIT = 6.0
-_VERDICTS_READ = 5
 
 
 class Proofreader:
@@ -46,7 +42,7 @@ class Proofreader:
     ) -> None:
         self._draft = draft
         self._accuser = accuser
-        self._moves = moves
+        self._verdicts = Verdicts(accuser, moves, opinion)
         self._mender = mender
         self._opinion = opinion
         self._sentences = join_sentences(accuser.clauses, draft.original[accuser.segment])
@@ -60,7 +56,7 @@ class Proofreader:
         return [
             replace(suspect, blame=1.0)
             for suspect, opinion in zip(strong, opinions, strict=True)
-            if opinion >= _LOADED_WORD
+            if opinion >= LOADED_WORD
         ]
 
     def run(self, ratings: Collection[Change]) -> Job[None]:
@@ -78,6 +74,21 @@ class Proofreader:
             yield from self._mend_clauses(sentence)
             yield from self._cut(sentence)
         yield from self._cut_afterthought()
+        closer = Closer(self._draft, self._opinion, self._verdicts)
+        if not (yield from closer.is_convinced()):
+            yield from closer.run((yield from self._doubtful_ends(sentences)))
+
+    def _doubtful_ends(self, sentences: Sequence[Clause]) -> Job[list[Clause]]:
+        """Sentences, or their last clauses, that could be cut and that are not plainly turned."""
+        ends = [
+            join_clauses(clauses[index:])
+            for clauses in map(self._clauses_of, sorted(sentences, key=lambda s: s.start))
+            for index in range(len(clauses))
+        ]
+        ends = [end for end in ends if passages.cut(self._draft, end, most_lost=1)]
+        ends = [end for end in ends if self._draft.clause(end)]
+        doubts = yield from self._doubts(ends)
+        return [end for end, doubt in zip(ends, doubts, strict=True) if doubt > 0]
 
     def _contradicts(self, part: Clause) -> Job[bool]:
         (doubt,) = yield from self._doubts([part])
@@ -103,7 +114,8 @@ class Proofreader:
             if not (yield from self._contradicts(clause)):
                 continue
             if gap:
-                word = yield from self._verdict(self._draft.gap(gap.segment, gap.start, gap.end))
+                around = self._draft.gap(gap.segment, gap.start, gap.end)
+                word = yield from self._verdicts.for_gap(around)
                 if word:
                     self._draft.supersede(replace(gap, text=word))
                     continue
@@ -131,20 +143,9 @@ class Proofreader:
             return
         is_silent = sum(bool(change.text) for change in self._draft.changes) < 2
         if is_last or is_silent:
-            verdict = yield from self._verdict(HIGH if self._opinion.side > 0 else LOW)
+            verdict = yield from self._verdicts.on_the_whole()
             change = passages.cut(self._draft, sentence, verdict, most_lost) or change
         self._draft.supersede(change)
-
-    def _verdict(self, gap: Gap) -> Job[str]:
-        """A word that fits the gap, and that speaks for the target by both models."""
-        merits = yield from self._moves.verdicts(
-            self._accuser.segment, gap, self._accuser.strongest
-        )
-        words = sorted((w for w in merits if merits[w] >= _LEAST_MERIT), key=lambda w: -merits[w])
-        words = words[:_VERDICTS_READ]
-        opinions = yield from self._opinion.against(words)
-        loaded = (w for w, opinion in zip(words, opinions, strict=True) if -opinion >= _LOADED_WORD)
-        return next(loaded, "")
 
     def _doubts(self, parts: Sequence[Clause]) -> Job[list[float]]:
         shares = yield from self._accuser.shares(parts)
