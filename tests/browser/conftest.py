@@ -10,6 +10,7 @@ expect.set_options(timeout=30_000)
 SETUP = """
 import os, time, warnings
 from IPython.display import display
+from ipywidgets import Widget
 from cfi_widgets import Explainer, ExplanationWidget
 from tests import tiny
 
@@ -51,7 +52,8 @@ def shared_notebook(lab):
 
 @pytest.fixture
 def notebook(shared_notebook):
-    shared_notebook.python(run="delay = lambda texts: 0")
+    # A reload restores every open widget, and JupyterLab may give up on one after two seconds.
+    shared_notebook.python(run="Widget.close_all()\ndelay = lambda texts: 0")
     shared_notebook.errors.clear()
     yield shared_notebook
     assert [error for error in shared_notebook.errors if "blob:" in error] == []
