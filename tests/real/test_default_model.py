@@ -103,6 +103,22 @@ def test_the_rewriter_turns_everyday_reviews(review, wanted, unwanted):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("review", "ending"),
+    [
+        (
+            "The story takes too long to start and I got tired of it.",
+            "The story never takes too long to start and I never got tired of it.",
+        ),
+        ("I loved it, and it is highly recommended.", "and it is not recommended."),
+    ],
+)
+def test_the_rewriter_puts_a_negation_where_english_has_it(review, ending):
+    found = Explainer(MODEL, generator=Rewriter()).explain(review)
+    assert found.counterfactual.endswith(ending)
+
+
+@pytest.mark.slow
 def test_the_rewriter_finds_a_word_that_needs_the_other_article():
     found = Explainer(MODEL, generator=Rewriter()).explain("She wore a beautiful dress.")
     assert found.counterfactual == "She wore an ugly dress."

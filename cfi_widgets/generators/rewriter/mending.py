@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from cfi_widgets.generators.rewriter.blame import Accuser, Suspect
 from cfi_widgets.generators.rewriter.clauses import SUBJECTS, Clause
 from cfi_widgets.generators.rewriter.draft import Draft
-from cfi_widgets.generators.rewriter.moves import Move, Moves
+from cfi_widgets.generators.rewriter.move import Move
+from cfi_widgets.generators.rewriter.moves import Moves
 from cfi_widgets.generators.rewriter.negation import is_negation
 from cfi_widgets.generators.rewriter.rephrasing import Phrasing, Rephraser
 from cfi_widgets.generators.rewriter.second_opinion import SecondOpinion
@@ -96,8 +97,8 @@ class Mender:
         if self._draft.touched(clause) and not is_order:
             return
         is_pointed = _names_the_thing(clause)
-        moves = (yield from self._moves.advise_against(clause)) if is_pointed else []
-        for move in moves or self._moves.break_promise(clause):
+        moves = (yield from self._moves.denials.advise_against(clause)) if is_pointed else []
+        for move in moves or self._moves.denials.break_promise(clause):
             # In "Watch this awful film", the new word would hide the advice.
             as_typed = self._as_typed(clause)
             texts = [as_typed.clause(clause, more) for more in ((), move.changes)]

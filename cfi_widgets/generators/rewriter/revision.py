@@ -9,7 +9,8 @@ from cfi_widgets.generators.rewriter.blame import Accuser, Suspect
 from cfi_widgets.generators.rewriter.clauses import Clause, join_sentences, split_clauses
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.mending import Mender
-from cfi_widgets.generators.rewriter.moves import Move, Moves
+from cfi_widgets.generators.rewriter.move import Move
+from cfi_widgets.generators.rewriter.moves import Moves
 from cfi_widgets.generators.rewriter.negation import is_negation
 from cfi_widgets.generators.rewriter.proofreading import Proofreader
 from cfi_widgets.generators.rewriter.ratings import liking, turned_ratings
