@@ -1,5 +1,7 @@
 """How the Rewriter divides a text and types its changes, which takes no model."""
 
+from unittest.mock import Mock
+
 import pytest
 
 from cfi_widgets.generators.rewriter.clauses import split_clauses
@@ -7,6 +9,7 @@ from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.moves import Moves
 from cfi_widgets.generators.rewriter.negation import affirmations
 from cfi_widgets.generators.word_choice import replaceable_spans
+from cfi_widgets.jobs.driver import finish
 
 
 def draft_of(text, locked=()):
@@ -22,6 +25,21 @@ def test_only_a_word_between_an_article_and_a_new_word_can_be_dropped():
     assert [draft.text(move.changes)[0] for move in dropped] == [
         "One of the bad comedies was great work today."
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("Light a candle", ["Don't light a candle"]), ("Light-hearted fun", []), ("I saw it", [])],
+)
+def test_dont_stands_only_before_a_verb_however_well_it_fits(text, expected):
+    def weigh(gaps):
+        yield from ()
+        return gaps
+
+    draft, (clause,) = draft_of(text), split_clauses((text,))
+    denials = Moves(draft, Mock(weigh=weigh, fit=lambda *_: 0.0), (), 1).denials
+    moves = finish(denials.advise_against(clause))
+    assert [draft.text(move.changes)[0] for move in moves] == expected
 
 
 def test_clauses_end_at_punctuation_markup_and_conjunctions():

@@ -44,6 +44,7 @@ def test_the_rewriter_turns_advice_and_puts_dont_only_before_a_verb():
         "Lovely. I will always remember it.",
         "Just like wine, it gets better and better. A lovely film.",
         "One of those classics, held up next to the others. Worth a look.",
+        "It holds a lot of good childhood memories for me (my brother and I saw it opening day).",
     ):
         assert "don't" not in rewriting.explain(text).counterfactual.lower()
 

@@ -59,6 +59,10 @@ class Clause:
         return (self.link, *self.words) if self.link else self.words
 
 
+def follows_hyphen(words: Sequence[Word], index: int, text: str) -> bool:
+    return 0 < index < len(words) and text[words[index - 1].end : words[index].start] == "-"
+
+
 def split_clauses(text: Segments) -> list[Clause]:
     return [clause for index, part in enumerate(text) for clause in _clauses(index, part)]
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 import regex
 
 from cfi_widgets.arrays import Floats
-from cfi_widgets.generators.rewriter.clauses import SUBJECTS, Clause
+from cfi_widgets.generators.rewriter.clauses import SUBJECTS, Clause, follows_hyphen
+from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.move import Move, MoveMaker, is_modifier
 from cfi_widgets.generators.rewriter.negation import (
     NEGATIONS,
@@ -30,6 +31,8 @@ _ANY_VERB, _ANY_VERB_FIT = Gap("You should ", " this."), -12.0
 _NO_VERBS = frozenset(
     ["all", "always", "both", "just", "also", "only", "even", "still", "now", "then", "better"]
 )
+# These are also verbs of their own, but far more often the past of another.
+_NO_VERBS |= {"saw", "found", "fell"}
 _LINKING = frozenset(["gets", "got", "becomes", "became", "feels", "felt", "seems", "seemed"])
 _HEDGES = ("still", "almost", "also")
 # A "not" further than this many words from the one to blame denies something else.
@@ -42,7 +45,8 @@ _PROMISE = regex.compile(
 
 
 class Denials:
-    def __init__(self, maker: MoveMaker, replacements: Replacements) -> None:
+    def __init__(self, draft: Draft, maker: MoveMaker, replacements: Replacements) -> None:
+        self._draft = draft
         self._maker = maker
         self._replacements = replacements
 
@@ -129,6 +133,8 @@ class Denials:
         words = [word.folded for word in clause.words[index:]]
         if clause.link and not index:
             return False  # Its subject is elsewhere: "It picked up and got to the point".
+        if follows_hyphen(clause.words, index + 1, self._draft.original[clause.segment]):
+            return False  # "Light-hearted."
         if words[:2] == ["thank", "you"]:
             return False
         if words[0] == "have":

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import pairwise
 
-from cfi_widgets.generators.rewriter.clauses import Clause
+from cfi_widgets.generators.rewriter.clauses import Clause, follows_hyphen
 from cfi_widgets.generators.rewriter.denials import Denials
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.move import Move, MoveMaker, is_modifier
@@ -42,7 +42,7 @@ class Moves:
         self._draft = draft
         self._replacements = replacements
         self._maker = MoveMaker(draft, avoid)
-        self.denials = Denials(self._maker, replacements)
+        self.denials = Denials(draft, self._maker, replacements)
         self.is_barred = self._maker.is_barred
         self._topk = topk
 
@@ -171,9 +171,9 @@ class Moves:
         """The word with what hangs on it: its hyphens, the words of degree before, "of" after."""
         words, text = clause.words, self._draft.original[clause.segment]
         first, stop = index, index + 1
-        while first and text[words[first - 1].end : words[first].start] == "-":
+        while follows_hyphen(words, first, text):
             first -= 1
-        while stop < len(words) and text[words[stop - 1].end : words[stop].start] == "-":
+        while follows_hyphen(words, stop, text):
             stop += 1
         spans = [(first, stop)]
         while first and (is_modifier(word := words[first - 1].folded) or is_negation(word)):

@@ -7,7 +7,7 @@ to blame is made a gap. Where the masked model expects one word there, the gramm
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from cfi_widgets.generators.rewriter.clauses import SUBJECTS, Clause, Word
+from cfi_widgets.generators.rewriter.clauses import SUBJECTS, Clause, Word, follows_hyphen
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.reading import Reader
 from cfi_widgets.generators.rewriter.replacements import Replacements, is_adverb
@@ -97,9 +97,5 @@ def _spans(words: Sequence[Word], index: int, text: str) -> Iterator[tuple[int, 
                 continue
             if stretch[0].folded in _OPENERS or is_grammar_word(stretch[-1].text):
                 continue
-            if not _follows_hyphen(words, first, text) and not _follows_hyphen(words, stop, text):
+            if not follows_hyphen(words, first, text) and not follows_hyphen(words, stop, text):
                 yield first, stop
-
-
-def _follows_hyphen(words: Sequence[Word], index: int, text: str) -> bool:
-    return 0 < index < len(words) and text[words[index - 1].end : words[index].start] == "-"
