@@ -29,7 +29,13 @@ def test_only_a_word_between_an_article_and_a_new_word_can_be_dropped():
 
 @pytest.mark.parametrize(
     ("text", "expected"),
-    [("Light a candle", ["Don't light a candle"]), ("Light-hearted fun", []), ("I saw it", [])],
+    [
+        ("Light a candle", ["Don't light a candle"]),
+        ("You need it", ["You don't need it"]),
+        ("Light-hearted fun", []),
+        ("I saw it", []),
+        ("I watched it", []),
+    ],
 )
 def test_dont_stands_only_before_a_verb_however_well_it_fits(text, expected):
     def weigh(gaps):

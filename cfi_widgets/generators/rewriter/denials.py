@@ -135,7 +135,8 @@ class Denials:
             return False  # Its subject is elsewhere: "It picked up and got to the point".
         if follows_hyphen(clause.words, index + 1, self._draft.original[clause.segment]):
             return False  # "Light-hearted."
-        if words[:2] == ["thank", "you"]:
+        is_past = words[0].endswith("ed") and not words[0].endswith("eed")
+        if is_past or words[:2] == ["thank", "you"]:
             return False
         if words[0] == "have":
             return list(words[1:2]) == ["to"]
