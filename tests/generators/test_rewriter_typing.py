@@ -48,6 +48,19 @@ def test_dont_stands_only_before_a_verb_however_well_it_fits(text, expected):
     assert [draft.text(move.changes)[0] for move in moves] == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"), [("the joke", ["the fine joke"]), ("the only joke", [])]
+)
+def test_no_word_is_added_before_one_that_must_come_first(text, expected):
+    def choices(*_, **__):
+        yield from ()
+        return {"fine": 1.0}
+
+    draft, (clause,) = draft_of(text), split_clauses((text,))
+    moves = finish(Moves(draft, Mock(choices=choices), (), 1).added(clause, 1, None))
+    assert [draft.text(move.changes)[0] for move in moves] == expected
+
+
 def test_clauses_end_at_punctuation_markup_and_conjunctions():
     text = 'Rated 7.5 by me,but "Dead Calm" was well-made<br />See it'
     clauses = split_clauses((text,))

@@ -32,7 +32,7 @@ _NO_VERBS = frozenset(
     ["all", "always", "both", "just", "also", "only", "even", "still", "now", "then", "better"]
 )
 # These are also verbs of their own, but far more often the past of another.
-_NO_VERBS |= {"saw", "found", "fell"}
+_PASTS = ("saw", "found", "fell")
 _LINKING = frozenset(["gets", "got", "becomes", "became", "feels", "felt", "seems", "seemed"])
 _HEDGES = ("still", "almost", "also")
 # A "not" further than this many words from the one to blame denies something else.
@@ -122,9 +122,11 @@ class Denials:
 
     def _never_before(self, clause: Clause, index: int) -> Job[list[Move]]:
         """The masked model allows a "never" only before a verb."""
+        if not index:
+            return []
         gap = self._replacements.primed(self._maker.gap(clause, index, index))
         (weights,) = yield from self._replacements.weigh([gap])
-        if not index or self._replacements.fit(weights, "never") < _NEVER_FIT:
+        if self._replacements.fit(weights, "never") < _NEVER_FIT:
             return []
         return self._negation(clause, (index, index, "never"), _SURE_FIT)
 
@@ -135,8 +137,7 @@ class Denials:
             return False  # Its subject is elsewhere: "It picked up and got to the point".
         if follows_hyphen(clause.words, index + 1, self._draft.original[clause.segment]):
             return False  # "Light-hearted."
-        is_past = words[0].endswith("ed") and not words[0].endswith("eed")
-        if is_past or words[:2] == ["thank", "you"]:
+        if _is_past(words[0]) or words[:2] == ["thank", "you"]:
             return False
         if words[0] == "have":
             return list(words[1:2]) == ["to"]
@@ -147,3 +148,7 @@ class Denials:
     def _negation(self, clause: Clause, rewording: Rewording, fit: float) -> list[Move]:
         moves = self._maker.move(clause, [rewording], _NEGATING + fit, True)
         return [replace(move, negates=True) for move in moves]
+
+
+def _is_past(word: str) -> bool:
+    return word in _PASTS or (word.endswith("ed") and not word.endswith("eed"))
