@@ -16,6 +16,14 @@ def draft_of(text, locked=()):
     return Draft((text,), [(0, *span) for span in replaceable_spans(text, locked)])
 
 
+def where_all_fits(draft):
+    def weigh(gaps):
+        yield from ()
+        return gaps
+
+    return Moves(draft, Mock(weigh=weigh, fit=lambda *_: 0.0), (), 1)
+
+
 def test_only_a_word_between_an_article_and_a_new_word_can_be_dropped():
     text = "One of the great classic comedies was great fun today."
     draft, (clause,) = draft_of(text), split_clauses((text,))
@@ -38,14 +46,24 @@ def test_only_a_word_between_an_article_and_a_new_word_can_be_dropped():
     ],
 )
 def test_dont_stands_only_before_a_verb_however_well_it_fits(text, expected):
-    def weigh(gaps):
-        yield from ()
-        return gaps
-
     draft, (clause,) = draft_of(text), split_clauses((text,))
-    denials = Moves(draft, Mock(weigh=weigh, fit=lambda *_: 0.0), (), 1).denials
-    moves = finish(denials.advise_against(clause))
+    moves = finish(where_all_fits(draft).denials.advise_against(clause))
     assert [draft.text(move.changes)[0] for move in moves] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "blamed", "expected"),
+    [
+        ("It takes too long", 2, "It never takes too long"),
+        ("It takes too long", 3, "It never takes too long"),
+        ("It takes far too long", 4, "It never takes far too long"),
+        ("It is far too long", 4, "It is not too long"),
+    ],
+)
+def test_an_excess_is_denied_whichever_of_its_words_is_blamed(text, blamed, expected):
+    draft, (clause,) = draft_of(text), split_clauses((text,))
+    moves = finish(where_all_fits(draft).reversals(clause, blamed))
+    assert [draft.text(move.changes)[0] for move in moves] == [expected]
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from cfi_widgets.generators.rewriter.negation import (
     NEGATIONS,
     Rewording,
     always_takes_not,
+    is_excess,
     is_negation,
     may_take_not,
 )
@@ -61,6 +62,8 @@ class Denials:
         first = verbs[-1] if verbs else index
         while not verbs and first and is_modifier(folded[first - 1]):
             first -= 1
+        if excesses := [i for i in range(first, index + 1) if is_excess(clause.words, i)]:
+            return (yield from self.deny_excess(clause, excesses[0]))
         if not verbs and first and folded[first - 1] in _LINKING:
             # "Got tired" becomes "never got tired".
             return (yield from self._never_before(clause, first - 1))
