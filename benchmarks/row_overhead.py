@@ -6,6 +6,7 @@ IG-CFI's steps, the results, the progress bar and the checkpoint. The time is th
 summed over threads. The model has DistilBERT's modules, and is narrow to keep its passes short.
 """
 
+import gc
 import io
 import os
 import tempfile
@@ -54,6 +55,8 @@ def measure(name: str, pairs: list[tuple[str, str]], tokenizer) -> str:
     model.register_forward_hook(passes.stop)
     explainer = Explainer(model, tokenizer)
     explainer.explain_corpus(["a dull plot", "slow"], ["a fine plot", "warm"], progress=False)
+    # Loading the libraries leaves a full collection due, which takes as long as 60 rows.
+    gc.collect()
     passes.seconds, threads = 0.0, torch.get_num_threads()
     torch.set_num_threads(1)  # Idle threads spin after a pass, which would count as our time.
     with (
