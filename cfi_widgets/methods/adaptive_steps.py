@@ -17,8 +17,11 @@ _LEAST_PASSES = 6
 # it spreads thinner.
 _TOLERANCE_FOR_ONE_EDIT = 0.0125
 _LOOSEST_TOLERANCE = 0.035
-# Where a text hardly moves the model, that share would take scores of passes for a fourth digit.
-_MANY_PASSES, _SMALL_ERROR = 16, 0.01
+# A path that needs this many passes ripples, and each further digit would take dozens more. So it
+# is allowed a multiple of that error, within bounds. The upper one keeps each score within about
+# 0.02, since on real reviews the worst is typically off by a twelfth of the estimate.
+_MANY_PASSES, _LATE_MULTIPLE = 16, 2.5
+_LATE_ERRORS = (0.01, 0.08)
 # An end is flat if a step of 1 in log-odds there is under this share of the whole change.
 _FLAT = 0.05
 
@@ -71,6 +74,7 @@ class AdaptiveSteps:
         self.provisional = estimate.scores[: self._edits].tolist()
         allowed = self._tolerance * max(estimate.size, NEGLIGIBLE)
         if self.passes >= _MANY_PASSES:
-            allowed = max(allowed, _SMALL_ERROR)
+            least, most = _LATE_ERRORS
+            allowed = max(allowed, least, min(_LATE_MULTIPLE * allowed, most))
         self.converged = estimate.error <= allowed and self.passes >= _LEAST_PASSES
         return [] if self.converged else estimate.next_steps(allowed)
