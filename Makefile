@@ -2,11 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 VENV := .venv/.installed
 NODE := js/node_modules/.package-lock.json
+# No browser, no download and no other process.
+QUICK := --ignore=tests/browser --ignore=tests/real --ignore=tests/corpus/test_executors.py
 
-.PHONY: demo test test-slow test-hosts test-oldest bench gpu lint format bundle chromium firefox
+.PHONY: demo check test test-slow test-hosts test-oldest bench gpu lint format bundle chromium firefox
 
 demo: $(VENV)
 	$(BIN)/jupyter lab notebooks/quickstart.ipynb $(if $(filter 0,$(shell id -u)),--allow-root)
+
+check: lint
+	$(BIN)/pytest --quiet $(QUICK)
 
 test: lint chromium
 	$(BIN)/pytest

@@ -14,7 +14,7 @@ from benchmarks.counting import counting, in_shared_batches
 from benchmarks.peers import captum_ig
 from benchmarks.timing import start, timed
 from cfi_widgets import Explainer
-from cfi_widgets.models.placement import product_precision
+from cfi_widgets.models.precision import product_precision
 from tests import tiny
 
 _PACKAGES = ("torch", "transformers", "tokenizers", "sentence-transformers", "captum", "numpy")

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
 from cfi_widgets.models import batching
-from cfi_widgets.runs import rows
+from cfi_widgets.runs import work
 
 _FREE_BYTES = 16 * 10**9
 
@@ -26,7 +26,7 @@ def counting(*models) -> Iterator[list[int]]:
 def in_shared_batches() -> Iterator[None]:
     """A CPU is given the batches of a GPU with 16 GB free. A GPU keeps its own."""
     with (
-        patch.dict(rows.ROWS_TOGETHER, cpu=rows.ROWS_TOGETHER["gpu"]),
+        patch.dict(work.ROWS_TOGETHER, cpu=work.ROWS_TOGETHER["gpu"]),
         patch.object(batching, "_TOKENS_ON_CPU", _FREE_BYTES // batching._BYTES_A_TOKEN),
     ):
         yield
@@ -35,5 +35,5 @@ def in_shared_batches() -> Iterator[None]:
 @contextmanager
 def one_text_at_a_time() -> Iterator[None]:
     """Each row has batches as large as a GPU's, all to itself."""
-    with in_shared_batches(), patch.dict(rows.ROWS_TOGETHER, cpu=1, gpu=1):
+    with in_shared_batches(), patch.dict(work.ROWS_TOGETHER, cpu=1, gpu=1):
         yield

@@ -8,10 +8,10 @@ import pandas as pd
 
 from benchmarks.data import MODEL, pairs
 from cfi_widgets import Explainer
-from cfi_widgets.classifiers.pass_cache import PassCache
+from cfi_widgets.classifiers.protocol import PassCache
 from cfi_widgets.jobs.driver import finish
+from cfi_widgets.results.options import Options
 from cfi_widgets.results.ranking import best_first
-from cfi_widgets.runs.options import Options
 from cfi_widgets.text.align import align
 
 FILES = ["human_imdb_train.tsv", "ceval_imdb_mice.csv", "textattack_sst2.csv"]
@@ -30,13 +30,14 @@ class CountedPasses(PassCache):
 def measure(explainer, diff) -> dict | None:
     passes = CountedPasses(explainer._classifier)
     passes.asked = set()
-    scorer = explainer._setup.scorer(Options(), passes)
-    unscored = finish(scorer.predict(diff, None))
+    engine = explainer._engine.anew()
+    engine.passes = passes
+    unscored = finish(engine.predict(diff, None, Options()))
     if not unscored.flipped:
         return None
     edits = range(len(unscored.edits))
     subsets = [s for size in edits for s in combinations(edits, size + 1)]
-    case = finish(scorer.case(diff, unscored.target))
+    case = finish(engine.case(diff, unscored.target, Options()))
     rows = finish(case.log_odds(subsets, "Every subset"))
     flipping = {s for s, row in zip(subsets, rows, strict=True) if row.argmax() == case.target}
 
@@ -51,7 +52,7 @@ def measure(explainer, diff) -> dict | None:
     }
     for method in METHODS:
         passes.asked = set()
-        result = finish(scorer.score(unscored, [method]))
+        result = finish(engine.score(unscored, [method]))
         line[method] = needed(best_first(result.scores[method]))
         line[f"{method} is minimal"] = line[method] == fewest
         spent = result.details["ig"]["passes"] if method == "ig" else len(passes.asked) - 2

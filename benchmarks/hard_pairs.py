@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks.data import MODEL, human_pairs
 from cfi_widgets import Explainer
-from cfi_widgets.methods import adaptive_steps
+from cfi_widgets.methods import ig
 from cfi_widgets.text.align import align
 
 PAIRS, LEAST_SHIFT, MOST_TOKENS = 40, 14, 220
@@ -31,7 +31,7 @@ def hard_pairs(explainer) -> Iterator[tuple[str, str]]:
 def measure(explainer, pair: tuple[str, str]) -> dict:
     result = explainer.explain(*pair)
     details = result.details["ig"]
-    with patch.object(adaptive_steps, "_LEAST_PASSES", details["passes"] + MORE_PASSES):
+    with patch.object(ig, "_LEAST_PASSES", details["passes"] + MORE_PASSES):
         longer = explainer.explain(*pair, max_passes=512)
     errors = np.abs(np.subtract(result.scores["ig"], longer.scores["ig"]))
     return {

@@ -30,7 +30,7 @@ explainer = Explainer(model, tokenizer)
 """
 # Findings come after all that is timed here, and would take most of the benchmark's time.
 SHORT_PAIR = """
-from cfi_widgets.widgets.editor.follow_up import FollowUp
+from cfi_widgets.widgets.editor.work import FollowUp
 FollowUp.verifies = False
 w = explainer.show(*next(mid_length(tokenizer, "dev")))
 w

@@ -13,7 +13,7 @@ from benchmarks.data import MODEL, long_pairs
 from benchmarks.peers import plain_kernels
 from benchmarks.timing import start, timed
 from cfi_widgets import Explainer
-from cfi_widgets.methods.adaptive_steps import AdaptiveSteps
+from cfi_widgets.methods.ig import AdaptiveSteps
 from cfi_widgets.models import onednn
 from cfi_widgets.models.batching import choose_device
 from cfi_widgets.results.ranking import best_first

@@ -64,7 +64,7 @@ def growth(explainer) -> None:
     for count in (100, 1000):
         texts, at_the_end = inputs(count, 50), []
         tracemalloc.start()
-        with patch("cfi_widgets.runs.corpus_run._report", partial(read_into, at_the_end)):
+        with patch("cfi_widgets.runs.corpus.Explaining.report", partial(read_into, at_the_end)):
             results = corpus(texts)
         size = held_megabytes()
         del results

@@ -21,8 +21,7 @@ from benchmarks import data, timing
 from cfi_widgets import Explainer
 from cfi_widgets.methods import METHODS
 from cfi_widgets.methods.case import Scored
-from cfi_widgets.methods.shapley import shapley
-from cfi_widgets.methods.subsets.orders import by_orders, pairs_within
+from cfi_widgets.methods.shapley import by_orders, pairs_within, shapley
 from cfi_widgets.text.align import align
 from tests.methods import games
 

@@ -34,7 +34,7 @@ def made_up(count: int, size: dict[str, int], device: str) -> tuple[Explainer, l
 
 def both_ways(explainer: Explainer, texts: list[str]) -> tuple[Searches, Searches]:
     """One text at a time, then in shared batches."""
-    classifier, helpers = explainer._classifier, explainer._setup.generator.models
+    classifier, helpers = explainer._classifier, explainer._engine.generator.models
     models = (
         classifier.network._model,
         helpers.masked_model(classifier.device).model,

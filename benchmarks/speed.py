@@ -15,7 +15,7 @@ from benchmarks.timing import start, timed
 from cfi_widgets import TIGTEC, Explainer
 from cfi_widgets.classifiers.gates.layout import lay_out
 from cfi_widgets.jobs import driver
-from cfi_widgets.methods import adaptive_steps
+from cfi_widgets.methods import ig
 from cfi_widgets.models import onednn
 from cfi_widgets.models.batching import choose_device
 from cfi_widgets.text.align import align
@@ -99,7 +99,7 @@ def ig_beside_accurate_captum(explainer, model, pairs):
     flips = (p for p in same_length_versions(explainer, pairs) if explainer.explain(*p).flipped)
     pairs = list(islice(flips, ACCURATE_PAIRS))
     results = [explainer.explain(*pair) for pair in pairs]
-    with patch.object(adaptive_steps, "_LEAST_PASSES", TRUTH_PASSES):
+    with patch.object(ig, "_LEAST_PASSES", TRUTH_PASSES):
         truths = [explainer.explain(*pair).scores["ig"] for pair in pairs]
     errors = [error(result.scores["ig"], i) for i, result in enumerate(results)]
     ours, limits, trials = [[] for _ in pairs], [0.0] * len(pairs), {}

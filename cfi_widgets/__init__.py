@@ -4,7 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.results.storage import load
+from cfi_widgets.results.files import load
+from cfi_widgets.warn import (
+    CFIWarning,
+    ConvergenceWarning,
+    DataWarning,
+    ModelWarning,
+    TruncationWarning,
+)
 
 if TYPE_CHECKING:
     from cfi_widgets.classifiers.prompted.definition import Prompted
@@ -15,19 +22,24 @@ if TYPE_CHECKING:
     from cfi_widgets.results.audit.result import Audit
     from cfi_widgets.results.comparison import compare
     from cfi_widgets.results.corpus import Corpus
-    from cfi_widgets.widgets.corpus_widget import CorpusWidget
-    from cfi_widgets.widgets.explanation_widget import ExplanationWidget
+    from cfi_widgets.widgets.corpus import CorpusWidget
+    from cfi_widgets.widgets.explanation import ExplanationWidget
 
 __all__ = [
     "TIGTEC",
     "Audit",
+    "CFIWarning",
+    "ConvergenceWarning",
     "Corpus",
     "CorpusWidget",
+    "DataWarning",
     "Explainer",
     "Explanation",
     "ExplanationWidget",
+    "ModelWarning",
     "Prompted",
     "Rewriter",
+    "TruncationWarning",
     "compare",
     "load",
     "read_pairs",
@@ -37,11 +49,11 @@ __all__ = [
 _LAZY = {
     "Audit": "cfi_widgets.results.audit.result",
     "Corpus": "cfi_widgets.results.corpus",
-    "CorpusWidget": "cfi_widgets.widgets.corpus_widget",
+    "CorpusWidget": "cfi_widgets.widgets.corpus",
     "compare": "cfi_widgets.results.comparison",
     "read_pairs": "cfi_widgets.pairs.read",
     "Explainer": "cfi_widgets.explainer",
-    "ExplanationWidget": "cfi_widgets.widgets.explanation_widget",
+    "ExplanationWidget": "cfi_widgets.widgets.explanation",
     "Prompted": "cfi_widgets.classifiers.prompted.definition",
     "Rewriter": "cfi_widgets.generators.rewriter.generator",
     "TIGTEC": "cfi_widgets.generators.tigtec.generator",

@@ -1,4 +1,4 @@
-"""The facade that wires a classifier, a generator, the methods and the widgets together."""
+"""The public `Explainer`, which checks arguments and hands them to the engine or the loop."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,44 +8,40 @@ from typing import Any, overload
 import pandas as pd
 
 from cfi_widgets.arguments import check_count
-from cfi_widgets.classifiers.deployment import Deployment
+from cfi_widgets.classifiers.labels import Deployment
+from cfi_widgets.classifiers.loading import load_classifier
 from cfi_widgets.classifiers.protocol import Classifier
-from cfi_widgets.generators.function import FunctionGenerator, Propose
+from cfi_widgets.engine.default_methods import choose_methods
+from cfi_widgets.engine.engine import Engine
+from cfi_widgets.engine.judge import match_labels, warn_of_nameless_labels
+from cfi_widgets.engine.themes import find_themes
+from cfi_widgets.generators import as_generator
+from cfi_widgets.generators.function import Propose
 from cfi_widgets.generators.protocol import Generator
-from cfi_widgets.generators.tigtec.generator import TIGTEC
 from cfi_widgets.jobs.driver import finish
 from cfi_widgets.methods.case import StepTrail
 from cfi_widgets.results.audit.result import Audit
 from cfi_widgets.results.comparison import Comparison
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.runs.audit_run import AuditRun
-from cfi_widgets.runs.corpus_run import CorpusRun, Explaining
-from cfi_widgets.runs.default_methods import choose_methods
-from cfi_widgets.runs.delivery import Delivery
-from cfi_widgets.runs.executors import check_executor
-from cfi_widgets.runs.finder import explain_pair
-from cfi_widgets.runs.first_version import as_it_began
-from cfi_widgets.runs.inputs import line_up
-from cfi_widgets.runs.judge import match_labels, warn_of_nameless_labels
-from cfi_widgets.runs.last_stop import LastStop
-from cfi_widgets.runs.options import Options
-from cfi_widgets.runs.predictions import predictions
-from cfi_widgets.runs.setup import Loaded, Setup
-from cfi_widgets.runs.theme_clustering import find_themes
-from cfi_widgets.runs.verifier import verify
-from cfi_widgets.showing import Result, Widget, widget_for
+from cfi_widgets.results.options import Options
+from cfi_widgets.runs.audit import check_same_model, plan_audit
+from cfi_widgets.runs.checkpoint import settings_of
+from cfi_widgets.runs.corpus import Explaining, resumed_methods
+from cfi_widgets.runs.inputs import is_one_target, line_up
+from cfi_widgets.runs.loop import Stopped, run
 from cfi_widgets.text.align import align
 from cfi_widgets.text.diff import Edit
 from cfi_widgets.text.segments import Text, as_counterfactual, as_segments, as_text_list
-from cfi_widgets.text.steps import edits_by_step
-from cfi_widgets.text.units import diff_of_edits
-from cfi_widgets.warn import warn_user
-from cfi_widgets.widgets.audit_widget import AuditWidget
-from cfi_widgets.widgets.base import check_theme
-from cfi_widgets.widgets.comparison_widget import ComparisonWidget
-from cfi_widgets.widgets.corpus_widget import CorpusWidget
-from cfi_widgets.widgets.explanation_widget import ExplanationWidget
+from cfi_widgets.text.units import diff_of_edits, edits_by_step
+from cfi_widgets.warn import TruncationWarning
+from cfi_widgets.widgets.audit import AuditWidget
+from cfi_widgets.widgets.base import RequestWidget, check_theme
+from cfi_widgets.widgets.comparison import ComparisonWidget
+from cfi_widgets.widgets.corpus import CorpusWidget
+from cfi_widgets.widgets.explanation import ExplanationWidget
+
+Result = Explanation | Corpus | Audit | Comparison
 
 
 class Explainer:
@@ -86,20 +82,20 @@ class Explainer:
         threshold: float = 0.5,
         judge: "Explainer | None" = None,
     ) -> None:
-        chosen = _as_generator(generator)
+        chosen = as_generator(generator)
         if not isinstance(judge, Explainer | None):
             raise TypeError(f"judge is {judge!r}. Pass another Explainer: judge=Explainer(model).")
         deployment = Deployment(labels, device, max_length, multi_label, threshold)
-        loaded = Loaded(model, tokenizer, deployment)
-        self._setup: Setup = Setup(loaded, chosen, judge._setup.model if judge else None)
-        self._classifier: Classifier = loaded.classifier
+        self._classifier: Classifier = load_classifier(model, tokenizer, deployment)
+        self._engine: Engine = Engine(
+            self._classifier, chosen, judge._classifier if judge else None
+        )
         if judge:
             match_labels(self._classifier, judge._classifier)
             warn_of_nameless_labels(self._classifier)
-        self._delivery = Delivery(self._setup)
-        self._last_stop = LastStop()
-        for warning in self._classifier.warnings:
-            warn_user(warning)
+        self._stopped = Stopped()
+        for caveat in self._classifier.warnings:
+            caveat.warn()
 
     @property
     def max_length(self) -> int | None:
@@ -112,7 +108,8 @@ class Explainer:
 
         It is a `Corpus` or an `Audit`, and stays until the same texts are run to their end.
         """
-        return self._last_stop.result
+        result: Corpus | Audit | None = self._stopped.result
+        return result
 
     def predict(self, texts: Text | Iterable[Text]) -> pd.DataFrame:
         """Give the model's probabilities, as the explanations see them.
@@ -132,7 +129,17 @@ class Explainer:
         listed = [texts] if is_one else as_text_list(texts, "texts")
         segments = [as_segments(text, f"Text {i}") for i, text in enumerate(listed)]
         index = texts.index if isinstance(texts, pd.Series) else None
-        return predictions(self._classifier, segments, index)
+        classifier = self._classifier
+        rows = finish(self._engine.anew().passes.log_odds(segments, "Predicting"))
+        if cut := classifier.count_cut(segments):
+            TruncationWarning.warn(
+                f"{cut} of the {len(segments)} texts are longer than the {self.max_length} tokens "
+                "that the model reads, and were cut there."
+            )
+        for caveat in classifier.notes(segments):
+            caveat.warn()
+        head = classifier.head
+        return pd.DataFrame([head.probabilities(row) for row in rows], index, list(head.labels))
 
     def explain(
         self,
@@ -177,16 +184,14 @@ class Explainer:
         segments = as_segments(original, "The original")
         edited = None if counterfactual is None else as_counterfactual(counterfactual, segments)
         options = Options.checked(output, ig_steps, locked, max_passes, seed, unit)
-        scorer = self._setup.scorer(options)
-        names = self._methods(methods, searches=edited is None and edits is None)
+        engine = self._engine.anew()
+        names = engine.choose_methods(methods, searches=edited is None and edits is None)
         if edits is None:
-            return self._delivery.finish(
-                explain_pair(scorer, segments, edited, target, names), scorer
-            )
+            return engine.deliver(engine.explain(segments, edited, target, names, options))
         diff = diff_of_edits(segments, edits, self._classifier.tokenize)
         if edited not in (None, diff.counterfactual):
             raise ValueError("These edits do not lead to this counterfactual. Pass one of the two.")
-        return self._delivery.finish(scorer.explain(diff, target, names), scorer)
+        return engine.deliver(engine.explain_diff(diff, target, names, options))
 
     def explain_steps(
         self,
@@ -222,12 +227,15 @@ class Explainer:
             )
         original = as_segments(listed[0], "Text 0")
         steps = [as_counterfactual(t, original, f"Text {i}") for i, t in enumerate(listed[1:], 1)]
-        scorer = self._setup.scorer(Options.checked(output, ig_steps, (), max_passes, seed))
+        options, engine = (
+            Options.checked(output, ig_steps, (), max_passes, seed),
+            self._engine.anew(),
+        )
         names = choose_methods(methods, self._classifier, has_steps=True)
         tokenize = self._classifier.tokenize
         diff, notes = align(original, steps[-1], tokenize)
         trail = StepTrail(tuple(steps), edits_by_step(diff, steps, tokenize), "given")
-        return self._delivery.finish(scorer.explain(diff, target, names, notes, trail), scorer)
+        return engine.deliver(engine.explain_diff(diff, target, names, options, notes, trail))
 
     def alternatives(
         self,
@@ -257,9 +265,9 @@ class Explainer:
             >>> [found.counterfactual for found in explainer.alternatives("A dull plot.", n=2)]
         """
         original, n = as_segments(text, "The text"), check_count("n", n)
-        scorer = self._setup.scorer(Options.checked(output, ig_steps, locked, max_passes, seed))
-        names = self._methods(methods, searches=True)
-        return self._delivery.alternatives(scorer, original, target, names, n)
+        options = Options.checked(output, ig_steps, locked, max_passes, seed)
+        names = self._engine.choose_methods(methods, searches=True)
+        return self._engine.anew().alternatives(original, target, names, options, n)
 
     def sparsify(self, explanation: Explanation) -> Explanation:
         """Drop the edits that the flip does not need, and explain those that are left.
@@ -275,10 +283,10 @@ class Explainer:
         Example:
             >>> explainer.sparsify(explanation).counterfactual
         """
-        scorer = self._delivery.scorer_of(explanation)
-        names = choose_methods(list(explanation.scores), self._classifier, has_steps=False)
-        unscored = finish(scorer.billed(scorer.sparsify(explanation)))
-        return self._delivery.finish(scorer.score(unscored, names), scorer)
+        engine = self._engine.resume(explanation)
+        names = engine.choose_methods(list(explanation.scores))
+        unscored = finish(engine.counting_requests(engine.sparsify(explanation)))
+        return engine.deliver(engine.score(unscored, names))
 
     def verify(self, explanation: Explanation, *, max_passes: int | None = None) -> Explanation:
         """Check on real texts which edits flip the label, and how they work together.
@@ -295,10 +303,8 @@ class Explainer:
             >>> print(explainer.verify(explanation).findings.summary)
         """
         budget = None if max_passes is None else check_count("max_passes", max_passes)
-        scorer = self._delivery.scorer_of(explanation)
-        return self._delivery.finish(
-            verify(scorer, explanation, budget), scorer, told=explanation.warnings
-        )
+        engine = self._engine.resume(explanation)
+        return engine.deliver(engine.verify(explanation, budget), told=explanation.warnings)
 
     def explain_corpus(
         self,
@@ -341,12 +347,13 @@ class Explainer:
             >>> corpus.global_cfi()
         """
         options = Options.checked(output, ig_steps, locked, max_passes, seed, unit)
-        setup, methods = as_it_began(checkpoint, self._setup, methods)
-        names = self._methods(methods, searches=counterfactuals is None)
-        check_executor(executor)
+        searches = counterfactuals is None
+        names = self._engine.choose_methods(methods, searches=searches)
+        if methods is None:
+            names = resumed_methods(names, settings_of(checkpoint).get("methods", ()))
+        work = Explaining(options, names, searches, target if is_one_target(target) else None)
         inputs = line_up(originals, counterfactuals, target, metadata)
-        run = CorpusRun(setup, Explaining(options, names, inputs.searches), inputs)
-        return self._last_stop.watch(run, checkpoint, executor, progress)
+        return run(self._engine, work, inputs, checkpoint, executor, progress, self._stopped)
 
     def audit(
         self,
@@ -378,9 +385,9 @@ class Explainer:
             >>> swaps = {"nationality": ["American", "French", "Iraqi"]}
             >>> explainer.audit(texts, swaps, target="POSITIVE").effects
         """
-        check_executor(executor)
-        run = AuditRun(self._setup, texts, swaps, target)
-        return self._last_stop.watch(run, checkpoint, executor, progress)
+        work, inputs = plan_audit(self._classifier, texts, swaps, target)
+        unjudged = Engine(self._classifier, self._engine.generator)
+        return run(unjudged, work, inputs, checkpoint, executor, progress, self._stopped)
 
     def themes(self, corpus: Corpus) -> Corpus:
         """Group a corpus's edits by meaning, with the generator's sentence encoder.
@@ -399,7 +406,7 @@ class Explainer:
                 f"Expected a Corpus, not {type(corpus).__name__}. Pass what explain_corpus() or "
                 "load() returned."
             )
-        encoder = self._setup.generator.models.encoder(self._classifier.device)
+        encoder = self._engine.generator.models.encoder(self._classifier.device)
         return replace(corpus, themes=finish(find_themes(corpus, encoder.embed)))
 
     @overload
@@ -424,7 +431,7 @@ class Explainer:
         *,
         theme: str = "auto",
         **options: Any,
-    ) -> Widget:
+    ) -> RequestWidget:
         """A live widget, in which editing a text re-scores it.
 
         Args:
@@ -440,28 +447,25 @@ class Explainer:
             >>> explainer.show("The plot was dull.", "The story was clever.")
         """
         check_theme(theme)
-        if not isinstance(text_or_result, Result):
-            explanation = self.explain(text_or_result, counterfactual, **options)
-            return widget_for(explanation, self._delivery, theme, just_made=True)
+        shown, engine = text_or_result, self._engine
+        if not isinstance(shown, Result):
+            made = self.explain(shown, counterfactual, **options)
+            return ExplanationWidget(made, theme=theme, _engine=engine.anew(made))
         if counterfactual is not None or options:
             raise TypeError("A result has its texts and options already. Pass it alone.")
-        return widget_for(text_or_result, self._delivery, theme)
+        match shown:
+            case Explanation():
+                return ExplanationWidget(shown, theme=theme, _engine=engine.resume(shown))
+            case Corpus():
+                if shown:
+                    engine.resume(shown[0])  # Another model's is refused now, and not at a click.
+                return CorpusWidget(shown, theme=theme, _engine=engine)
+            case Audit():
+                check_same_model(shown, self._classifier)
+                return AuditWidget(shown, theme=theme, engine=engine)
+            case Comparison():
+                return ComparisonWidget(shown, theme=theme)
 
     def __repr__(self) -> str:
         device = self._classifier.device
         return f"<Explainer of {self._classifier.name}{f' on {device}' if device else ''}>"
-
-    def _methods(self, methods: Sequence[str] | None, *, searches: bool) -> tuple[str, ...]:
-        has_steps = searches and self._setup.generator.has_steps
-        return choose_methods(methods, self._classifier, has_steps=has_steps)
-
-
-def _as_generator(generator: object) -> Generator:
-    if generator is None or isinstance(generator, Generator):
-        return generator or TIGTEC()
-    if not callable(generator) or isinstance(generator, type):
-        raise TypeError(
-            f"generator is {generator!r}. Pass TIGTEC(...), Rewriter(...), or a function of a text "
-            "and a target label that returns candidate texts."
-        )
-    return FunctionGenerator(generator)

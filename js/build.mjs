@@ -2,17 +2,10 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { build, transform } from "esbuild";
 
-// src/<name>/widget.ts and src/<name>/page.ts each become <name>.js in these folders.
-const TARGETS = {
-  "widget.ts": "../cfi_widgets/widgets/static",
-  "page.ts": "../cfi_widgets/views/static",
-};
-
-const bundles = readdirSync("src").flatMap((name) =>
-  Object.entries(TARGETS)
-    .map(([entry, folder]) => [`src/${name}/${entry}`, `${folder}/${name}.js`])
-    .filter(([source]) => existsSync(source)),
-);
+// Each src/<view>/index.ts becomes one bundle, which serves the widget and the exported page.
+const bundles = readdirSync("src")
+  .map((view) => [`src/${view}/index.ts`, `../cfi_widgets/views/static/${view}.js`])
+  .filter(([source]) => existsSync(source));
 
 const cssAsText = {
   name: "css-as-text",

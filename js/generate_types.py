@@ -15,7 +15,7 @@ from pathlib import Path
 
 import msgspec
 
-from cfi_widgets.widgets.messages import SomeFieldsOf
+from cfi_widgets.views.messages import SomeFieldsOf
 
 ROOT = Path(__file__).parents[1]
 GENERATED = ROOT / "js" / "src" / "generated"

@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import re
+import warnings
 from functools import cache
 from pathlib import Path
 
@@ -51,6 +52,8 @@ CALLABLES = [*CLASSES, *(n for n in ENTRIES if "." in n and inspect.isfunction(f
 
 
 def arguments(name):
+    if isinstance(find(name), type) and issubclass(find(name), Warning):
+        return []
     parameters = inspect.signature(find(name)).parameters
     return [word for word in parameters if word != "self" and not word.startswith("_")]
 
@@ -183,6 +186,7 @@ def readers_variables():
     explanation = explainer.explain("The plot was dull.", "The story was clever.")
     return IMPORTED | {
         "Path": Path,
+        "warnings": warnings,
         "explainer": explainer,
         "texts": texts,
         "explanation": explanation,

@@ -14,8 +14,8 @@ from benchmarks.scoreboard import readers
 from benchmarks.scoreboard.store import Store
 from benchmarks.scoreboard.tasks import Case, Task
 from cfi_widgets import Explainer
-from cfi_widgets.classifiers.pass_cache import PassCache
-from cfi_widgets.generators.protocol import Brief
+from cfi_widgets.classifiers.protocol import PassCache
+from cfi_widgets.generators.protocol import Goal
 from cfi_widgets.jobs.driver import finish
 from cfi_widgets.text.segments import as_text
 
@@ -36,15 +36,15 @@ class Board:
         """The generator's last segment, and what the search alone took."""
         if generator not in self._searchers:
             self._searchers[generator] = Explainer(self.task.model, generator=generator)
-            self._searchers[generator]._setup.generator.load(self._explainer._classifier.device)
+            self._searchers[generator]._engine.generator.load(self._explainer._classifier.device)
         explainer = self._searchers[generator]
         classifier = explainer._classifier
         explainer.predict(as_text(case.text))  # A function's classes are known after one pass.
         names = [name.lower() for name in classifier.head.classes]
         target = names.index(self._target(case))
-        brief = Brief(case.text, target, PassCache(classifier), case.text[:-1], None)
+        goal = Goal(case.text, target, PassCache(classifier), case.text[:-1], None)
         start = time.process_time()
-        found = finish(explainer._setup.generator.find(brief))
+        found = finish(explainer._engine.generator.find(goal))
         return {
             "seconds": time.process_time() - start,
             "passes": found.passes,

@@ -10,9 +10,8 @@ import torch
 from torch import nn
 
 from cfi_widgets.arrays import Floats
-from cfi_widgets.classifiers.deployment import Deployment
 from cfi_widgets.classifiers.head import Head
-from cfi_widgets.classifiers.labels import numbered, one_logit_head, own_labels
+from cfi_widgets.classifiers.labels import Deployment, numbered, one_logit_head, own_labels
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.classifiers.transformer.load import load_transformer
 from cfi_widgets.models.private_copy import PrivateCopy

@@ -1,9 +1,10 @@
 """An object in scikit-learn's manner, such as a pipeline or a SetFit model."""
 
+import numbers
 import threading
 from collections import deque
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,25 +14,32 @@ import torch
 from scipy.special import softmax
 
 from cfi_widgets.arrays import Floats, sigmoid
-from cfi_widgets.classifiers import estimator_traits, function_output
-from cfi_widgets.classifiers.deployment import Deployment
-from cfi_widgets.classifiers.function import FunctionClassifier, refuse_token_options
+from cfi_widgets.classifiers.function import (
+    FunctionClassifier,
+    class_index,
+    plain,
+    refuse_token_options,
+)
 from cfi_widgets.classifiers.head import decided
+from cfi_widgets.classifiers.labels import Deployment, numbered
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.models.batching import is_out_of_memory
 from cfi_widgets.text.segments import Segments, Text, as_text
+from cfi_widgets.warn import Caveat, ModelWarning
 
 _METHODS = ("predict_proba", "decision_function", "predict")
 _REMEMBERED = 8_192
-_UNCALIBRATED = (
+_UNCALIBRATED = ModelWarning.about(
+    "uncalibrated",
     "The estimator has no predict_proba, so the probabilities are a sigmoid or a softmax of its "
     "decision_function, and are not calibrated. With two classes, output='logit' is its own "
-    "score. For real probabilities, fit it in a CalibratedClassifierCV."
+    "score. For real probabilities, fit it in a CalibratedClassifierCV.",
 )
-_DISAGREE = (
+_DISAGREE = ModelWarning.about(
+    "disagrees",
     "The model's predict and predict_proba disagree on a text: the label that it predicts is not "
     "the one that its probabilities give. Labels and flips follow predict, and scores follow the "
-    "probabilities. If it decides by a threshold, pass that as threshold=."
+    "probabilities. If it decides by a threshold, pass that as threshold=.",
 )
 
 
@@ -50,7 +58,7 @@ def load_estimator(model: Any, tokenizer: Any, deployment: Deployment) -> Classi
 class EstimatorClassifier(FunctionClassifier):
     def __init__(self, model: Any, method: str, deployment: Deployment) -> None:
         self._model, self._method = model, method
-        self._columns = estimator_traits.wanted_columns(model)
+        self._columns = wanted_columns(model)
         self._has_answered = False
         # SetFit's encoder has a tokenizer that two threads cannot share.
         self._turn: AbstractContextManager[object] = (
@@ -61,16 +69,16 @@ class EstimatorClassifier(FunctionClassifier):
             deployment.threshold == 0.5
             and method != "predict"
             and hasattr(model, "predict")
-            and estimator_traits.may_overrule_its_probabilities(model)
+            and may_overrule_its_probabilities(model)
         )
         self._has_predicted = False
         self._disputed: deque[Text] = deque(maxlen=_REMEMBERED)
-        if deployment.threshold == 0.5 and (bar := estimator_traits.threshold(model, method)):
+        if deployment.threshold == 0.5 and (bar := threshold(model, method)):
             deployment = replace(deployment, threshold=bar)
-        if deployment.multi_label is None and estimator_traits.is_multi_label(model):
+        if deployment.multi_label is None and is_multi_label(model):
             deployment = replace(deployment, multi_label=True)
-        fitted = estimator_traits.classes(model)
-        declared = estimator_traits.declared_labels(model, fitted)
+        fitted = classes(model)
+        declared = declared_labels(model, fitted)
         if len(deployment.label_names(declared)) != len(declared):
             declared = ()
         self._labels_are_a_guess = bool(declared) and not fitted and deployment.labels is None
@@ -79,7 +87,7 @@ class EstimatorClassifier(FunctionClassifier):
             self.warnings = (_UNCALIBRATED,)
             _refuse_pairwise_scores(model, len(fitted))
 
-    def notes(self, texts: Sequence[Segments]) -> tuple[str, ...]:
+    def notes(self, texts: Sequence[Segments]) -> tuple[Caveat, ...]:
         disputed = set(self._disputed.copy())
         return (_DISAGREE,) if any(as_text(text) in disputed for text in texts) else ()
 
@@ -106,13 +114,13 @@ class EstimatorClassifier(FunctionClassifier):
         self._has_answered = True
         if self._labels_are_a_guess:
             # An attribute called `labels` that does not fit the columns is something else.
-            shape = np.shape(function_output.plain(output))
+            shape = np.shape(plain(output))
             if len(shape) == 2 and max(shape[1], 2) != len(self._classes):
                 self._classes, self._head = (), None
             self._labels_are_a_guess = False
         if self._method != "decision_function":
             return output
-        scores = np.asarray(function_output.plain(output), dtype=np.float64).reshape(len(texts), -1)
+        scores = np.asarray(plain(output), dtype=np.float64).reshape(len(texts), -1)
         if self._deployment.multi_label:
             return sigmoid(scores)
         return softmax(np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores, axis=1)
@@ -120,7 +128,7 @@ class EstimatorClassifier(FunctionClassifier):
     def _predicted(self, texts: list[Text]) -> list[tuple[int, ...]] | None:
         """For each text the classes that `predict` gives, or None if it is not of that kind."""
         try:
-            output = np.asarray(function_output.plain(self._call("predict", texts)))
+            output = np.asarray(plain(self._call("predict", texts)))
         except Exception as error:
             if self._has_predicted or is_out_of_memory(error):
                 raise
@@ -131,7 +139,7 @@ class EstimatorClassifier(FunctionClassifier):
                 return [tuple(i if on else i + count for i, on in enumerate(r)) for r in output]
         elif output.shape in ((len(texts),), (len(texts), 1)):
             names = self._classes or self.head.labels
-            found = [function_output.class_index(answer, names) for answer in output.ravel()]
+            found = [class_index(answer, names) for answer in output.ravel()]
             if None not in found:
                 return [(index,) for index in found if index is not None]
         self._asks_predict = False
@@ -161,8 +169,119 @@ class EstimatorClassifier(FunctionClassifier):
 
 
 def _refuse_pairwise_scores(model: Any, classes: int) -> None:
-    *_, last = estimator_traits.layers(model)
+    *_, last = layers(model)
     if classes > 2 and getattr(last, "decision_function_shape", None) == "ovo":
         raise ValueError(
             "The estimator scores pairs of classes. Set its decision_function_shape to 'ovr'."
         )
+
+
+# In these, `predict` is the top of `predict_proba`, so asking both would only double the work.
+_PREDICT_THEIR_TOP_CLASS = (
+    "sklearn.linear_model._logistic",
+    "sklearn.naive_bayes",
+    "sklearn.calibration",
+    "sklearn.tree",
+    "sklearn.ensemble._forest",
+    "sklearn.neural_network",
+    "setfit",
+)
+# These leave the decision to the estimator that they hold.
+_WRAPPERS = ("sklearn.pipeline", "sklearn.model_selection._search", "sklearn.multi", "setfit")
+# A proxy has every attribute that it is asked for, and so has no last layer.
+_DEEPEST = 8
+
+
+def layers(model: Any) -> Iterator[Any]:
+    """The model, and each estimator inside it down to the one that decides."""
+    for _ in range(_DEEPEST):
+        if model is None:
+            return
+        yield model
+        steps = getattr(model, "steps", None)
+        if isinstance(steps, list) and steps and isinstance(steps[-1], tuple):
+            model = steps[-1][1]
+        else:
+            model = getattr(model, "best_estimator_", getattr(model, "model_head", None))
+
+
+def is_multi_label(model: Any) -> bool:
+    return any(
+        _has_many_outputs(layer)
+        or getattr(layer, "multilabel_", None) is True
+        or isinstance(getattr(layer, "multi_target_strategy", None), str)
+        or getattr(layer, "multitarget", None) is True
+        or (getattr(layer, "out_activation_", None) == "logistic" and layer.n_outputs_ > 1)
+        for layer in layers(model)
+    )
+
+
+def classes(model: Any) -> tuple[str, ...]:
+    """The names of the columns of its probabilities, as it was fitted. May be empty."""
+    fitted = next((layer for layer in layers(model) if hasattr(layer, "classes_")), None)
+    if not _has_many_outputs(fitted):
+        return tuple(map(str, getattr(fitted, "classes_", ())))
+    sizes = [len(output) for output in fitted.classes_]  # type: ignore[union-attr]
+    if set(sizes) != {2}:
+        raise ValueError(
+            f"The estimator has {len(sizes)} outputs, of {sizes} classes. Explain one at a time, "
+            "as in Explainer(lambda texts: model.predict_proba(texts)[0])."
+        )
+    return numbered(len(sizes))
+
+
+def declared_labels(model: Any, fitted: tuple[str, ...]) -> tuple[str, ...]:
+    """SetFit's `labels`. They name a head's numbers; a head fitted on names keeps its own order."""
+    labels = getattr(model, "labels", None)
+    if not isinstance(labels, list | tuple) or len(set(map(str, labels))) < len(labels):
+        return ()
+    if hasattr(model, "classes_"):
+        return ()
+    if not fitted or fitted == numbered(len(labels)):
+        return tuple(map(str, labels))
+    if all(name.isdecimal() and int(name) < len(labels) for name in fitted):
+        return tuple(str(labels[int(name)]) for name in fitted)
+    return ()
+
+
+def threshold(model: Any, method: str) -> float | None:
+    """The second class's bar, if one of scikit-learn's threshold classifiers has set it."""
+    *_, last = layers(model)
+    if not any(kind.__name__ == "BaseThresholdClassifier" for kind in type(last).__mro__):
+        return None
+    bar = getattr(last, "best_threshold_", getattr(last, "threshold", None))
+    if not isinstance(bar, numbers.Real) or last.response_method not in ("auto", method):
+        return None
+    positive = getattr(last, "pos_label", None)
+    with suppress(AttributeError):  # A tuned threshold is for the class that its metric is for.
+        positive = last._curve_scorer._get_pos_label()
+    value = float(sigmoid(float(bar))) if method == "decision_function" else float(bar)
+    value = 1 - value if positive is not None and positive == last.classes_[0] else value
+    return value if 0 < value < 1 else None
+
+
+def may_overrule_its_probabilities(model: Any) -> bool:
+    *wrappers, last = layers(model)
+    if not all(type(layer).__module__.startswith(_WRAPPERS) for layer in wrappers):
+        return True
+    if type(last).__module__.startswith(_WRAPPERS):
+        last = getattr(last, "estimator", last)
+    return not type(last).__module__.startswith(_PREDICT_THEIR_TOP_CLASS)
+
+
+def wanted_columns(model: Any) -> list[str]:
+    """The columns that it reads, if it was fitted on a DataFrame."""
+    names = [str(name) for name in getattr(model, "feature_names_in_", ())]
+    first = getattr(model, "best_estimator_", model)
+    while names and hasattr(first, "steps"):
+        first = first.steps[0][1]
+    used: set[object] = set()
+    for _, transformer, columns in getattr(first, "transformers_", ()):
+        if not (isinstance(transformer, str) and transformer == "drop"):
+            used.update(np.ravel(columns).tolist())
+    return [name for name in names if name in used] if used and used <= set(names) else names
+
+
+def _has_many_outputs(model: Any) -> bool:
+    fitted = getattr(model, "classes_", None)
+    return isinstance(fitted, list) and bool(fitted) and isinstance(fitted[0], np.ndarray)

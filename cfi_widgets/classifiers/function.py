@@ -1,5 +1,7 @@
 """Any function from a list of texts to class probabilities, or to labels."""
 
+import numbers
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -7,21 +9,25 @@ import numpy as np
 import torch
 
 from cfi_widgets.arrays import Floats
-from cfi_widgets.classifiers import function_output
-from cfi_widgets.classifiers.deployment import Deployment
 from cfi_widgets.classifiers.head import Head
-from cfi_widgets.classifiers.labels import numbered, own_labels
+from cfi_widgets.classifiers.labels import Deployment, numbered, own_labels
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.models.batching import Batcher, choose_device
 from cfi_widgets.text.segments import Segments, Text, as_text
+from cfi_widgets.warn import Caveat, ModelWarning
 
 # A function's texts have no token count. This length gives it batches of 64.
 _NOMINAL_LENGTH = 32
 _NO_MEMORY = "The classifier ran out of memory on one text. Shorten it, or free some memory."
-_CERTAIN = (
+# Stands for a probability of 0, whose log-odds would be infinite.
+_ZERO = 1e-12
+CERTAIN = float(-np.log(_ZERO))
+"""The log-odds of a probability of exactly 1."""
+_CERTAIN = ModelWarning.about(
+    "certain",
     "The classifier gave a probability of exactly 0 or 1, which has no logit, so "
-    f"±{function_output.CERTAIN:.1f} stands for it and the scores' size is arbitrary. Use "
-    "output='probability', or return the probabilities of all classes, unrounded."
+    f"±{CERTAIN:.1f} stands for it and the scores' size is arbitrary. Use "
+    "output='probability', or return the probabilities of all classes, unrounded.",
 )
 
 
@@ -57,8 +63,6 @@ class FunctionClassifier(Classifier):
         self._deployment = deployment
         self._device = None if deployment.device is None else str(choose_device(deployment.device))
         self._classes = tuple(map(str, classes))
-        # The first release took names only from labels= and classes_.
-        self._was_numbered = deployment.labels is None and not hasattr(owner, "classes_")
         self._head: Head | None = None
         if self._classes or deployment.label_names():
             self._name_classes(self._classes)
@@ -87,15 +91,15 @@ class FunctionClassifier(Classifier):
             torch.device("cpu"),
         )
 
-    def logit_notes(self, log_odds: Sequence[float]) -> tuple[str, ...]:
-        is_certain = np.isclose(np.abs(log_odds), function_output.CERTAIN, rtol=0, atol=1e-6).any()
+    def logit_notes(self, log_odds: Sequence[float]) -> tuple[Caveat, ...]:
+        is_certain = np.isclose(np.abs(log_odds), CERTAIN, rtol=0, atol=1e-6).any()
         return (_CERTAIN,) if is_certain else ()
 
     def _pass(self, texts: list[Text]) -> list[Floats]:
         output = self._in_class_order(self._function(texts))
         multi_label = bool(self._deployment.multi_label)
         known = self._classes or self._deployment.label_names()
-        p = function_output.probabilities(output, len(texts), known, multi_label)
+        p = probabilities(output, len(texts), known, multi_label)
         if self._head is None:
             self._name_classes(numbered(p.shape[1]))
         if p.shape[1] != len(self.head.labels):
@@ -103,8 +107,8 @@ class FunctionClassifier(Classifier):
                 f"The classifier returned {p.shape[1]} classes, and its labels are "
                 f"{list(self.head.labels)}. Pass one label for each class."
             )
-        self._precision = function_output.precision_of(output)
-        return list(function_output.log_odds(p, multi_label, self._precision))
+        self._precision = precision_of(output)
+        return list(log_odds(p, multi_label, self._precision))
 
     def _in_class_order(self, output: Any) -> Any:
         """A table's columns name its classes, in whatever order each call returns them."""
@@ -122,5 +126,118 @@ class FunctionClassifier(Classifier):
         deployment = self._deployment
         labels = own_labels(own, deployment) if own else deployment.label_names()
         multi_label, threshold = bool(deployment.multi_label), float(deployment.threshold)
-        former = numbered(len(labels)) if self._was_numbered else ()
-        self._head = Head(labels, multi_label, threshold, former_labels=former)
+        self._head = Head(labels, multi_label, threshold)
+
+
+# Wide enough for probabilities that were rounded, or computed in half precision.
+_SUM_TOLERANCE = 0.02
+_WHOLE_NUMBER = re.compile(r"-?\d+")
+
+
+def precision_of(output: Any) -> float:
+    """The relative rounding error of the numbers. A list may hide that they were float32."""
+    dtype: Any = getattr(output, "dtype", None)
+    if isinstance(output, torch.Tensor) and output.is_floating_point():
+        return max(float(torch.finfo(dtype).eps), 2**-23)
+    return 2**-10 if isinstance(dtype, np.dtype) and dtype == np.float16 else 2**-23
+
+
+def plain(output: Any) -> Any:
+    if not isinstance(output, torch.Tensor):
+        return output
+    return (output.double() if output.is_floating_point() else output).detach().cpu().numpy()
+
+
+def class_index(answer: object, labels: Sequence[str]) -> int | None:
+    """The class that a label or an index means. Labels that are all numbers are never indices."""
+    if str(answer) in labels:
+        return labels.index(str(answer))
+    if not isinstance(answer, numbers.Integral | np.bool_):
+        return None
+    number = int(answer)
+    if all(_WHOLE_NUMBER.fullmatch(label) for label in labels):
+        return labels.index(str(number)) if str(number) in labels else None
+    return number if 0 <= number < len(labels) else None
+
+
+def probabilities(output: Any, count: int, labels: Sequence[str], multi_label: bool) -> Floats:
+    """A row for each of `count` texts, with a column for each class."""
+    output = plain(output)
+    if (named := _named_labels(output, count, multi_label)) is not None:
+        return _certainties(named, labels)
+    wanted = f"It must return one row of class probabilities for each of the {count} text(s)"
+    try:
+        p = np.asarray(output)
+        p = p.astype(np.float64, casting="unsafe" if p.dtype == object else "same_kind")
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"The classifier returned {repr(output)[:80]}, which is no array of numbers. "
+            f"{wanted}, as predict_proba does."
+        ) from None
+    if multi_label and p.ndim == 3 and p.shape[2] == 2:
+        # Each label's absence and presence: scikit-learn lists them by label, SetFit by text.
+        by_label = isinstance(output, list) and isinstance(output[0], np.ndarray)
+        p = p[..., 1].T if by_label else p[..., 1]
+    if p.ndim not in (1, 2) or len(p) != count or not p.size:
+        raise ValueError(f"The classifier returned an array of shape {p.shape}. {wanted}.")
+    if not np.isfinite(p).all():
+        raise ValueError(f"The classifier returned NaN or infinity. {wanted}.")
+    if p.min() < -1e-6 or p.max() > 1 + 1e-6:
+        raise ValueError(
+            f"The classifier returned values from {p.min():.3g} to {p.max():.3g}, which are "
+            "not probabilities. Apply a softmax or a sigmoid to them."
+        )
+    p = p.reshape(count, -1)
+    if not multi_label:
+        p = np.hstack([1 - p, p]) if p.shape[1] == 1 else p
+        worst = max(p.sum(axis=1), key=lambda total: abs(total - 1))
+        if abs(worst - 1) > _SUM_TOLERANCE:
+            raise ValueError(
+                f"The classifier's probabilities for a text add up to {worst:.3g}, not 1. "
+                "Normalise them, or pass multi_label=True if its labels are independent."
+            )
+    return p
+
+
+def log_odds(p: Floats, multi_label: bool, precision: float) -> Floats:
+    rest = 1 - p
+    if not multi_label:
+        # Near 1, a probability has lost the digits that the other classes' still hold.
+        is_top = p > 0.5
+        others = np.where(is_top, 0, p).sum(1, keepdims=True)
+        rest = np.where(is_top & (np.abs(others - rest) <= 4 * precision), others, rest)
+    odds: Floats = np.log(np.where(p > 0, p, _ZERO)) - np.log(np.where(rest > 0, rest, _ZERO))
+    return np.hstack([odds, -odds]) if multi_label else odds
+
+
+def _named_labels(output: Any, count: int, multi_label: bool) -> list[list[object]] | None:
+    """For each text the labels that it was given, if that is what the output is."""
+    is_listed = isinstance(output, list | tuple) or getattr(output, "ndim", None) == 1
+    if not is_listed or len(output) != count:
+        return None
+    if not multi_label:
+        kinds = str | numbers.Integral | np.bool_
+        return [[a] for a in output] if all(isinstance(a, kinds) for a in output) else None
+    rows = [[answer] if isinstance(answer, str) else answer for answer in output]
+    if all(isinstance(row, list | tuple | set | frozenset) for row in rows):
+        are_names = all(isinstance(answer, str) for row in rows for answer in row)
+        return [list(row) for row in rows] if are_names else None
+    return None
+
+
+def _certainties(named: list[list[object]], labels: Sequence[str]) -> Floats:
+    if not labels:
+        raise ValueError(
+            "The classifier returned labels, not probabilities. Pass all that it can return, as "
+            "in Explainer(function, labels=['negative', 'positive'])."
+        )
+    p = np.zeros((len(named), len(labels)))
+    for row, answers in zip(p, named, strict=True):
+        for answer in answers:
+            if (index := class_index(answer, labels)) is None:
+                raise ValueError(
+                    f"The classifier returned the label {str(answer)[:80]!r}, which is none of "
+                    f"{list(labels)}. Add it to labels, or have the function return one of them."
+                )
+            row[index] = 1
+    return p

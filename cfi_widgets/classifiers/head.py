@@ -8,7 +8,6 @@ import numpy as np
 
 from cfi_widgets.arrays import Floats, sigmoid
 from cfi_widgets.caching import cached_property
-from cfi_widgets.results.frozen import AliasedDict
 
 
 class _Decided(np.ndarray[Any, Any]):
@@ -29,8 +28,6 @@ class Head:
     labels: tuple[str, ...]
     multi_label: bool = False
     threshold: float = 0.5
-    former_labels: tuple[str, ...] = ()
-    """What an earlier release called the labels. These still work as targets and as keys."""
     is_score: bool = False
     """The second class's log-odds is the model's one output, as a reranker's is."""
 
@@ -46,25 +43,16 @@ class Head:
     @cached_property
     def classes(self) -> tuple[str, ...]:
         """What can be a target. With several labels at once, losing one is a class too."""
-        return self._with_absences(self.labels)
-
-    @cached_property
-    def aliases(self) -> dict[str, str]:
-        """From each former label that is gone to the label of today."""
-        pairs = zip(self.former_labels, self.labels, strict=False)
-        return {former: label for former, label in pairs if former not in self.labels}
-
-    def _with_absences(self, labels: tuple[str, ...]) -> tuple[str, ...]:
-        return (*labels, *(f"not {label}" for label in labels)) if self.multi_label else labels
+        absences = (f"not {label}" for label in self.labels if self.multi_label)
+        return (*self.labels, *absences)
 
     @property
     def _uses_threshold(self) -> bool:
         return self.multi_label or len(self.labels) == 2
 
     def index(self, target: object) -> int:
-        for names in (self.classes, self._with_absences(self.former_labels)):
-            if isinstance(target, str) and target in names:
-                return names.index(target)
+        if isinstance(target, str) and target in self.classes:
+            return self.classes.index(target)
         is_index = isinstance(target, numbers.Integral) and not isinstance(target, bool)
         # Labels that are numbers, such as stars from 1 to 5, make a number mean two things.
         readings = {i for i, label in enumerate(self.labels) if str(target) in (str(i), label)}
@@ -79,6 +67,9 @@ class Head:
             f"Unknown target {target!r}. Use one of the labels {list(self.classes)}, or an "
             f"index from 0 to {len(self.labels) - 1}."
         )
+
+    def name(self, target: object) -> str:
+        return self.classes[self.index(target)]
 
     def bar(self, target: int) -> float:
         """The least probability at which the class can be predicted."""
@@ -113,5 +104,4 @@ class Head:
         return max(others, key=lambda c: (self.holds(counterfactual, c), counterfactual[c]))
 
     def probabilities(self, log_odds: Floats) -> dict[str, float]:
-        by_label = dict(zip(self.labels, sigmoid(log_odds).tolist(), strict=False))
-        return AliasedDict(by_label, self.aliases) if self.aliases else by_label
+        return dict(zip(self.labels, sigmoid(log_odds).tolist(), strict=False))

@@ -1,11 +1,40 @@
-"""The names of a model's classes: its own, or the user's in the model's order."""
+"""How the user says that their model is run and read, and the names of its classes."""
 
+import numbers
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
-from cfi_widgets.classifiers.deployment import Deployment
 from cfi_widgets.classifiers.head import Head
-from cfi_widgets.warn import warn_user
+from cfi_widgets.warn import ModelWarning
+
+
+@dataclass(frozen=True)
+class Deployment:
+    """The user's settings for how the model is run and read. `None` takes the model's own."""
+
+    labels: Iterable[object] | None
+    device: Any
+    max_length: int | None
+    multi_label: bool | None
+    threshold: float
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.threshold, numbers.Real) or not 0 < self.threshold < 1:
+            raise ValueError(f"threshold is {self.threshold!r}. Pass a number between 0 and 1.")
+        if self.multi_label not in (None, True, False):
+            raise TypeError(f"multi_label is {self.multi_label!r}. Pass True, False or None.")
+        if self.labels is not None and (
+            isinstance(self.labels, str | dict | set) or not isinstance(self.labels, Iterable)
+        ):
+            raise TypeError(f"labels is {self.labels!r}. Pass a list, in the order of the classes.")
+        if self.labels is not None:
+            vars(self)["labels"] = tuple(self.labels)
+
+    def label_names(self, default: Iterable[object] = ()) -> tuple[str, ...]:
+        return tuple(str(label) for label in (default if self.labels is None else self.labels))
+
 
 _PLACEHOLDER = re.compile(r"label_\d+|[-+]?\d+(\.0)?|true|false", re.IGNORECASE)
 
@@ -32,12 +61,12 @@ def own_labels(own: Sequence[str], deployment: Deployment) -> tuple[str, ...]:
     ]
     # Numbers in the model's own order cannot mean the wrong class.
     if renamed and labels != numbered(len(own)):
-        warn_user(
+        ModelWarning.warn(
             f"labels= renames classes that the model has already named: {', '.join(renamed)}. "
             "Check that each means the same, or leave labels out."
         )
     elif labels != given:
-        warn_user(
+        ModelWarning.warn(
             f"labels= has the model's classes in another order. The model's own is kept, so that "
             f"each keeps its meaning, and an index counts in it: {list(labels)}."
         )
@@ -57,8 +86,7 @@ def one_logit_head(own: str, deployment: Deployment) -> Head:
 
 
 def score_head(threshold: float) -> Head:
-    former = ("not LABEL_0", "LABEL_0")
-    return Head(("low", "high"), False, threshold, former_labels=former, is_score=True)
+    return Head(("low", "high"), False, threshold, is_score=True)
 
 
 def _in_order_of(own: Sequence[str], given: tuple[str, ...]) -> tuple[str, ...]:

@@ -1,12 +1,13 @@
 """Turn whatever the user calls their model into a classifier."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from cfi_widgets.classifiers.cross_encoder import load_cross_encoder
-from cfi_widgets.classifiers.deployment import Deployment
 from cfi_widgets.classifiers.estimator import load_estimator
 from cfi_widgets.classifiers.function import load_function
+from cfi_widgets.classifiers.labels import Deployment
 from cfi_widgets.classifiers.prompted.load import load_prompted
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.classifiers.transformer.load import load_transformer
@@ -26,6 +27,7 @@ _KINDS: tuple[Callable[[Any, Any, Deployment], Classifier | None], ...] = (
 def load_classifier(model: Any, tokenizer: Any, deployment: Deployment) -> Classifier:
     for load in _KINDS:
         if classifier := load(model, tokenizer, deployment):
+            classifier.reload = partial(load_classifier, model, tokenizer, deployment)
             return classifier
     raise TypeError(
         f"The model is of type {type(model).__name__}. Pass a hub name, a folder, a "

@@ -1,19 +1,25 @@
 """What the rest of the package needs of a classifier, and what more it may ask for."""
 
+import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Protocol
 
 from torch import Tensor
 
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.head import Head
-from cfi_widgets.models.float32 import in_float32
+from cfi_widgets.jobs.requests import Job, ask
+from cfi_widgets.models.precision import in_float32
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Place, Segments
 from cfi_widgets.text.visibility import Tokenize
+from cfi_widgets.warn import (
+    Caveat,
+)
 
 _FLOAT32_ROUNDING = 1e-4
 
@@ -74,10 +80,14 @@ class Classifier(ABC):
     name: str
     segments: int = 1
     """How many segments a made-up text needs for the model to read it."""
-    concurrency: int | None = None
-    """How many requests a served model takes at once."""
+    is_served: bool = False
+    """Whether each pass is a request to a server, through a client that stays in its process."""
+    concurrency: int = 1
+    """How many requests its server takes at once."""
+    reload: "Callable[[], Classifier]"
+    """Loads it again from what the user gave, as another process must."""
     max_length: int | None = None
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Caveat, ...] = ()
     tokenize: Tokenize | None = None
     gradients: Gradients | None = None
     attention: Attention | None = None
@@ -90,6 +100,15 @@ class Classifier(ABC):
     @abstractmethod
     def log_odds(self, texts: Sequence[Segments]) -> Sequence[Floats]:
         """For each text, log(p / (1 − p)) of each of the head's classes."""
+
+    def describe(self) -> dict[str, object]:
+        """Its settings as JSON values. Results record them, and checkpoints compare them."""
+        return {
+            "model": self.name,
+            "max_length": self.max_length,
+            "multi_label": self.head.multi_label,
+            "threshold": self.head.threshold,
+        }
 
     def fingerprint(self, text: Segments) -> tuple[Floats, float]:
         """Log-odds to tell this model from another by, and how far rounding may move them."""
@@ -121,14 +140,38 @@ class Classifier(ABC):
     def cut(self, diff: Diff) -> Cut | None:
         return None
 
-    def notes(self, texts: Sequence[Segments]) -> tuple[str, ...]:
+    def notes(self, texts: Sequence[Segments]) -> tuple[Caveat, ...]:
         """Warnings about the answers for these texts, which were read a moment ago."""
         return ()
 
-    def logit_notes(self, log_odds: Sequence[float]) -> tuple[str, ...]:
+    def logit_notes(self, log_odds: Sequence[float]) -> tuple[Caveat, ...]:
         """Warnings about these log-odds of the target, for when they are the output."""
         return ()
 
-    def requests_for(self, texts: Sequence[Segments]) -> int | None:
-        """The requests to a server that these texts took, each reported once. None if local."""
-        return None
+    def requests_for(self, texts: Sequence[Segments]) -> int:
+        """The requests to a server that these texts took, each reported once."""
+        return 0
+
+
+_REMEMBERED = 8_192
+
+
+class PassCache:
+    """Lives as long as one explanation or one widget: a model may be trained between two."""
+
+    def __init__(self, classifier: Classifier) -> None:
+        self.classifier = classifier
+        self._known: dict[bytes, Floats] = {}
+
+    def log_odds(self, texts: Sequence[Segments], stage: str) -> Job[list[Floats]]:
+        keys = [hashlib.blake2b(repr(text).encode(), digest_size=16).digest() for text in texts]
+        found = {key: self._known[key] for key in keys if key in self._known}
+        missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in found}
+        answers = yield from ask(self.classifier.log_odds, list(missing.values()), stage)
+        found.update(zip(missing, answers, strict=True))
+        for key, answer in found.items():
+            self._known.pop(key, None)
+            self._known[key] = answer
+        for key in list(islice(self._known, max(0, len(self._known) - _REMEMBERED))):
+            del self._known[key]
+        return [found[key] for key in keys]

@@ -11,25 +11,26 @@ import torch
 from torch import Tensor
 
 from cfi_widgets.arrays import Floats
-from cfi_widgets.classifiers.deployment import Deployment
 from cfi_widgets.classifiers.gates.check import check_gates
 from cfi_widgets.classifiers.head import Head
-from cfi_widgets.classifiers.labels import numbered
+from cfi_widgets.classifiers.labels import Deployment, numbered
 from cfi_widgets.classifiers.protocol import Classifier, Cut, GatedPath, Gradients, Point
 from cfi_widgets.classifiers.transformer.classifier import TransformerClassifier
-from cfi_widgets.models.placement import check_not_moved, unwrapped
+from cfi_widgets.models.precision import check_not_moved, unwrapped
 from cfi_widgets.models.pretrained import find_tokenizer
 from cfi_widgets.models.tensors import softmax_log_odds
 from cfi_widgets.models.tokens import Tokens, checked_max_length
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments
+from cfi_widgets.warn import ModelWarning
 
 T = TypeVar("T")
 
 _DEFAULT_TEMPLATE = "This example is {}."
-_NO_ENTAILMENT = (
+_NO_ENTAILMENT = ModelWarning.about(
+    "entailment",
     "No class of the model is named entailment, so its last is taken for that, as the pipeline "
-    "does. Use a model that was trained on entailment (NLI), or name its classes in label2id."
+    "does. Use a model that was trained on entailment (NLI), or name its classes in label2id.",
 )
 
 

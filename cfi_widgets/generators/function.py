@@ -8,18 +8,19 @@ from weakref import WeakKeyDictionary
 from rapidfuzz.distance import Levenshtein
 
 from cfi_widgets.arrays import sigmoid
-from cfi_widgets.classifiers.pass_cache import PassCache
+from cfi_widgets.classifiers.protocol import PassCache
 from cfi_widgets.generators.language_models import (
     DEFAULT_ENCODER,
     DEFAULT_MASKED_MODEL,
     LanguageModels,
 )
-from cfi_widgets.generators.protocol import Brief, Found, Generator, UnsearchableError
+from cfi_widgets.generators.protocol import Found, Generator, Goal, UnsearchableError
 from cfi_widgets.jobs.requests import Job, ask
 from cfi_widgets.text.align import align
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments, Text, as_counterfactual, as_text
 from cfi_widgets.text.words import split_words
+from cfi_widgets.warn import ConvergenceWarning
 
 Propose = Callable[[Text, str], Iterable[Text] | Text]
 
@@ -47,59 +48,60 @@ class FunctionGenerator(Generator):
     def load(self, device: str | None) -> None:
         """The function needs no model of ours."""
 
-    def find(self, brief: Brief) -> Job[Found]:
-        spare, key = self._spare.setdefault(brief.passes, {}), (brief.original, brief.target)
-        texts = _usable(spare.get(key, []), brief) if brief.earlier else []
+    def find(self, goal: Goal) -> Job[Found]:
+        spare, key = self._spare.setdefault(goal.passes, {}), (goal.original, goal.target)
+        texts = _usable(spare.get(key, []), goal) if goal.earlier else []
         if not texts:
-            (offered,) = yield from ask(self._call, [brief], f"Asking {self.title}")
+            (offered,) = yield from ask(self._call, [goal], f"Asking {self.title}")
             if isinstance(offered, Exception):
                 raise offered
-            texts = _usable(offered, brief)
-            if not texts and not brief.earlier:
-                raise UnsearchableError(self._why_none(offered, brief))
+            texts = _usable(offered, goal)
+            if not texts and not goal.earlier:
+                raise UnsearchableError(self._why_none(offered, goal))
         if not texts:
-            return Found(Diff(brief.original), False, 0)
-        classifier = brief.passes.classifier
-        rows = yield from brief.passes.log_odds(texts, "Checking candidates")
-        odds = {text: row[brief.target] for text, row in zip(texts, rows, strict=True)}
+            return Found(Diff(goal.original), False, 0)
+        classifier = goal.passes.classifier
+        rows = yield from goal.passes.log_odds(texts, "Checking candidates")
+        odds = {text: row[goal.target] for text, row in zip(texts, rows, strict=True)}
         flips = [
-            t for t, r in zip(texts, rows, strict=True) if classifier.head.holds(r, brief.target)
+            t for t, r in zip(texts, rows, strict=True) if classifier.head.holds(r, goal.target)
         ]
         spare[key] = flips
         if flips:
-            best = min(flips, key=lambda text: (_distance(brief.original, text), -odds[text]))
+            best = min(flips, key=lambda text: (_distance(goal.original, text), -odds[text]))
         else:
             best = max(texts, key=odds.__getitem__)
-        diff, warnings = align(brief.original, best, classifier.tokenize)
+        diff, warnings = align(goal.original, best, classifier.tokenize)
         if not flips:
-            warnings += (
+            message = (
                 f"None of the {len(texts)} candidates of the generator {self.title!r} flips the "
-                f"label to {brief.label}; this is its best attempt, at {sigmoid(odds[best]):.2g}.",
+                f"label to {goal.label}; this is its best attempt, at {sigmoid(odds[best]):.2g}."
             )
+            warnings += (ConvergenceWarning.about("search", message),)
         details = {"candidates": len(texts), "flips": len(flips)}
         return Found(diff, bool(flips), len(texts), details=details, warnings=warnings)
 
-    def _call(self, briefs: Sequence[Brief]) -> list[list[Segments] | Exception]:
+    def _call(self, goals: Sequence[Goal]) -> list[list[Segments] | Exception]:
         """An error is an answer, or the driver would call again for every text of the batch."""
         answers: list[list[Segments] | Exception] = []
-        for brief in briefs:
+        for goal in goals:
             try:
-                answers.append(self._candidates(brief))
+                answers.append(self._candidates(goal))
             except Exception as error:
                 answers.append(error)
         return answers
 
-    def _candidates(self, brief: Brief) -> list[Segments]:
-        is_pair = len(brief.original) == 2
+    def _candidates(self, goal: Goal) -> list[Segments]:
+        is_pair = len(goal.original) == 2
         try:
-            output: Any = self._function(as_text(brief.original), brief.label)
+            output: Any = self._function(as_text(goal.original), goal.label)
             is_one = isinstance(output, str) or (
                 isinstance(output, tuple) and is_pair and _is_pair(output)
             )
             is_table = isinstance(output, Mapping | bytes) or hasattr(output, "columns")
             is_many = isinstance(output, Iterable) and not is_one and not is_table
             items = (
-                list(islice(output, brief.max_passes or _DEFAULT_PASSES)) if is_many else [output]
+                list(islice(output, goal.max_passes or _DEFAULT_PASSES)) if is_many else [output]
             )
         except Exception as error:
             raise ValueError(
@@ -113,18 +115,18 @@ class FunctionGenerator(Generator):
         name = f"A candidate of the generator {self.title!r}"
         return [
             as_counterfactual(
-                tuple(item) if is_pair and _is_pair(item) else item, brief.original, name
+                tuple(item) if is_pair and _is_pair(item) else item, goal.original, name
             )
             for item in items
             if not _is_blank(item)
         ]
 
-    def _why_none(self, offered: list[Segments], brief: Brief) -> str:
+    def _why_none(self, offered: list[Segments], goal: Goal) -> str:
         why = "."
         if offered:
             why = (
                 " that differs from the text"
-                + " and keeps its locked words" * bool(brief.locked)
+                + " and keeps its locked words" * bool(goal.locked)
                 + "."
             )
         return f"The generator {self.title!r} returned no candidate{why}"
@@ -139,16 +141,16 @@ def _is_blank(candidate: object) -> bool:
     return any(part is None or (isinstance(part, str) and not part.strip()) for part in segments)
 
 
-def _usable(texts: list[Segments], brief: Brief) -> list[Segments]:
-    taken = {brief.original, *(explanation.diff.counterfactual for explanation in brief.earlier)}
+def _usable(texts: list[Segments], goal: Goal) -> list[Segments]:
+    taken = {goal.original, *(explanation.diff.counterfactual for explanation in goal.earlier)}
     return [
         text
         for text in dict.fromkeys(texts)
         if text not in taken
         and all(
             _keeps(phrase, old, new)
-            for old, new in zip(brief.original, text, strict=True)
-            for phrase in brief.locked_in(old)
+            for old, new in zip(goal.original, text, strict=True)
+            for phrase in goal.locked_in(old)
         )
     ]
 

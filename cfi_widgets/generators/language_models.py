@@ -1,11 +1,18 @@
 """The two models that help a generator: one proposes words, and one measures similarity."""
 
 import threading
+from collections.abc import Collection, Sequence
+from itertools import islice
 from typing import Any
 
+from cfi_widgets.arrays import Floats
+from cfi_widgets.generators.word_choice import fitting_words
+from cfi_widgets.jobs.requests import Job, ask
 from cfi_widgets.models.encoder import Encoder
-from cfi_widgets.models.masked_model import Fitted, MaskedModel
+from cfi_widgets.models.masked_model import Fitted, Gap, MaskedModel
 from cfi_widgets.models.pretrained import is_name
+from cfi_widgets.text.segments import Place, Segments
+from cfi_widgets.text.visibility import Tokenize
 
 DEFAULT_MASKED_MODEL = "distilbert/distilbert-base-uncased"
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -65,3 +72,50 @@ def _name_of(source: Any) -> str:
         return str(source)
     model = source[0] if isinstance(source, tuple) else source
     return str(getattr(model, "name_or_path", "") or type(model).__name__)
+
+
+class Cost:
+    def __init__(self, original: Segments, encoder: Encoder, alpha: float) -> None:
+        self.alpha = alpha
+        self._original = original
+        self._encoder = encoder
+        self._anchor: Floats | None = None
+        self._known = {original: 1.0}
+
+    def __call__(self, probability: float, similarity: float) -> float:
+        return -(probability + self.alpha * similarity)
+
+    def similarities(self, texts: Sequence[Segments], stage: str) -> Job[list[float]]:
+        missing = [text for text in dict.fromkeys(texts) if text not in self._known]
+        if missing:
+            asked = [self._original] * (self._anchor is None) + missing
+            vectors = yield from ask(self._encoder.embed, asked, stage)
+            if self._anchor is None:
+                self._anchor, *vectors = vectors
+            for text, vector in zip(missing, vectors, strict=True):
+                self._known[text] = min(1.0, float(vector @ self._anchor))
+        return [self._known[text] for text in texts]
+
+
+def propose(
+    model: MaskedModel,
+    text: Segments,
+    places: Sequence[Place],
+    topk: int,
+    tokenize: Tokenize | None,
+    stage: str,
+    avoid: Collection[str] = (),
+) -> Job[list[list[str]]]:
+    """For each place, up to `topk` words that the classifier can tell from the one there now."""
+    gaps = [Gap(text[s][:start], text[s][end:], topk) for s, start, end in places]
+    answers = yield from ask(model.fill, gaps, stage)
+    proposals = []
+    for (segment, start, end), gap, answer in zip(places, gaps, answers, strict=True):
+        old = text[segment][start:end]
+        wanted = (word for word in answer if word.casefold() not in avoid)
+        words = list(islice(fitting_words(wanted, gap.left, old, gap.right), topk))
+        if tokenize:
+            old_ids, *new_ids = tokenize([old, *words])
+            words = [word for word, ids in zip(words, new_ids, strict=True) if ids != old_ids]
+        proposals.append(words)
+    return proposals

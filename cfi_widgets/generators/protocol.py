@@ -4,15 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from cfi_widgets.classifiers.pass_cache import PassCache
-from cfi_widgets.generators.cost import Cost
-from cfi_widgets.generators.language_models import LanguageModels
-from cfi_widgets.generators.proposals import propose
+from cfi_widgets.classifiers.protocol import PassCache
+from cfi_widgets.generators.language_models import Cost, LanguageModels, propose
 from cfi_widgets.generators.word_choice import replaceable_spans
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Place, Segments
+from cfi_widgets.warn import Caveat
 
 _SUGGESTIONS = 12
 
@@ -22,7 +21,7 @@ class UnsearchableError(ValueError):
 
 
 @dataclass(frozen=True)
-class Brief:
+class Goal:
     """What a generator is asked for. The classifier does not give the original its target."""
 
     original: Segments
@@ -68,7 +67,7 @@ class Found:
     order: Sequence[int] | None = None
     """The indices of the edits, in the order that they were made. Else TIGTEC-CFI replays them."""
     details: Mapping[str, object] = field(default_factory=dict)
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Caveat, ...] = ()
 
 
 class Generator(ABC):
@@ -82,7 +81,7 @@ class Generator(ABC):
     """Whether it edits step by step, which makes TIGTEC-CFI one of its default methods."""
 
     @abstractmethod
-    def find(self, brief: Brief) -> Job[Found]: ...
+    def find(self, goal: Goal) -> Job[Found]: ...
 
     @abstractmethod
     def describe(self) -> Mapping[str, object]:

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cfi_widgets.arrays import Floats, sigmoid
-from cfi_widgets.classifiers.pass_cache import PassCache
-from cfi_widgets.generators.cost import Cost
+from cfi_widgets.classifiers.protocol import PassCache
+from cfi_widgets.generators.language_models import Cost
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.results.explanation import Step
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments
+from cfi_widgets.warn import Caveat
 
 Subset = tuple[int, ...]
 """Indices of edits, in rising order."""
@@ -104,7 +105,7 @@ class Scored:
     scores: Sequence[float]
     total: float
     details: Mapping[str, Any] = field(default_factory=dict)
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Caveat, ...] = ()
     steps: tuple[Step, ...] = ()
 
 

@@ -9,15 +9,88 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from cfi_widgets.arrays import Floats
+from cfi_widgets.arrays import Floats, sigmoid
 from cfi_widgets.classifiers.gates.check import cause_of, check_gates, gap_in_float32
 from cfi_widgets.classifiers.protocol import GatedPath, Gradients
-from cfi_widgets.jobs.requests import Job, ask
-from cfi_widgets.methods.adaptive_steps import ENDS, NEGLIGIBLE, AdaptiveSteps
+from cfi_widgets.jobs.requests import Job, ask, computed
 from cfi_widgets.methods.case import Case, Scored
+from cfi_widgets.methods.quadrature import Estimate, Samples, integrate
 from cfi_widgets.models.batching import is_out_of_memory
-from cfi_widgets.models.float32 import FLOAT32_PRECISION
+from cfi_widgets.models.precision import FLOAT32_PRECISION
 from cfi_widgets.models.tensors import finite
+from cfi_widgets.warn import Caveat, ConvergenceWarning, ModelWarning
+
+ENDS = (0.0, 1.0)
+NEGLIGIBLE = 0.005
+
+# Fewer can agree by chance.
+_LEAST_PASSES = 6
+# The estimated error at which to stop, as a share of the scores' summed sizes. Among more edits
+# it spreads thinner.
+_TOLERANCE_FOR_ONE_EDIT = 0.0125
+_LOOSEST_TOLERANCE = 0.035
+# A path that needs this many passes ripples, and each further digit would take dozens more. So it
+# is allowed a multiple of that error, within bounds. The upper one keeps each score within about
+# 0.02, since on real reviews the worst is typically off by a twelfth of the estimate.
+_MANY_PASSES, _LATE_MULTIPLE = 16, 2.5
+_LATE_ERRORS = (0.01, 0.08)
+# An end is flat if a step of 1 in log-odds there is under this share of the whole change.
+_FLAT = 0.05
+
+Reading = tuple[float, Floats | None]
+"""The target's log-odds, and its gradients if they were taken."""
+
+
+class AdaptiveSteps:
+    estimate: Estimate
+    """As of the last `refit`."""
+
+    def __init__(self, case: Case, shift: int, precision: float) -> None:
+        self.passes = 0
+        self.converged = False
+        self.provisional: list[float] | None = None
+        self._edits = case.size
+        self._probability = case.output == "probability"
+        self._shift = shift
+        tolerance = min(_LOOSEST_TOLERANCE, _TOLERANCE_FOR_ONE_EDIT * case.size**0.5)
+        # Rounding in half precision is noise that no number of passes removes.
+        self._tolerance = max(tolerance, 8 * precision)
+        # Plain passes stand in for the ends until these are read.
+        plain = case.original[case.target], case.counterfactual[case.target]
+        self._known: dict[float, Reading] = {
+            end: (float(value), None) for end, value in zip(ENDS, plain, strict=True)
+        }
+
+    @property
+    def ends(self) -> list[float]:
+        return [self._known[end][0] for end in ENDS]
+
+    def flat_ends(self) -> list[float]:
+        """Those where the probability is saturated, so that gradients would tell nothing."""
+        if not self._probability:
+            return []
+        before, after = sigmoid(self.ends).tolist()
+        small = _FLAT * abs(after - before)
+        return [end for end, p in zip(ENDS, (before, after), strict=True) if p * (1 - p) < small]
+
+    def add(self, steps: Sequence[float], readings: Sequence[Reading]) -> None:
+        self._known.update(zip(steps, readings, strict=True))
+        self.passes += len(steps)
+
+    def refit(self) -> Job[list[float]]:
+        """Renew the estimate. Returns the steps to read next, which are none once it is done."""
+        steps = sorted(self._known)
+        log_odds, gradients = zip(*map(self._known.__getitem__, steps), strict=True)
+        samples = Samples(steps, log_odds, gradients, self._probability, self._shift)
+        self.estimate = estimate = yield from computed(integrate, samples)
+        self.provisional = estimate.scores[: self._edits].tolist()
+        allowed = self._tolerance * max(estimate.size, NEGLIGIBLE)
+        if self.passes >= _MANY_PASSES:
+            least, most = _LATE_ERRORS
+            allowed = max(allowed, least, min(_LATE_MULTIPLE * allowed, most))
+        self.converged = estimate.error <= allowed and self.passes >= _LEAST_PASSES
+        return [] if self.converged else estimate.next_steps(allowed)
+
 
 _STAGE = "IG-CFI"
 _DEFAULT_PASSES = 256
@@ -32,7 +105,7 @@ def ig(case: Case) -> Job[Scored]:
     assert model is not None
     if not case.size:
         return Scored((), case.total, {"passes": 0, "converged": True})
-    with _naming_the_mend():
+    with _advising_shapley():
         path = model.path(case.diff, case.target)
     integral = _adaptive if case.ig_steps is None else _fixed_grid
     gates, ends, details, warnings = yield from integral(case, model, path)
@@ -40,11 +113,12 @@ def ig(case: Case) -> Job[Scored]:
     room = case.max_passes is None or details["passes"] + _PASSES_IN_FLOAT32 <= case.max_passes
     gap, exact, passes = yield from _check_ends(case, model, ends, may_pass=room)
     if not exact:
-        warnings.append(
+        message = (
             f"IG-CFI cannot follow this model exactly: an end of its path is {gap:.2g} in logit "
             "from a plain pass, so its scores are approximate and residual['ig'] holds what they "
             "miss. Use methods=['shapley'], which scores real texts."
         )
+        warnings.append(ModelWarning.about("ig", message))
     details |= {"passes": details["passes"] + passes, "exact_path": exact}
     return Scored(gates[: case.size].tolist(), case.total, details, tuple(warnings))
 
@@ -78,7 +152,7 @@ def _check_ends(
 
 
 @contextmanager
-def _naming_the_mend() -> Iterator[None]:
+def _advising_shapley() -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -97,7 +171,7 @@ class _Read:
     read: Callable[[Sequence[tuple[Any, float]]], Sequence[Any]]
 
     def __call__(self, places: Sequence[tuple[Any, float]]) -> Sequence[Any]:
-        with _naming_the_mend():
+        with _advising_shapley():
             return self.read(places)
 
 
@@ -105,7 +179,7 @@ class _Outcome(NamedTuple):
     gates: Floats
     ends: list[float]
     details: dict[str, float]
-    warnings: list[str]
+    warnings: list[Caveat]
 
 
 def _adaptive(case: Case, model: Gradients, path: GatedPath) -> Job[_Outcome]:
@@ -129,9 +203,10 @@ def _adaptive(case: Case, model: Gradients, path: GatedPath) -> Job[_Outcome]:
         yield from read(further)
 
     scores, error = taken.estimate.scores, taken.estimate.error
-    warning = (
+    warning = ConvergenceWarning.about(
+        "ig",
         f"IG-CFI did not converge within {taken.passes} passes: its scores may be off by "
-        f"{error:.2g} in all. Raise max_passes, or use methods=['shapley']."
+        f"{error:.2g} in all. Raise max_passes, or use methods=['shapley'].",
     )
     details = {"passes": taken.passes, "converged": taken.converged, "error": error}
     return _Outcome(scores, taken.ends, details, [] if taken.converged else [warning])
@@ -146,9 +221,10 @@ def _fixed_grid(case: Case, model: Gradients, path: GatedPath) -> Job[_Outcome]:
     before, after = case.in_output(ends)
     error = abs(float(after - before - gates.sum()))
     converged = error <= _FIXED_GRID_TOLERANCE * max(abs(float(after - before)), NEGLIGIBLE)
-    warning = (
+    warning = ConvergenceWarning.about(
+        "ig",
         f"IG-CFI did not converge on a fixed grid of {steps} steps: its scores miss their total "
-        f"by {error:.2g}. Raise ig_steps, or leave it out for adaptive steps."
+        f"by {error:.2g}. Raise ig_steps, or leave it out for adaptive steps.",
     )
     details = {"passes": steps + len(ends), "converged": converged, "error": error}
     return _Outcome(gates, ends, details, [] if converged else [warning])
@@ -177,5 +253,5 @@ def _with_captum(case: Case, path: GatedPath, grids: Sequence[int]) -> list[Floa
                 batch = min(batch, steps) // 2
 
     device = case.passes.classifier.device
-    with _naming_the_mend(), path.differentiable():
+    with _advising_shapley(), path.differentiable():
         return [attribute(steps) for steps in grids]

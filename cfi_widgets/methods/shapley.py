@@ -4,15 +4,29 @@ import numpy as np
 
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.methods.case import Case, Scored
-from cfi_widgets.methods.subsets.estimate import Estimate
-from cfi_widgets.methods.subsets.exact import as_table, exact_values
+from cfi_widgets.methods.subsets.exact import Estimate, as_table, exact_values
 from cfi_widgets.methods.subsets.fit import MOST_ROWS, Fitter
 from cfi_widgets.methods.subsets.measured import Measured, draw_masks, every_mask, subset_of
-from cfi_widgets.methods.subsets.orders import by_orders, pairs_within
 from cfi_widgets.methods.subsets.rules import by_rule, has_ties
+from cfi_widgets.warn import ConvergenceWarning
 
-UNCONVERGED = "The budget ended Shapley"
-"""How the warning starts."""
+
+def pairs_within(passes: int, edits: int) -> int:
+    return passes // (2 * (edits - 1))
+
+
+def by_orders(case: Case, pairs: int, stage: str) -> Job[Estimate]:
+    """Each order is also run backwards, which cancels much of its noise."""
+    random = np.random.default_rng(case.seed)
+    gains = np.zeros((pairs, case.size))
+    for row in gains:
+        forward = random.permutation(case.size).tolist()
+        for order in (forward, forward[::-1]):
+            values = yield from case.outputs((order[:k] for k in range(case.size + 1)), stage)
+            row[order] += np.diff(values) / 2
+    return Estimate(gains.mean(0), gains.std(0, ddof=1) / pairs**0.5)
+
+
 _STAGE = "Shapley"
 _DEFAULT_PASSES = 1_024
 _MOST_FITTED_EDITS = 400
@@ -78,9 +92,10 @@ def _is_additive(measured: Measured) -> bool:
 
 def as_scored(case: Case, estimate: Estimate) -> Scored:
     converged = estimate.is_usable
-    warning = (
-        f"{UNCONVERGED} with {estimate.in_words}. Raise max_passes for surer scores, or explain "
-        'fewer edits with unit="phrase" or "sentence".'
+    warning = ConvergenceWarning.about(
+        "shapley",
+        f"The budget ended Shapley with {estimate.in_words}. Raise max_passes for surer scores, "
+        'or explain fewer edits with unit="phrase" or "sentence".',
     )
     details = {"converged": converged, "exact": False, "standard_errors": estimate.errors.tolist()}
     return Scored(estimate.values.tolist(), case.total, details, () if converged else (warning,))

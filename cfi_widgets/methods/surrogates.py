@@ -9,8 +9,13 @@ import numpy as np
 from cfi_widgets.arrays import Floats
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.methods.case import Case, Scored
-from cfi_widgets.methods.subsets.estimate import Estimate
+from cfi_widgets.methods.subsets.exact import Estimate
 from cfi_widgets.methods.subsets.measured import Masks, Measured, every_mask, subset_of
+from cfi_widgets.results.ranking import METHOD_TITLES
+from cfi_widgets.warn import (
+    Caveat,
+    ConvergenceWarning,
+)
 
 _DEFAULT_PASSES = 512
 # A subset that is drawn again costs no pass, and steadies the fit.
@@ -24,15 +29,15 @@ _Fit = Callable[[Case, Masks, Floats, bool], Estimate]
 
 
 def lime(case: Case) -> Job[Scored]:
-    return _scored(case, "LIME", _draw_evenly, _fit_lime)
+    return _scored(case, "lime", _draw_evenly, _fit_lime)
 
 
 def shap(case: Case) -> Job[Scored]:
-    return _scored(case, "KernelSHAP", _draw_by_kernel, _fit_shap)
+    return _scored(case, "shap", _draw_by_kernel, _fit_shap)
 
 
-def _scored(case: Case, stage: str, draw: _Draw, fit: _Fit) -> Job[Scored]:
-    edits = case.size
+def _scored(case: Case, method: str, draw: _Draw, fit: _Fit) -> Job[Scored]:
+    edits, stage = case.size, METHOD_TITLES[method]
     if edits < 2:
         details = {"converged": True, "samples": 0, "standard_errors": [0.0] * edits}
         return Scored([case.total] * edits, case.total, details)
@@ -49,13 +54,14 @@ def _scored(case: Case, stage: str, draw: _Draw, fit: _Fit) -> Job[Scored]:
     estimate = fit(case, masks[: len(reached)], changes, is_whole)
     errors = np.zeros(edits) if is_whole else estimate.errors
     too_few = not is_whole and budget < _PASSES_AN_EDIT * edits
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Caveat, ...] = ()
     if too_few or not (is_whole or estimate.is_usable):
         why = f"too few for {edits} edits" if too_few else f"with {estimate.in_words}"
-        warnings = (
+        message = (
             f"The budget ended {stage} at {budget:,} passes, {why}. It has not converged: raise "
-            'max_passes, or use the method "shapley", which needs far fewer.',
+            'max_passes, or use the method "shapley", which needs far fewer.'
         )
+        warnings = (ConvergenceWarning.about(method, message),)
     details = {
         "converged": not warnings,
         "samples": len(reached),

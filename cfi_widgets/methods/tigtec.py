@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from cfi_widgets.arrays import sigmoid
-from cfi_widgets.generators.cost import Cost
+from cfi_widgets.generators.language_models import Cost
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.methods.case import Case, Scored, StepTrail
 from cfi_widgets.results.explanation import Step
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments, as_text
+from cfi_widgets.warn import Caveat, ConvergenceWarning
 
 _STAGE = "TIGTEC-CFI"
 _DEFAULT_PASSES = 256
@@ -42,20 +43,21 @@ def _measure(
     return [(p, s, cost(p, s)) for p, s in zip(probabilities, similarities, strict=True)]
 
 
-def _replay(case: Case, cost: Cost) -> Job[tuple[StepTrail, tuple[str, ...]]]:
+def _replay(case: Case, cost: Cost) -> Job[tuple[StepTrail, tuple[Caveat, ...]]]:
     """Apply the edits cheapest first, as the search would have."""
     budget = case.budget(_DEFAULT_PASSES, 2 * case.size, _STAGE)
     order: list[int] = []
     rest = list(range(case.size))
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Caveat, ...] = ()
     while len(rest) > 1:
         # Each edit that is left needs a pass for its own step, whatever its place.
         if budget < 2 * len(rest):
-            warnings = (
+            message = (
                 f"The budget ended the replay for TIGTEC-CFI after {len(order)} of {case.size} "
                 "edits; the rest keep the order of their last costs. Raise max_passes to "
-                f"{case.size * (case.size + 1) // 2 + 2} for the full order.",
+                f"{case.size * (case.size + 1) // 2 + 2} for the full order."
             )
+            warnings = (ConvergenceWarning.about("tigtec", message),)
             break
         budget -= len(rest)
         measured = yield from _measure(case, cost, [case.diff.apply([*order, i]) for i in rest])

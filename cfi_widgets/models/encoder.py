@@ -11,7 +11,7 @@ import torch
 from cfi_widgets.arrays import Floats
 from cfi_widgets.models.batching import Batcher, choose_device
 from cfi_widgets.models.calling import parameters_of
-from cfi_widgets.models.placement import input_device
+from cfi_widgets.models.precision import input_device
 from cfi_widgets.models.pretrained import is_name, loading
 from cfi_widgets.models.private_copy import PrivateCopy
 from cfi_widgets.text.segments import Segments

@@ -5,20 +5,49 @@ a mode or a setting. The copy is kept between batches, and made again once the m
 """
 
 import copy
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial, update_wrapper
 from inspect import isfunction
+from itertools import chain
+from operator import is_
 from types import MethodType
 from typing import Any
+from weakref import WeakKeyDictionary, ref
 
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedConfig
 
-from cfi_widgets.models import placement
+from cfi_widgets.models import precision
 from cfi_widgets.models.onednn import speed_up
-from cfi_widgets.models.snapshot import Snapshot
+
+Holder = dict[Any, Any] | set[Any]
+
+
+class Snapshot:
+    def __init__(self, holders: list[Holder]) -> None:
+        # Most are empty: a module has a dictionary for each kind of hook.
+        self._empty = [holder for holder in holders if not holder]
+        self._filled: list[tuple[Any, Holder]] = [(h, h.copy()) for h in holders if h]
+        self._views = [h.values() if isinstance(h, dict) else h for h, _ in self._filled]
+        self._items = list(chain.from_iterable(self._views))
+
+    def holds(self) -> bool:
+        """Whether they hold the very same objects. No tensor is compared, so no device waits."""
+        try:
+            items = list(chain.from_iterable(self._views))
+        except RuntimeError:  # Another thread is changing one.
+            return False
+        same = len(items) == len(self._items) and all(map(is_, items, self._items))
+        return same and not any(self._empty)
+
+    def restore(self) -> None:
+        for holder in filter(None, self._empty):
+            holder.clear()
+        for holder, content in self._filled:
+            holder.clear()
+            holder.update(content)
 
 
 class PrivateCopy:
@@ -26,7 +55,7 @@ class PrivateCopy:
         self._model = model
         # A copy leaves this list while it is lent, so no two passes ever hold the same one.
         self._idle: list[_Copy] = []
-        self._float_types = placement.float_types(model.parameters())
+        self._float_types = precision.float_types(model.parameters())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return PrivateCopy, (self._model,)
@@ -48,10 +77,10 @@ class PrivateCopy:
     def precision(self) -> float:
         """The relative rounding error of the model's arithmetic, with no walk over its modules."""
         first = next(self._model.parameters(), torch.empty(0))
-        if not placement.float_types([first]) <= self._float_types:
-            self._float_types = placement.float_types(self._model.parameters())
-        device = placement.input_device(self._model) if first.is_meta else first.device
-        return placement.precision(self._float_types, device)
+        if not precision.float_types([first]) <= self._float_types:
+            self._float_types = precision.float_types(self._model.parameters())
+        device = precision.input_device(self._model) if first.is_meta else first.device
+        return precision.precision(self._float_types, device)
 
 
 def private_copy(model: nn.Module) -> Any:
@@ -69,7 +98,7 @@ class _Copy:
         self._model = self._clone_module(model)
         self._weights = list(model.parameters())
         self._types = [weight.dtype for weight in self._weights]
-        self.float_types = placement.float_types(self._weights)
+        self.float_types = precision.float_types(self._weights)
         self._source, self.as_made = Snapshot(self._theirs), Snapshot(self._ours)
         self._configs = [t for t in self._twins.values() if isinstance(t, PreTrainedConfig)]
         self._linear = [t for t in self._twins.values() if type(t) is nn.Linear]
@@ -138,7 +167,7 @@ class _Copy:
         state.pop("_compiled_call_impl", None)
         if "_hf_hook" in state:  # accelerate's hook keeps the state of a pass.
             state["_hf_hook"] = self._shallow(state["_hf_hook"])
-        if "_original_forward" in state and placement.is_float32(module):
+        if "_original_forward" in state and precision.is_float32(module):
             # Mixed-precision training leaves its autocast behind. The weights need none.
             state["forward"] = state["_original_forward"]
         return twin
@@ -160,3 +189,53 @@ def _constant(tensor: Tensor) -> Tensor:
     if tensor.is_inference() and torch.is_grad_enabled():
         return tensor.clone()
     return tensor.detach() if tensor.requires_grad else tensor
+
+
+class Alterations(ExitStack):
+    """They are undone when its block ends."""
+
+    def before(self, module: nn.Module, hook: Callable[..., Any], **options: bool) -> None:
+        self.enter_context(module.register_forward_pre_hook(hook, **options))
+
+    def after(self, module: nn.Module, hook: Callable[..., Any]) -> None:
+        self.enter_context(module.register_forward_hook(hook))
+
+    def override(self, module: nn.Module, method: str, function: Callable[..., Any]) -> None:
+        state = vars(module)
+        if method in state:
+            self.callback(state.update, {method: state[method]})
+        else:
+            self.callback(state.pop, method)
+        state[method] = function
+
+
+_found: WeakKeyDictionary[nn.Module, dict[Hashable, list[ref[nn.Module]]]] = WeakKeyDictionary()
+
+
+def parts_where(copy: nn.Module, test: Callable[..., bool], *arguments: Hashable) -> list[Any]:
+    """Those that pass `test(name, module, *arguments)`, which must be a lasting function."""
+    searches = _found.setdefault(copy, {})
+    if (test, arguments) not in searches:
+        searches[test, arguments] = [
+            ref(module)
+            for path, module in copy.named_modules()
+            if test(path.rpartition(".")[2], module, *arguments)
+        ]
+    return [module() for module in searches[test, arguments]]
+
+
+def parts_named(copy: nn.Module, *names: str) -> list[Any]:
+    """Those that have one of these names, or whose class has."""
+    return parts_where(copy, _is_named, names)
+
+
+def parts_with(copy: nn.Module, attribute: str) -> list[Any]:
+    return parts_where(copy, _has, attribute)
+
+
+def _is_named(name: str, module: nn.Module, names: tuple[str, ...]) -> bool:
+    return name in names or type(module).__name__ in names
+
+
+def _has(_name: str, module: nn.Module, attribute: str) -> bool:
+    return hasattr(module, attribute)

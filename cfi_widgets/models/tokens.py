@@ -1,17 +1,46 @@
 """A private tokenizer, with the length limit of its model."""
 
 import copy
-import math
 import numbers
 import threading
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
+import numpy as np
+
+from cfi_widgets.arrays import Ints
 from cfi_widgets.caching import cached_property
-from cfi_widgets.models.known_words import known_words
-from cfi_widgets.models.reading import Encoding, LibraryReading, Reading
 from cfi_widgets.text.segments import Segments
+from cfi_widgets.text.words import Span
+
+Encoding = dict[str, list[int]]
+
+
+@dataclass(frozen=True, slots=True)
+class Tokenized:
+    """Only a fast tokenizer gives `offsets` and `segments`, which few texts are asked for."""
+
+    inputs: Encoding
+    _encoding: Any
+
+    @property
+    def offsets(self) -> Ints:
+        """A row for each token: the start and the end of the characters that it stands for."""
+        return spans_of(self._encoding.offsets)
+
+    @property
+    def segments(self) -> list[int | None]:
+        """None for a special token."""
+        segments: list[int | None] = self._encoding.sequence_ids
+        return segments
+
+
+def spans_of(spans: Sequence[Span]) -> Ints:
+    return np.fromiter(chain.from_iterable(spans), np.int64, 2 * len(spans)).reshape(-1, 2)
+
 
 _NO_LIMIT = 1_000_000
 _PADDING = ("padding", "pad_to_multiple_of", "padding_side")
@@ -34,9 +63,8 @@ class Tokens:
         self.has_offsets = bool(tokenizer.is_fast)
         """Whether it tells which characters each token stands for, as a fast tokenizer does."""
         self._lock = threading.Lock()
-        self._recent: OrderedDict[Segments, Reading] = OrderedDict()
+        self._recent: OrderedDict[Segments, Tokenized] = OrderedDict()
         self._remembered, self._room = 0, _LEAST_TOKENS_REMEMBERED
-        self._words = None if self._options else known_words(self.tokenizer, self._lock)
 
     @cached_property
     def has_types(self) -> bool:
@@ -58,8 +86,6 @@ class Tokens:
 
     def bare_ids(self, texts: list[str]) -> list[list[int]]:
         """The ids of whole texts, without the special tokens around them."""
-        if self._words:
-            return self._words.bare_ids(texts)
         only_ids = {"return_attention_mask": False, "return_token_type_ids": False}
         ids: list[list[int]] = self(texts, add_special_tokens=False, **only_ids)["input_ids"]
         return ids
@@ -68,7 +94,7 @@ class Tokens:
         """The model's inputs for each text, unpadded."""
         return [reading.inputs for reading in self.read(texts, cut=cut)]
 
-    def read(self, texts: Sequence[Segments], *, cut: bool = True) -> list[Reading]:
+    def read(self, texts: Sequence[Segments], *, cut: bool = True) -> list[Tokenized]:
         """Recent texts are remembered, so the one call made for a batch serves all later steps."""
         found = {text: self._recent.get(text) for text in texts}
         missing = [text for text, reading in found.items() if reading is None]
@@ -79,27 +105,16 @@ class Tokens:
             found.update(readings)
         return [known for text in texts if (known := found[text])]
 
-    def _read_anew(self, texts: list[Segments], *, cut: bool) -> list[Reading]:
+    def _read_anew(self, texts: list[Segments], *, cut: bool) -> list[Tokenized]:
         """The texts have one number of segments."""
-        if not self._words or len(texts[0]) > 1:
-            return self._by_the_library(texts, cut=cut)
-        readings = self._words.read([text for (text,) in texts])
-        limit = self.max_length if cut and self.max_length else math.inf
-        if long := [i for i, read in enumerate(readings) if len(read.inputs["input_ids"]) > limit]:
-            cut_short = self._by_the_library([texts[i] for i in long], cut=True)
-            for i, reading in zip(long, cut_short, strict=True):
-                readings[i] = reading
-        return readings
-
-    def _by_the_library(self, texts: list[Segments], *, cut: bool) -> list[Reading]:
         batch = self(*map(list, zip(*texts, strict=True)), cut=cut)
         columns, encodings = list(batch.items()), batch.encodings or [None] * len(texts)
         return [
-            LibraryReading({key: rows[i] for key, rows in columns}, encoding)
+            Tokenized({key: rows[i] for key, rows in columns}, encoding)
             for i, encoding in enumerate(encodings)
         ]
 
-    def _remember(self, readings: Mapping[Segments, Reading]) -> None:
+    def _remember(self, readings: Mapping[Segments, Tokenized]) -> None:
         """Only a text that is under the limit reads the same whether it is cut or not."""
         lengths = {text: len(reading.inputs["input_ids"]) for text, reading in readings.items()}
         with self._lock:

@@ -11,15 +11,16 @@ from typing import Any, overload
 import numpy as np
 import pandas as pd
 
-from cfi_widgets.results import display
-from cfi_widgets.results.corpus_frames import edits_frame, pairs_frame
+from cfi_widgets.arrays import Ints
+from cfi_widgets.results import door
 from cfi_widgets.results.edit_table import EditTable
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.results.frozen import freeze
 from cfi_widgets.results.global_cfi import Aggregate, Grouping, aggregate, as_table
-from cfi_widgets.results.ranking import choose_method
-from cfi_widgets.results.themes import Theme, narrowed
-from cfi_widgets.results.values import plain
+from cfi_widgets.results.ranking import best_first, choose_method
+from cfi_widgets.results.themes import Theme, in_themes, narrowed, titles_of
+from cfi_widgets.results.values import freeze, plain
+
+_OUTCOME = ("source", "predicted", "target", "flipped", "p_original", "p_counterfactual")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -195,7 +196,7 @@ class Corpus(Sequence[Explanation]):
         Example:
             >>> corpus.to_frame().nlargest(10, "ig")
         """
-        return edits_frame(self)
+        return _edits_frame(self)
 
     def pairs(self, method: str | None = None) -> pd.DataFrame:
         """A line for each explained row, with its two whole texts: data to read or to retrain on.
@@ -211,7 +212,7 @@ class Corpus(Sequence[Explanation]):
         Example:
             >>> corpus.pairs().query("confirmed == True")[["counterfactual", "target"]]
         """
-        return pairs_frame(self, self.choose_method(method))
+        return _pairs_frame(self, self.choose_method(method))
 
     def to_html(self) -> str:
         """Draw the corpus's top lines as static HTML, for a report of your own.
@@ -222,7 +223,7 @@ class Corpus(Sequence[Explanation]):
         Example:
             >>> Path("fragment.html").write_text(corpus.to_html(), encoding="utf-8")
         """
-        return display.corpus_html(self)
+        return door.to_html("corpus", self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the corpus to a JSON Lines file, which `load` reads with no model.
@@ -233,9 +234,7 @@ class Corpus(Sequence[Explanation]):
         Example:
             >>> corpus.save("corpus.jsonl")
         """
-        from cfi_widgets.results.corpus_file import save_corpus
-
-        save_corpus(self, path)
+        door.save("corpus", self, path)
 
     def export(
         self,
@@ -265,7 +264,7 @@ class Corpus(Sequence[Explanation]):
         plain_by = "pair" if self.themes is None else "theme"
         grouping = Grouping(self.choose_method(method), by or plain_by, *options)
         has_options = bool(method or by) or grouping != Grouping(grouping.method, plain_by)
-        display.export_corpus(self, path, grouping, of_edits=not has_options)
+        door.export("corpus", self, path, grouping=grouping, of_edits=not has_options)
 
     def _repr_html_(self) -> str:
         return self.to_html()
@@ -327,3 +326,47 @@ class Corpus(Sequence[Explanation]):
         outcomes = list(self.outcomes)
         outcomes[self.positions[index]] = explanation
         return replace(self, outcomes=tuple(outcomes))
+
+
+def _edits_frame(corpus: Corpus) -> pd.DataFrame:
+    table = corpus.edit_table
+    frame = _texts(corpus, "row", *_OUTCOME).iloc[table.owner].reset_index(drop=True)
+    frame = pd.concat([frame, table.to_frame(corpus.settings["methods"])], axis=1)
+    frame["confirmed"] = pd.Series([e.confirmed for e in corpus]).to_numpy()[table.owner]
+    if corpus.themes is not None:
+        wording, numbers = in_themes(table.wording(), corpus.themes)
+        titles = np.array(titles_of(wording), dtype=object)[numbers]
+        frame["theme"] = np.where(table.changes_words, titles, "")
+    return _with_metadata(frame, corpus, table.owner)
+
+
+def _pairs_frame(corpus: Corpus, method: str) -> pd.DataFrame:
+    names = ("row", "original", "counterfactual", *_OUTCOME, "confirmed", "verdict")
+    tops: list[tuple[str | None, str | None, float]] = []
+    for explanation in corpus:
+        scores, diff = explanation.scores[method], explanation.diff
+        if scores:
+            top = best_first(scores)[0]
+            edit = diff.describe(diff.edit_changes[top])
+            tops.append((edit.original, edit.replacement, scores[top]))
+        else:
+            tops.append((None, None, np.nan))
+    top_edits = pd.DataFrame(tops, columns=["top_original", "top_replacement", "top_score"])
+    frame = pd.concat([_texts(corpus, *names), top_edits], axis=1)
+    return _with_metadata(frame, corpus, np.arange(len(corpus)))
+
+
+def _texts(corpus: Corpus, *names: str) -> pd.DataFrame:
+    columns = {name: [getattr(explanation, name) for explanation in corpus] for name in names}
+    return pd.DataFrame(columns | {"edited": [e.row in corpus.unedited for e in corpus]})
+
+
+def _with_metadata(frame: pd.DataFrame, corpus: Corpus, texts: Ints) -> pd.DataFrame:
+    """`texts` has the index of each line's explanation."""
+    positions = np.array(corpus.positions, dtype=int)[texts]
+    for name, values in corpus.metadata_columns.items():
+        column = name
+        while column in frame or (column != name and column in corpus.metadata_columns):
+            column = f"metadata_{column}"
+        frame[column] = pd.Series(list(values)).iloc[positions].reset_index(drop=True)
+    return frame

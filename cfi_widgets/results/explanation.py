@@ -9,12 +9,50 @@ from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
 from cfi_widgets.caching import cached_property
-from cfi_widgets.results import display
-from cfi_widgets.results.findings import Findings
-from cfi_widgets.results.frozen import freeze
+from cfi_widgets.results import door
+from cfi_widgets.results.options import Options
 from cfi_widgets.results.ranking import Agreement, choose_method, rank_agreement, ranks
+from cfi_widgets.results.values import freeze
 from cfi_widgets.text.diff import Diff, Edit
 from cfi_widgets.text.segments import Text, as_text
+from cfi_widgets.warn import (
+    Caveat,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    text: str
+    """One plain sentence."""
+    edits: tuple[int, ...]
+    """The indices of the edits that it speaks of. Empty if it speaks of no edit in particular."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """What `Explainer.verify` found. Changes are in the explanation's `output`."""
+
+    alone: tuple[float | None, ...]
+    """For each edit, the change when it is the only one. None where the budget ended first."""
+    without: tuple[float | None, ...]
+    """For each edit, the change that is lost when it alone is left out, or None likewise."""
+    interactions: Mapping[tuple[int, int], float]
+    """For pairs of edit indices: positive if they need each other, negative if either will do."""
+    sufficient: tuple[tuple[int, ...], ...]
+    """Sets of edit indices that flip the label and have no needless member."""
+    complete: bool
+    """Whether `sufficient` lists every such set."""
+    claims: tuple[Claim, ...]
+
+    def __post_init__(self) -> None:
+        for item in fields(self):
+            object.__setattr__(self, item.name, freeze(getattr(self, item.name)))
+
+    @property
+    def summary(self) -> str:
+        """The findings in plain sentences."""
+        return " ".join(claim.text for claim in self.claims)
+
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -89,7 +127,7 @@ class Explanation:
     residual: Mapping[str, float] = field(default_factory=dict)
     details: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     steps: tuple[Step, ...] = ()
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Caveat, ...] = ()
     cut: bool = False
     """Whether either text is longer than the model reads."""
     row: Hashable = None
@@ -134,6 +172,10 @@ class Explanation:
         if judged.counterfactual == self.target:
             return True
         return False if judged.counterfactual == self.source and judged.read_all else None
+
+    @cached_property
+    def options(self) -> Options:
+        return Options.of(self.settings)
 
     @cached_property
     def edits(self) -> tuple[Edit, ...]:
@@ -209,7 +251,7 @@ class Explanation:
         Example:
             >>> Path("fragment.html").write_text(explanation.to_html(), encoding="utf-8")
         """
-        return display.explanation_html(self)
+        return door.to_html("explanation", self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the explanation to a JSON file, which `load` reads with no model.
@@ -220,9 +262,7 @@ class Explanation:
         Example:
             >>> explanation.save("explanation.json")
         """
-        from cfi_widgets.results.storage import save
-
-        save(self, path)
+        door.save("explanation", self, path)
 
     def export(self, path: str | os.PathLike[str], *, method: str | None = None) -> None:
         """Write a page, a figure or a table to share.
@@ -235,7 +275,7 @@ class Explanation:
         Example:
             >>> explanation.export("edits.svg", method="ig")
         """
-        display.export_explanation(self, path, self.choose_method(method))
+        door.export("explanation", self, path, method=self.choose_method(method))
 
     def choose_method(self, method: str | None) -> str:
         return choose_method(method, list(self.scores), "explanation")

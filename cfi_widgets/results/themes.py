@@ -1,4 +1,4 @@
-"""Edits grouped by meaning. `runs/theme_clustering.py` finds the groups.
+"""Edits grouped by meaning. `engine/themes.py` finds the groups.
 
 A theme holds words, not places in a corpus. So it stays valid in any selection of the rows, and a
 text that is edited later joins the themes that already hold its pairs of words.
@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cfi_widgets.arrays import Ints
-from cfi_widgets.results.edit_forms import Wording
+from cfi_widgets.results.edit_table import Wording
 
 Pair = tuple[str, str]
 

@@ -1,11 +1,43 @@
-"""Row labels and metadata as plain Python values, and as JSON that keeps their types."""
+"""The values that a result holds: plain, unchangeable, and as JSON that keeps their types."""
 
 import datetime
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NoReturn, TypeVar
 
-from cfi_widgets.results.frozen import FrozenDict
+V = TypeVar("V")
+
+
+class FrozenDict(dict[str, V]):
+    def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
+        raise TypeError("A result cannot be changed. Copy it with dict(...) first.")
+
+    __setitem__ = __delitem__ = __ior__ = _refuse
+    clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (dict(self),)
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
+
+
+_FROZEN = (FrozenDict, str, float, int)
+
+
+def freeze(value: Any) -> Any:
+    # `dataclasses.replace` brings every field here again.
+    if value is None or isinstance(value, _FROZEN):
+        return value
+    if isinstance(value, Mapping):
+        return FrozenDict({key: freeze(item) for key, item in value.items()})
+    if isinstance(value, list | tuple):
+        return tuple(map(freeze, value))
+    return value
+
+
+NOT_REACHED = "The run has not reached this row."
+"""The outcome of a row of a run that was stopped."""
 
 _TIMES: dict[str, type[datetime.date]] = {"datetime": datetime.datetime, "date": datetime.date}
 

@@ -1,1 +1,1 @@
-"""Whole jobs, and the driver that makes their passes."""
+"""Many rows through the engine: one loop, its checkpoint, its executors and its kinds of work."""

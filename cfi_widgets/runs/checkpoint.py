@@ -2,45 +2,35 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, Generic, Protocol, TypeVar
+from typing import Any, BinaryIO, Generic, TypeVar
 
 import msgspec
 
-from cfi_widgets.results.records import checked
-from cfi_widgets.results.row_file import (
+from cfi_widgets.results.files.storage import (
     Header,
     RowLine,
+    checked,
     checked_line,
+    checkpoint_format,
     damage_note,
-    json_line,
-    read_lines,
-)
-from cfi_widgets.results.storage import (
     is_checkpoint_format,
+    json_line,
     read_header,
+    read_lines,
     reporting_damage,
     sole_writer,
     write_atomically,
 )
-from cfi_widgets.runs.probes import Probes
-from cfi_widgets.runs.rows import Failure, Work
-from cfi_widgets.warn import warn_user
+from cfi_widgets.runs.identity import Identity
+from cfi_widgets.runs.work import Failure, Work
+from cfi_widgets.warn import DataWarning
 
 R = TypeVar("R")
 
-# The same rows may come as a list on one day and as a Series on the next.
-_WITHOUT_EFFECT_ON_ROWS = ("labelled_rows",)
-
-
-class Identity(Protocol):
-    """What tells a run from another, by its first `size` rows."""
-
-    def digest(self, size: int) -> str: ...
-
-    def has_models_of(self, probes: Probes, size: int) -> bool: ...
+_OLDEST_THAT_RESUMES = 2
 
 
 class _CheckpointLine(RowLine):
@@ -48,7 +38,9 @@ class _CheckpointLine(RowLine):
 
 
 class Checkpoint(Generic[R]):
-    def __init__(self, file: BinaryIO, work: Work[Any, R], finished: dict[int, R | str]) -> None:
+    def __init__(
+        self, file: BinaryIO, work: Work[Any, R, Any], finished: dict[int, R | str]
+    ) -> None:
         self.finished = finished
         self._file = file
         self._work = work
@@ -67,10 +59,10 @@ class Checkpoint(Generic[R]):
 def open_checkpoint(
     path: str | os.PathLike[str],
     header: Header,
-    work: Work[Any, R],
-    run: Identity,
+    work: Work[Any, R, Any],
+    run: Identity[Any],
 ) -> Iterator[Checkpoint[R]]:
-    target = Path(path).expanduser().resolve()
+    target, header = Path(path).expanduser().resolve(), run.stamped(header)
     with sole_writer(target):
         data = target.read_bytes() if target.is_file() else b""
         lines = [json_line(header)]
@@ -78,7 +70,8 @@ def open_checkpoint(
         if b"\n" in data or not lines[0].encode().startswith(data):
             old = _header_of_the_same_run(data, path, header, run)
             if len(old.rows) == len(header.rows):
-                lines = [json_line(msgspec.structs.replace(old, settings=header.settings))]
+                today = {"settings": header.settings, "version": header.version}
+                lines = [json_line(msgspec.structs.replace(old, **today))]
             damaged = []
             for number, text, row in read_lines(old, data, path, partial(_row, work, old)):
                 if row is None:
@@ -88,7 +81,7 @@ def open_checkpoint(
                 if not row[0].retry:
                     finished[row[0].position] = row[1]
             if damaged:
-                warn_user(f"{damage_note(path, damaged)} They are done again.")
+                DataWarning.warn(f"{damage_note(path, damaged)} They are done again.")
         if (whole := "".join(lines)).encode() != data:
             write_atomically(target, whole, over_checkpoint=True)
         del data, lines, whole
@@ -96,14 +89,22 @@ def open_checkpoint(
         with target.open("ab") as file:
             yield Checkpoint(file, work, finished)
             if not target.exists() or not os.path.samestat(target.stat(), os.fstat(file.fileno())):
-                warn_user(
+                DataWarning.warn(
                     f"{path} was moved, deleted or replaced during the run, and does not hold its "
                     "rows. The result is whole: save it."
                 )
 
 
+def settings_of(path: str | os.PathLike[str] | None) -> dict[str, Any]:
+    """Those of the checkpoint that lies there. If it is damaged, opening it says how."""
+    if path is not None and checkpoint_format(path):
+        with suppress(ValueError), Path(path).expanduser().open("rb") as file:
+            return checked(read_header(file.readline(), path), Header).settings
+    return {}
+
+
 def _header_of_the_same_run(
-    data: bytes, path: str | os.PathLike[str], new: Header, run: Identity
+    data: bytes, path: str | os.PathLike[str], new: Header, run: Identity[Any]
 ) -> Header:
     first_line = read_header(data, path)
     kind = str(first_line["format"])
@@ -111,7 +112,13 @@ def _header_of_the_same_run(
     if kind == new.format:
         with reporting_damage(path):
             old = checked(first_line, Header)
-        if not (cause := _difference(old, new, run)):
+        if old.version < _OLDEST_THAT_RESUMES:
+            raise ValueError(
+                f"{path} is of format version {old.version}, which records too little of its "
+                "models to resume, and is left as it is. load() reads its finished rows. Name "
+                "another checkpoint for the rest."
+            )
+        if not (cause := run.difference(old, new)):
             return old
     raise ValueError(
         f"{path} was made with {cause}, and is left as it is. Repeat the call that made it, or "
@@ -119,25 +126,8 @@ def _header_of_the_same_run(
     )
 
 
-def _difference(old: Header, new: Header, run: Identity) -> str:
-    """A run with more rows at its end is the same run."""
-    size = len(old.rows)
-    if old.rows != new.rows[:size] or old.inputs != run.digest(size):
-        return "other inputs (texts, rows or targets)"
-    if old.metadata != {name: values[:size] for name, values in new.metadata.items()}:
-        return "other metadata"
-    for key in new.settings | old.settings:
-        then, now = old.settings.get(key), new.settings.get(key)
-        if then != now and key not in _WITHOUT_EFFECT_ON_ROWS:
-            return f"other settings ({key} was {then!r}, and is now {now!r})"
-    for key, then in old.judge.items():
-        if then != (now := new.judge.get(key)):
-            return f"other settings (the judge's {key} was {then!r}, and is now {now!r})"
-    if not run.has_models_of(old.probes, size):
-        return "another model, or other weights (its outputs differ)"
-    return ""
-
-
-def _row(work: Work[Any, R], header: Header, content: object) -> tuple[_CheckpointLine, R | str]:
+def _row(
+    work: Work[Any, R, Any], header: Header, content: object
+) -> tuple[_CheckpointLine, R | str]:
     line = checked_line(content, _CheckpointLine, header)
-    return line, work.result(content, header) if line.failure is None else line.failure
+    return line, work.outcome(content, header) if line.failure is None else line.failure

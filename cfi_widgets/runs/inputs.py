@@ -2,13 +2,13 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any, Generic, NamedTuple, TypeGuard, TypeVar
 
 import pandas as pd
 
 from cfi_widgets.results.values import plain
 from cfi_widgets.text.segments import Segments, as_counterfactual, as_segments, as_text_list
-from cfi_widgets.warn import warn_user
+from cfi_widgets.warn import DataWarning
 
 
 class Task(NamedTuple):
@@ -19,20 +19,24 @@ class Task(NamedTuple):
     target: object
 
 
+T = TypeVar("T")
+
+
 @dataclass(frozen=True)
-class Inputs:
+class Inputs(Generic[T]):
+    """Each row's position is in `tasks` or in `refused`."""
+
     rows: tuple[Hashable, ...]
-    tasks: list[Task]
+    tasks: dict[int, T]
     refused: dict[int, str]
-    """The rows that hold no usable text, and why."""
+    """The rows that there is nothing to do for, and why."""
     metadata: dict[str, tuple[Any, ...]]
     labelled_rows: bool
-    searches: bool
-    target: object
-    """The target of every row, if one was given for all."""
+    given: list[Task]
+    """The usable rows as the user gave them, whatever a kind of work makes of them."""
 
 
-def line_up(originals: Any, counterfactuals: Any, target: Any, metadata: Any) -> Inputs:
+def line_up(originals: Any, counterfactuals: Any, target: Any, metadata: Any) -> Inputs[Task]:
     texts = as_text_list(originals, "originals")
     is_labelled = isinstance(originals, pd.Series) and originals.index.is_unique
     index = originals.index if is_labelled else pd.RangeIndex(len(texts))
@@ -46,7 +50,7 @@ def line_up(originals: Any, counterfactuals: Any, target: Any, metadata: Any) ->
             if shared.all():
                 values = values.reindex(index)
             elif shared.any():
-                warn_user(
+                DataWarning.warn(
                     f"originals and {name} share only some of their index, so they are paired by "
                     "position. If rows were dropped from each, drop them from the table instead."
                 )
@@ -63,7 +67,7 @@ def line_up(originals: Any, counterfactuals: Any, target: Any, metadata: Any) ->
         return listed
 
     edited = None if counterfactuals is None else column(counterfactuals, "counterfactuals")
-    is_shared = isinstance(target, str) or not isinstance(target, Iterable)
+    is_shared = is_one_target(target)
     targets = [target] * len(texts) if is_shared else list(map(plain, column(target, "target")))
     if not isinstance(metadata, pd.DataFrame | pd.Series | Mapping | None):
         raise TypeError(f"metadata is of type {type(metadata).__name__}. Pass a DataFrame.")
@@ -74,17 +78,19 @@ def line_up(originals: Any, counterfactuals: Any, target: Any, metadata: Any) ->
     if len(columns) < len(named):
         raise ValueError("Two columns of metadata have the same name. Rename one.")
 
-    tasks, refused = [], {}
+    tasks, refused = {}, {}
     for i, text in enumerate(texts):
         try:
             original = as_segments(tuple(text) if _is_list(text) else text, "The original")
             other = None if edited is None else _counterfactual(edited[i], original)
-            tasks.append(Task(i, rows[i], original, other, _whole(targets[i])))
+            tasks[i] = Task(i, rows[i], original, other, _whole(targets[i]))
         except (ValueError, TypeError) as error:
             refused[i] = str(error)
-    return Inputs(
-        rows, tasks, refused, columns, is_labelled, edited is None, target if is_shared else None
-    )
+    return Inputs(rows, tasks, refused, columns, is_labelled, list(tasks.values()))
+
+
+def is_one_target(target: object) -> bool:
+    return isinstance(target, str) or not isinstance(target, Iterable)
 
 
 def _is_list(text: object) -> TypeGuard[Sequence[object]]:

@@ -1,7 +1,9 @@
 """Pieces of script-free HTML. Styles are inline, since hosts strip style sheets."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
+
+from cfi_widgets.views.svg import MUTED
 
 _CARD = (
     "background:#fff;color:#1f2430;border:1px solid #d9dde5;border-radius:8px;padding:12px 16px;"
@@ -26,3 +28,18 @@ def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
 
     body = row("th", header) + "".join(row("td", cells) for cells in rows)
     return f'<table style="border-collapse:collapse;margin:0;font-size:14px">{body}</table>'
+
+
+def findings_html(findings: Sequence[str], cautions: Sequence[str]) -> list[str]:
+    """The first finding is the verdict."""
+    verdict, *others = map(escape, findings)
+    items = "".join(f"<li>{finding}</li>" for finding in others)
+    return [
+        f'<b style="font-size:16px">{verdict}</b>',
+        f'<ul style="margin:0;padding-left:20px">{items}</ul>',
+        *(f"⚠ {escape(caution)}" for caution in cautions),
+    ]
+
+
+def muted(words: str) -> str:
+    return f'<span style="color:{MUTED};font-size:12px">{escape(words)}</span>' if words else ""

@@ -1,1 +1,1 @@
-"""The notebook widgets. They receive callbacks, never a model."""
+"""The notebook widgets. They receive engine, never a model."""

@@ -1,26 +1,53 @@
-"""What all widgets share: a bundle, the editor's traits, and a reply to every request."""
+"""What all widgets share: a bundle, a reply to every request, and a copy for saved notebooks."""
 
 import threading
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 from uuid import uuid4
 
 import anywidget
 import traitlets
-from IPython.display import display
+from IPython.display import display, update_display
 
 from cfi_widgets.jobs.progress import in_notebook
-from cfi_widgets.views.serialising import as_json
-from cfi_widgets.widgets.messages import Message, Reply
-from cfi_widgets.widgets.saved_copy import SavedCopy, Showable
+from cfi_widgets.views.export import as_json
+from cfi_widgets.views.messages import Message, Reply
+
+_CAPTION = "The last result, as saved with the notebook. Run the cell to work on it."
+
+
+class Showable(Protocol):
+    def to_html(self) -> str: ...
+
+
+class SavedCopy:
+    """An output below each view of a widget. A live view hides it by its class, `name`.
+
+    It cannot share the widget's output, since an update would draw the widget anew.
+    """
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.version = 0
+        """It lets a view see whether the updates arrive."""
+        self._shown: Showable | None = None
+
+    def add_to_cell(self, result: Showable) -> None:
+        self._shown = result
+        display(self._formats(result), raw=True, display_id=self.name)
+
+    def keep_current(self, result: Showable) -> None:
+        if self._shown is not None and self._shown is not result:
+            self._shown, self.version = result, self.version + 1
+            update_display(self._formats(result), raw=True, display_id=self.name)
+
+    def _formats(self, result: Showable) -> dict[str, str]:
+        classes = f"{self.name} cfi-version-{self.version}"
+        html = f'<div class="{classes}">{result.to_html()}<small>{_CAPTION}</small></div>'
+        return {"text/html": html, "text/plain": repr(result)}
+
 
 _THEMES = ("auto", "light", "dark")
-
-
-def bundle(name: str) -> str:
-    """The module that is built from `js/src/<name>/widget.ts`."""
-    return (Path(__file__).parent / "static" / f"{name}.js").read_text(encoding="utf-8")
 
 
 class RequestWidget(anywidget.AnyWidget):

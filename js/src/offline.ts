@@ -1,4 +1,4 @@
-// An exported page (views/page.py): a view, with the file in place of a kernel.
+// An exported page (views/export.py): a view, with the file in place of a kernel.
 
 import { Client } from "./client";
 import { mount } from "./mount";
@@ -7,11 +7,13 @@ import type { Model, Reply, Request, Traits, ViewKind } from "./protocol";
 /** Gives the traits that a request changes. */
 type Answer = (request: Request, traits: Traits) => Partial<Traits> | undefined;
 
-export async function pageContent<Content>(): Promise<Content> {
+/** In a notebook this does nothing. */
+export async function onPage<Content>(show: (content: Content) => void): Promise<void> {
+  if (!document.documentElement.hasAttribute("data-cfi-page")) return;
   const text = document.getElementById("content")?.textContent ?? "";
   const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  return new Response(stream).json();
+  show(await new Response(stream).json());
 }
 
 function modelOf(first: Partial<Traits>, answer?: Answer): Model {

@@ -3,8 +3,7 @@
 
 import type { ComponentType } from "preact";
 import type { Client } from "./client";
-import type { Activity } from "./generated/widgets/editor/payload";
-import type { Advance } from "./generated/widgets/editor/requests";
+import type { Activity, Advance } from "./generated/widgets/editor/requests";
 
 export interface Traits {
   theme: "auto" | "light" | "dark";

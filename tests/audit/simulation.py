@@ -5,7 +5,7 @@ import numpy as np
 from cfi_widgets.arrays import sigmoid
 from cfi_widgets.results.audit.audited import Audited, Trial
 from cfi_widgets.results.audit.result import Audit
-from cfi_widgets.text.swaps.swap import Swap
+from cfi_widgets.text.swapping import Swap
 
 UNBIASED = {
     "normal": lambda chance, shape: chance.normal(0.5, 0.05, shape),

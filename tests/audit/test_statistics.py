@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from cfi_widgets.results.audit.effects import stands_out
-from cfi_widgets.results.audit.intervals import margins
+from cfi_widgets.results.audit.effects import margins, stands_out
 from tests.audit.simulation import UNBIASED, audit_of
 
 

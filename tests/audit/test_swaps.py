@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cfi_widgets.text.swaps.english import article_for
-from cfi_widgets.text.swaps.groups import checked_groups
-from cfi_widgets.text.swaps.swapper import Swapper
+from cfi_widgets.text.swapping import Swapper, article_for
+from cfi_widgets.text.terms import checked_groups
 
 NATIONS = {"nation": ["American", "French"]}
 PRONOUNS = {"gender": [("he", "him", "his", "his"), ("she", "her", "her", "hers")]}

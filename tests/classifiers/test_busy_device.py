@@ -14,7 +14,7 @@ from benchmarks import corpus_gpu, random_models, shared_searches
 from benchmarks.counting import counting, in_shared_batches
 from cfi_widgets import TIGTEC, Explainer
 from cfi_widgets.classifiers.transformer.network import Network
-from cfi_widgets.models import batching, placement, private_copy
+from cfi_widgets.models import batching, precision, private_copy
 from cfi_widgets.models.encoder import Encoder
 from cfi_widgets.models.tokens import Tokens
 from cfi_widgets.text.align import align
@@ -220,7 +220,7 @@ def test_the_rounding_of_coarse_products_leaves_shared_batches_on():
 def test_tf32_is_seen_on_a_gpu_alone(setting, expected):
     torch.set_float32_matmul_precision(setting)
     try:
-        found = [placement.product_precision(torch.device(kind)) for kind in ("cuda", "cpu")]
+        found = [precision.product_precision(torch.device(kind)) for kind in ("cuda", "cpu")]
     finally:
         torch.set_float32_matmul_precision("highest")
     assert found == [expected, 2**-23]

@@ -187,7 +187,7 @@ def test_a_pipelines_tokenizer_options_are_followed(family, options):
     model, tokenizer = tiny.build(family)
     deployed = transformers.pipeline("text-classification", model, tokenizer=tokenizer, **options)
     edited = "the plot was very good and warm", PAIR[1]
-    result = Explainer(deployed).explain(PAIR, edited, max_passes=16)
+    result = Explainer(deployed).explain(PAIR, edited, methods=["ig"], max_passes=16)
     for side, (text, other) in {"original": PAIR, "counterfactual": edited}.items():
         scores = deployed({"text": text, "text_pair": other}, top_k=None)
         plain = {entry["label"]: entry["score"] for entry in scores}

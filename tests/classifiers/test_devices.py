@@ -48,7 +48,7 @@ def test_a_gpu_shares_batches_in_any_arithmetic(arithmetic):
             assert scores(explainer) == pytest.approx(expected, abs=0.05)
     finally:
         torch.set_float32_matmul_precision("highest")
-    assert explainer._classifier._habits.ignores_padding
+    assert explainer._classifier._batch_rules.ignores_padding
     assert explainer._classifier.gradients._can_share
 
 

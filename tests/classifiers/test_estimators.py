@@ -187,7 +187,7 @@ class LikeSetFit:
 def test_setfits_labels_name_the_right_columns(gold, labels):
     explainer = Explainer(LikeSetFit(LogisticRegression(C=100), gold, labels))
     assert labels_of(explainer) == GOLD.tolist()
-    assert explainer.explain(*PAIR, target="LABEL_1").target == explainer.predict([]).columns[1]
+    assert explainer.explain(*PAIR, target=1).target == explainer.predict([]).columns[1]
 
 
 def test_setfit_with_several_labels():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from cfi_widgets import Explainer
+from cfi_widgets import Explainer, ModelWarning
 from tests import tiny
 from tests.classifiers import shrunk
 
@@ -27,14 +27,15 @@ def confident(family, dtype, **changes):
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_inexact_gates_put_shapley_first_and_keep_ig(dtype):
+def test_inexact_gates_make_shapley_the_default(dtype):
     explainer = Explainer(*confident("mpnet", dtype))
-    with pytest.warns(UserWarning, match="cannot follow this model exactly") as caught:
-        results = [explainer.explain(*PAIR, output="logit", max_passes=n) for n in (2, 40)]
-    assert sum("puts 'shapley' first" in str(w.message) for w in caught) == 1
-    for result in results:
-        assert list(result.scores) == ["shapley", "ig"]
-        assert not result.details["ig"]["exact_path"]
+    with pytest.warns(ModelWarning) as caught:
+        results = [explainer.explain(*PAIR, output="logit") for _ in range(2)]
+    assert len(caught) == 1
+    assert [list(result.scores) for result in results] == [["shapley"]] * 2
+    with pytest.warns(ModelWarning):
+        asked = explainer.explain(*PAIR, output="logit", methods=["ig"], max_passes=40)
+    assert not asked.details["ig"]["exact_path"]
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "modernbert", "deberta-v2", "bart"])
@@ -63,8 +64,8 @@ def test_wrong_gradients_between_right_ends_are_seen():
     model, tokenizer = tiny.build()
     for layer in model.bert.encoder.layer:
         layer.attention.self.value.register_forward_hook(lambda _m, _a, out: out.detach())
-    with pytest.warns(UserWarning, match="puts 'shapley' first"):
-        Explainer(model, tokenizer).explain(*PAIR, max_passes=12)
+    with pytest.warns(ModelWarning):
+        assert list(Explainer(model, tokenizer).explain(*PAIR).scores) == ["shapley"]
 
 
 @pytest.mark.parametrize("options", [{}, {"ig_steps": 4}])
@@ -86,8 +87,8 @@ def test_gates_that_fail_on_one_text_name_the_mend(options):
         ("bert", torch.float32, {}),
         ("bert", torch.float32, {"ig_steps": 7}),
         ("bert", torch.float32, {"methods": ["shapley"]}),
-        ("fnet", torch.float32, {"max_passes": 9}),
-        ("mpnet", torch.bfloat16, {}),
+        ("fnet", torch.float32, {"max_passes": 9, "methods": ["ig"]}),
+        ("mpnet", torch.bfloat16, {"methods": ["shapley", "ig"]}),
     ],
 )
 def test_passes_are_what_the_model_read(family, dtype, options):

@@ -54,8 +54,7 @@ def test_a_scorers_logit_is_its_raw_score(shift):
     result = explainer.explain(*PAIR, output="logit")
     assert sum(result.scores["ig"]) == pytest.approx(after - before, abs=1e-4)
     assert "LABEL_0" not in result.to_html()
-    former = [explainer.explain(*PAIR, target=t).target for t in ("not LABEL_0", "LABEL_0")]
-    assert former == list(explainer.predict([]).columns) == ["low", "high"]
+    assert list(explainer.predict([]).columns) == ["low", "high"]
 
 
 def test_a_scorer_that_was_saved_as_a_regression_is_explained_with_a_warning():

@@ -125,14 +125,6 @@ def test_the_version_1_samples_open_whole(name):
     assert corpus.global_cfi()["sum"][0] == pytest.approx(10 if edited else 15)
 
 
-def test_the_version_1_checkpoint_resumes(tmp_path):
-    path = tmp_path / "run.jsonl"
-    path.write_bytes((SAMPLES / "checkpoint_v1.jsonl").read_bytes()[:-1200])
-    assert samples.sums(samples.corpus(checkpoint=path).global_cfi()) == samples.sums(
-        samples.corpus().global_cfi()
-    )
-
-
 @pytest.mark.parametrize(
     ("damage", "message"),
     [

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from cfi_widgets import Explainer
-from cfi_widgets.results.mean_intervals import mean_intervals
+from cfi_widgets.results.global_cfi import mean_intervals
 
 
 def test_one_edit_a_text_gives_students_interval_and_one_text_gives_none():

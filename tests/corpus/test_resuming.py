@@ -137,26 +137,6 @@ def test_half_precision_does_not_hide_other_weights():
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(
-    ("build", "then"),
-    [
-        ({"family": "fnet"}, {"methods": ["ig"]}),
-        ({"labels": ["LABEL_0"]}, {"labels": ["not LABEL_0", "LABEL_0"]}),
-    ],
-)
-def test_version_1_resumes_with_the_defaults_that_it_began_with(build, then):
-    def explain(labels=None, **options):
-        explainer = Explainer(*tiny.build(**build), labels=labels)
-        return explainer.explain_corpus(["dull", "slow"], ["good"] * 2, checkpoint=PATH, **options)
-
-    whole = explain(**then)
-    header, first, _ = PATH.read_text().splitlines(keepends=True)
-    PATH.write_text(
-        header.replace('"version":2', '"version":1').replace('"model 0"', '"0"') + first
-    )
-    assert explain() == whole
-
-
 def test_a_list_and_a_series_of_the_same_rows_are_one_run(lexicon):
     texts = pd.Series(["dull", "slow"], index=pd.Index([0, 1], name="id"))
     first = lexicon.explain_corpus(texts, ["good"] * 2, checkpoint=PATH)

@@ -3,8 +3,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cfi_widgets import Explainer
-from cfi_widgets.runs import rows
+from cfi_widgets import DataWarning, Explainer, TruncationWarning
+from cfi_widgets.runs import work
 from tests import tiny
 
 pytestmark = pytest.mark.filterwarnings("ignore:Of .* rows")
@@ -64,7 +64,10 @@ def test_a_bad_call_is_refused(lexicon, arguments, options, message):
 
 def test_bad_rows_fail_alone_and_long_ones_are_counted(bert):
     originals = ["dull", None, np.nan, " ", "a" * 100_001, "dull " + "a " * 70, "dull"]
-    with pytest.warns(UserWarning, match="Of 7 rows, 5 failed.*1 are longer"):
+    with (
+        pytest.warns(DataWarning, match="5 failed"),
+        pytest.warns(TruncationWarning, match="1 are"),
+    ):
         corpus = bert.explain_corpus(originals, ["good"] * 5 + ["good " + "a " * 70, None])
     assert [(e.row, e.cut) for e in corpus] == [(0, False), (5, True)]
     words = ["None", "NaN", "empty", "limit", "counterfactual is missing"]
@@ -77,7 +80,7 @@ def test_a_text_that_breaks_the_model_fails_alone(monkeypatch, together):
     def fragile(texts):
         return 1 / 0 if any("slow" in text for text in texts) else tiny.lexicon(texts)
 
-    monkeypatch.setitem(rows.ROWS_TOGETHER, "cpu", together)
+    monkeypatch.setitem(work.ROWS_TOGETHER, "cpu", together)
     corpus = Explainer(fragile).explain_corpus(ORIGINALS, EDITED)
     assert corpus.failures.values.tolist() == [[1, "ZeroDivisionError: division by zero"]]
 
@@ -114,7 +117,7 @@ def test_a_fault_of_the_whole_run_stops_it_at_once(tmp_path):
 def test_shared_batches_give_the_results_of_one_text_at_a_time(monkeypatch, family):
     def run():
         sizes.clear()
-        return explainer.explain_corpus(originals, edited, max_passes=6), len(sizes)
+        return explainer.explain_corpus(originals, edited, methods=["ig"], max_passes=6), len(sizes)
 
     model, tokenizer = tiny.build(family)
     sizes = []
@@ -124,7 +127,7 @@ def test_shared_batches_give_the_results_of_one_text_at_a_time(monkeypatch, fami
         [f"{text} and the plot" for text in side] * 4 for side in (ORIGINALS, EDITED)
     )
     alone, calls_alone = run()
-    monkeypatch.setitem(rows.ROWS_TOGETHER, "cpu", 12)
+    monkeypatch.setitem(work.ROWS_TOGETHER, "cpu", 12)
     shared, calls_shared = run()
     assert len(shared) == len(alone) == 12
     for a, b in zip(alone, shared, strict=True):
@@ -136,5 +139,5 @@ def test_shared_batches_give_the_results_of_one_text_at_a_time(monkeypatch, fami
 
 def test_searches_share_batches_too(monkeypatch, lexicon):
     alone = lexicon.explain_corpus(ORIGINALS)
-    monkeypatch.setitem(rows.ROWS_TOGETHER, "cpu", 8)
+    monkeypatch.setitem(work.ROWS_TOGETHER, "cpu", 8)
     assert lexicon.explain_corpus(ORIGINALS) == alone

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from cfi_widgets import Explainer
-from cfi_widgets.results.message_kinds import by_kind
+from cfi_widgets.warn import by_kind
 from tests import tiny
 
 ORIGINALS = pd.Series([f"a dull and slow tale {i}" for i in range(600)], index=range(1000, 1600))

@@ -1,7 +1,7 @@
 import pytest
 
 from cfi_widgets import Explainer, load
-from cfi_widgets.runs import theme_clustering
+from cfi_widgets.engine import themes
 from tests.corpus import samples
 from tests.corpus.samples import FIELDS, flips, themed
 
@@ -30,7 +30,7 @@ def test_planted_fields_are_recovered_and_named_by_their_own_words(corpus):
 
 
 def test_pairs_past_the_limit_join_the_nearest_theme(corpus, monkeypatch):
-    monkeypatch.setattr(theme_clustering, "MOST_CLUSTERED", 6)
+    monkeypatch.setattr(themes, "MOST_CLUSTERED", 6)
     assert members(themed(corpus)) == members(corpus)
 
 

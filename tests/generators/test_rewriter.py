@@ -13,7 +13,7 @@ from cfi_widgets import Explainer, Rewriter
 from cfi_widgets.generators.rewriter.ratings import liking
 from cfi_widgets.jobs.driver import finish
 from cfi_widgets.models.masked_model import Gap, MaskedModel
-from cfi_widgets.runs import rows
+from cfi_widgets.runs import work
 from cfi_widgets.text.words import split_words
 from tests import tiny
 
@@ -221,7 +221,7 @@ def test_a_corpus_gives_what_single_calls_give():
 
 def test_the_rows_of_a_corpus_share_the_batches_of_both_models(monkeypatch):
     def run(together):
-        monkeypatch.setitem(rows.ROWS_TOGETHER, "cpu", together)
+        monkeypatch.setitem(work.ROWS_TOGETHER, "cpu", together)
         calls.clear()
         corpus = explainer.explain_corpus(texts, methods=["tigtec"], progress=False)
         return [one.counterfactual for one in corpus], Counter(calls)

@@ -7,7 +7,7 @@ import pytest
 from scipy.integrate import simpson
 
 from cfi_widgets.jobs.driver import finish
-from cfi_widgets.methods.adaptive_steps import ENDS, AdaptiveSteps
+from cfi_widgets.methods.ig import ENDS, AdaptiveSteps
 
 EDITS = 10
 

@@ -8,8 +8,7 @@ from scipy.interpolate import PchipInterpolator
 
 from cfi_widgets import Explainer
 from cfi_widgets.methods import quadrature
-from cfi_widgets.methods.knots import Knots, Samples
-from cfi_widgets.methods.quadrature import integrate
+from cfi_widgets.methods.quadrature import Knots, Samples, integrate
 from tests import strategies, tiny
 
 PAIR = (

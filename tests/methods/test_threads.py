@@ -6,9 +6,8 @@ import pytest
 import scipy.linalg  # noqa: F401  (Its pool must be loaded to be seen.)
 from threadpoolctl import ThreadpoolController
 
-from cfi_widgets.jobs.driver import finish
+from cfi_widgets.jobs.driver import finish, on_one_thread
 from cfi_widgets.jobs.requests import ask
-from cfi_widgets.jobs.threads import on_one_thread
 
 
 @pytest.fixture

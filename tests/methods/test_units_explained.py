@@ -7,8 +7,8 @@ import pytest
 
 from cfi_widgets import load
 from cfi_widgets.jobs.driver import finish
+from cfi_widgets.text.diff import cut_into_pieces
 from cfi_widgets.text.editing import insert_beside, replace_piece
-from cfi_widgets.text.pieces import cut_into_pieces
 from cfi_widgets.text.units import merge
 from cfi_widgets.text.visibility import mark_seen
 from tests import tiny
@@ -47,10 +47,12 @@ def test_the_edits_of_a_hand_edited_explanation_give_it_again(bert, tmp_path):
         ("but", lambda diff, piece: insert_beside(diff, piece, "warm", after=True)),
     ]:
         diff = act(diff, next(piece for piece in cut_into_pieces(diff) if piece.old == word))
-    scorer = bert._delivery.scorer_of(first)
-    diff = mark_seen(diff, scorer.classifier.tokenize)
+    engine = bert._engine.resume(first)
+    diff = mark_seen(diff, engine.tokenize)
     diff = merge(diff, diff.changes.index(diff.edit_changes[-2]))
-    finish(scorer.explain(diff, first.target, ["ig", "shapley"])).save(tmp_path / "edited.json")
+    finish(engine.explain_diff(diff, first.target, ["ig", "shapley"], first.options)).save(
+        tmp_path / "edited.json"
+    )
 
     edited = load(tmp_path / "edited.json")
     assert bert.explain(edited.original, edited.counterfactual).edits != edited.edits
@@ -73,4 +75,6 @@ def test_a_saved_file_with_findings_a_judgement_and_a_verdict_opens_whole(tmp_pa
     assert saved.findings.alone == pytest.approx(fresh.findings.alone)
     assert dict(saved.findings.interactions) == pytest.approx(dict(fresh.findings.interactions))
     saved.save(tmp_path / "again.json")
-    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(SAMPLE.read_text())
+    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(SAMPLE.read_text()) | {
+        "version": 3
+    }

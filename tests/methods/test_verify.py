@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from cfi_widgets import Explainer, load
-from cfi_widgets.methods.verification.names import Names
+from cfi_widgets.methods.verify.observations import Names
 from cfi_widgets.text.align import align
 from tests.methods import games
 from tests.methods.games import as_probability, sigmoid, switches, true_shapley, true_sufficient

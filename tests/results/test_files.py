@@ -33,7 +33,7 @@ def test_the_version_1_sample_opens_whole(tmp_path):
     assert (list(result.scores), len(result.steps)) == (["ig", "tigtec", "shapley"], 5)
     result.save(tmp_path / "again.json")
     again, sample = (json.loads(path.read_bytes()) for path in (tmp_path / "again.json", SAMPLE))
-    assert again == sample | {"version": 2}
+    assert again == sample | {"version": 3}
 
 
 def test_sorted_keys_keep_the_order_of_the_methods(tmp_path):
@@ -62,7 +62,7 @@ def test_a_file_saved_again_by_an_editor_opens(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda file: file.update(version=3), "newer cfi_widgets.*Upgrade"),
+        (lambda file: file.update(version=4), "newer cfi_widgets.*Upgrade"),
         (lambda file: file.update(version="1"), "damaged"),
         (lambda file: file["explanation"].update(source="x"), "not among its labels"),
         (lambda file: file.pop("format"), "not a cfi_widgets file"),

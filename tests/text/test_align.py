@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cfi_widgets.text.align import align
-from cfi_widgets.text.pieces import cut_into_pieces
+from cfi_widgets.text.diff import cut_into_pieces
 from cfi_widgets.text.words import spaces_and_words, split_words, word_spans
 from tests import strategies, tiny
 

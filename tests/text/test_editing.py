@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cfi_widgets.text.align import align
+from cfi_widgets.text.diff import cut_into_pieces
 from cfi_widgets.text.editing import around_piece, insert_beside, replace_piece
-from cfi_widgets.text.pieces import cut_into_pieces
 from tests import strategies
 
 PAIR = "The plot (sadly) was not dull, I think.", "The story (sadly) was dull, I really think."

@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cfi_widgets.text.align import align
-from cfi_widgets.text.editing import switch
-from cfi_widgets.text.rewriting import rebased, with_switched_off
+from cfi_widgets.text.editing import rebased, switch, with_switched_off
 from tests import strategies
 
 

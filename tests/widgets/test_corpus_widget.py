@@ -100,7 +100,7 @@ def test_without_a_model_nothing_can_be_edited(bert):
     widget = CorpusWidget(corpus)
     request(widget, "open", index=0)
     assert "no model" in request(widget, "rewrite", texts=["good"])
-    with pytest.raises(ValueError, match="predicts otherwise"):
+    with pytest.raises(ValueError, match="was made with"):
         bert.show(corpus)
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from cfi_widgets import TIGTEC, Explainer, Rewriter, wiring
+from cfi_widgets import TIGTEC, Explainer, Rewriter
+from cfi_widgets.generators import offered_beside
 from tests import tiny
 from tests.widgets.browserless import PAIR, on_word, request, work
 
@@ -132,8 +133,8 @@ def test_the_users_function_is_offered_first_and_needs_no_encoder():
 
 def test_chosen_language_models_are_shared_and_defaults_are_not():
     chosen = tiny.generator()
-    assert [other.models for other in wiring._others_beside(chosen)] == [chosen.models]
-    (other,) = wiring._others_beside(TIGTEC())
+    assert [other.models for other in offered_beside(chosen)] == [chosen.models]
+    (other,) = offered_beside(TIGTEC())
     assert other.describe() == Rewriter().describe()
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from cfi_widgets.classifiers.protocol import Classifier, Point
 from cfi_widgets.models.batching import is_out_of_memory
-from cfi_widgets.models.float32 import FLOAT32_PRECISION, in_float32
+from cfi_widgets.models.precision import FLOAT32_PRECISION, in_float32
 from cfi_widgets.text.diff import Change, Diff
 
 # A swap, an insertion and a deletion, which differ in length so that positions move.

@@ -13,7 +13,7 @@ from cfi_widgets.caching import cached_property
 from cfi_widgets.classifiers.gates.layout import Layout
 from cfi_widgets.classifiers.protocol import Point
 from cfi_widgets.models.batching import Batcher, Later
-from cfi_widgets.models.probing import agree, warn_of_small_batches
+from cfi_widgets.models.precision import agree, warn_of_small_batches
 from cfi_widgets.models.tensors import finite, sent
 from cfi_widgets.text.diff import Change, Diff
 

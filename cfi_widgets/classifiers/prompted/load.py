@@ -6,15 +6,15 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
-from cfi_widgets.classifiers.deployment import Deployment
 from cfi_widgets.classifiers.gates.check import check_gates
 from cfi_widgets.classifiers.head import Head
+from cfi_widgets.classifiers.labels import Deployment
 from cfi_widgets.classifiers.prompted.definition import Prompted
-from cfi_widgets.classifiers.prompted.local.classifier import LocalClassifier
-from cfi_widgets.classifiers.prompted.served.classifier import ServedClassifier
+from cfi_widgets.classifiers.prompted.local_model import LocalClassifier
+from cfi_widgets.classifiers.prompted.served_model import ServedClassifier
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.models.batching import choose_device
-from cfi_widgets.models.placement import check_not_moved, unwrapped
+from cfi_widgets.models.precision import check_not_moved, unwrapped
 from cfi_widgets.models.pretrained import find_tokenizer, is_name, load_model, loading
 
 _MEND = "Pass a model that generates text, such as 'HuggingFaceTB/SmolLM2-360M-Instruct'."

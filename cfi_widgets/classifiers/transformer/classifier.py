@@ -1,32 +1,157 @@
 """A transformers sequence classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
+from torch import Tensor
 
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.gates.layout import lay_out
 from cfi_widgets.classifiers.gates.path import Gates
 from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.protocol import Classifier, Cut
-from cfi_widgets.classifiers.transformer.attention import LastLayerAttention
-from cfi_widgets.classifiers.transformer.habits import Habits, observe
-from cfi_widgets.classifiers.transformer.network import Network
-from cfi_widgets.models.batching import Batcher
-from cfi_widgets.models.tokens import Tokens
+from cfi_widgets.classifiers.transformer.network import Network, inputs_of
+from cfi_widgets.models.batching import Batcher, Later, is_out_of_memory
+from cfi_widgets.models.calling import call
+from cfi_widgets.models.precision import FLOAT32_PRECISION, agree, warn_of_small_batches
+from cfi_widgets.models.tensors import sent
+from cfi_widgets.models.tokens import Encoding, Tokenized, Tokens
 from cfi_widgets.text.diff import Diff
-from cfi_widgets.text.segments import Segments
+from cfi_widgets.text.segments import Place, Segments
+from cfi_widgets.warn import Caveat, ModelWarning
 
-_VARIES = (
+_SHORT, _LONG = "a fine plot", "the film was not very good and the acting felt slow"
+
+
+@dataclass(frozen=True)
+class BatchRules:
+    varies: bool = False
+    """Two passes over one text differ."""
+    ignores_neighbours: bool = True
+    """Dynamic quantization does not: it scales the texts of a batch together."""
+    ignores_padding: bool = False
+
+    def groups(self, network: Network, encodings: list[Encoding]) -> list[Hashable]:
+        """Texts may share a batch if their groups are equal."""
+        if not self.ignores_neighbours:
+            return list(range(len(encodings)))
+        # BART refuses a batch whose texts differ in their number of end tokens.
+        end = network.config.eos_token_id if network.is_encoder_decoder else None
+        return [
+            (0 if end is None else ids.count(end), 0 if self.ignores_padding else len(ids))
+            for ids in (encoding["input_ids"] for encoding in encodings)
+        ]
+
+
+def observe(network: Network) -> BatchRules | None:
+    """None if memory is short, which may pass."""
+    try:
+        return _observe(network)
+    except Exception as error:
+        # If the model fails on the user's text too, the error is reported there.
+        return None if is_out_of_memory(error) else BatchRules()
+
+
+def _observe(network: Network) -> BatchRules:
+    short, long = network.tokens.encode([(_SHORT,), (_LONG,)])
+    alone, again = network.log_odds([short]), network.log_odds([short])
+    is_coarse = network.precision > FLOAT32_PRECISION
+    rounding = network.rounding * (max(1.0, np.abs(alone).max()) if is_coarse else 1.0)
+    if np.abs(again - alone).max() > 10 * rounding:
+        return BatchRules(varies=True)
+
+    def ignores(neighbour: Encoding) -> bool:
+        return agree(
+            lambda: (network.log_odds([short])[0], network.log_odds([short, neighbour])[0]),
+            network.precision,
+            network.device,
+        )
+
+    pad, length = network.tokens.tokenizer.pad_token_id, len(short["input_ids"])
+    can_pad = pad is not None and pad == getattr(network.config, "pad_token_id", None)
+    if can_pad and len(long["input_ids"]) > length:
+        if ignores(long):
+            return BatchRules(ignores_padding=True)
+        warn_of_small_batches(network.device, "texts of one length")
+    # Elsewhere, the size of a batch alone changes the rounding.
+    if network.device != "cpu" or is_coarse:
+        return BatchRules()
+    as_long = {key: [*ids[: length - 1], ids[-1]] for key, ids in long.items()}
+    return BatchRules(ignores_neighbours=ignores(as_long))
+
+
+class LastLayerAttention:
+    def __init__(self, network: Network, rules: Callable[[], BatchRules]) -> None:
+        self._network = network
+        self._batch_rules = rules
+        # The pass keeps every layer's attention.
+        self._batcher = Batcher(tokens_per_token=2)
+
+    def to_words(self, jobs: Sequence[tuple[Segments, list[Place]]]) -> list[Floats | None]:
+        """The last layer's attention from the classification token to each word, if it has any."""
+        readings = self._network.tokens.read([text for text, _ in jobs])
+        encodings = [reading.inputs for reading in readings]
+        rows = self._batcher.run(
+            lambda batch: self._start([encodings[i] for i in batch]),
+            [len(encoding["input_ids"]) for encoding in encodings],
+            torch.device(self._network.device),
+            self._batch_rules().groups(self._network, encodings),
+        )
+        return [
+            None if row is None else _by_word(row, reading, places)
+            for row, reading, (_, places) in zip(rows, readings, jobs, strict=True)
+        ]
+
+    def _start(self, encodings: list[Encoding]) -> Later[Floats | None]:
+        try:
+            rows = self._to_tokens(encodings)
+        except Exception as error:
+            if len(encodings) > 1:
+                if is_out_of_memory(error):
+                    raise
+                singly = [self._start([encoding]) for encoding in encodings]
+                return lambda: [fetch()[0] for fetch in singly]
+            # It has none to give, or no memory for it. Plain passes can weigh the words too.
+            rows = None
+        return lambda: [None] * len(encodings) if rows is None else [*rows.cpu().double().numpy()]
+
+    def _to_tokens(self, encodings: list[Encoding]) -> Tensor | None:
+        network = self._network
+        with network.lock, torch.no_grad(), network.private_model(eager_attention=True) as model:
+            inputs = inputs_of(model, network.tokens, encodings)
+            output = call(model, inputs, output_attentions=True, return_dict=True)
+        layers: Any = output.get("attentions") if isinstance(output, Mapping) else None
+        length = inputs["input_ids"].shape[1]
+        if not layers or getattr(layers[-1], "shape", ())[2:] != (length, length):
+            return None
+        first = network.tokens.tokenizer.cls_token_id
+        readers = [0 if e["input_ids"][0] == first else len(e["input_ids"]) - 1 for e in encodings]
+        texts, queries = sent(np.array([range(len(readers)), readers]), layers[-1].device)
+        rows: Tensor = layers[-1][texts, :, queries].mean(1)
+        return rows
+
+
+def _by_word(row: Floats, reading: Tokenized, places: list[Place]) -> Floats:
+    starts, ends = reading.offsets.T
+    segments = np.array([-1 if s is None else s for s in reading.segments])
+    segment, start, end = np.array(places).T[:, :, None]
+    membership = (segments == segment) & (starts < end) & (ends > start)
+    return np.where(membership.any(1), membership @ row[: len(segments)], -np.inf)
+
+
+_VARIES = ModelWarning.about(
+    "varies",
     "The model gives another output each time that it reads the same text, so these scores are "
-    "partly noise. Switch off whatever is random in it, such as dropout or hashing with no seed."
+    "partly noise. Switch off whatever is random in it, such as dropout or hashing with no seed.",
 )
 
 
 class TransformerClassifier(Classifier):
     def __init__(
-        self, model: Any, tokens: Tokens, head: Head, name: str, warnings: tuple[str, ...]
+        self, model: Any, tokens: Tokens, head: Head, name: str, warnings: tuple[Caveat, ...]
     ) -> None:
         self.name = name
         self.tokens = tokens
@@ -35,7 +160,7 @@ class TransformerClassifier(Classifier):
         self.tokenize = tokens.bare_ids
         self.network = Network(model, tokens, head)
         self._batcher = Batcher()
-        self._habits: Habits | None = None
+        self._batch_rules: BatchRules | None = None
         if self._learn_habits().varies:
             self.warnings += (_VARIES,)
         if tokens.has_offsets:
@@ -69,15 +194,15 @@ class TransformerClassifier(Classifier):
                     "to read. Keep a word in it, or use a tokenizer that adds a special token."
                 )
             return self.log_odds([t if n else (" ",) for t, n in zip(texts, lengths, strict=True)])
-        habits = self._learn_habits()
-        if not habits.ignores_padding:
+        rules = self._learn_habits()
+        if not rules.ignores_padding:
             encodings = [self.tokens.padded_as_deployed(encoding) for encoding in encodings]
             lengths = [len(encoding["input_ids"]) for encoding in encodings]
         return self._batcher.run(
             lambda batch: self.network.start([encodings[i] for i in batch]),
             lengths,
             torch.device(self.device),
-            habits.groups(self.network, encodings),
+            rules.groups(self.network, encodings),
         )
 
     def count_cut(self, texts: Sequence[Segments]) -> int:
@@ -92,7 +217,7 @@ class TransformerClassifier(Classifier):
     def _lengths(self, texts: Sequence[Segments]) -> list[int]:
         return [len(encoding["input_ids"]) for encoding in self.tokens.encode(texts, cut=False)]
 
-    def _learn_habits(self) -> Habits:
-        if self._habits is None:
-            self._habits = observe(self.network)
-        return self._habits or Habits()
+    def _learn_habits(self) -> BatchRules:
+        if self._batch_rules is None:
+            self._batch_rules = observe(self.network)
+        return self._batch_rules or BatchRules()

@@ -3,31 +3,54 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.gates.forward import GatedForward
 from cfi_widgets.classifiers.gates.layout import Layout, lay_out
 from cfi_widgets.classifiers.gates.path import GatedPass
 from cfi_widgets.classifiers.head import Head
-from cfi_widgets.classifiers.transformer.first_token import (
-    compute_first_token_only,
-    may_read_first_token_only,
-)
-from cfi_widgets.models import placement
 from cfi_widgets.models.batching import Later
 from cfi_widgets.models.calling import logits_of
-from cfi_widgets.models.parts import parts_where
-from cfi_widgets.models.private_copy import PrivateCopy, private_copy
-from cfi_widgets.models.probing import agree
-from cfi_widgets.models.reading import Encoding
+from cfi_widgets.models.precision import agree, input_device
+from cfi_widgets.models.private_copy import PrivateCopy, parts_named, parts_where, private_copy
 from cfi_widgets.models.tensors import filled, finite, sent, softmax_log_odds
-from cfi_widgets.models.tokens import Tokens
+from cfi_widgets.models.tokens import Encoding, Tokens
 from cfi_widgets.text.diff import Diff
+
+# Their stock heads read the first token alone.
+_FAMILIES = {"bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta"}
+_KEYS_AND_VALUES = ("key", "value", "k_lin", "v_lin")
+
+
+def may_read_first_token_only(model: Any) -> bool:
+    is_stock = type(model).__module__.startswith("transformers.")
+    is_offloaded = any(weight.is_meta for weight in model.parameters())
+    return is_stock and not is_offloaded and model.config.model_type in _FAMILIES
+
+
+def compute_first_token_only(model: Any) -> None:
+    """Alter a private copy. The first token still attends to the keys and values of all."""
+    last = parts_named(model.base_model, "ModuleList")[0][-1]
+    for_all = parts_named(last, *_KEYS_AND_VALUES)
+    for_all += [inner for outer in for_all for inner in parts_where(outer, _is_linear)]
+    for module in parts_where(last, _is_linear):
+        if module not in for_all:
+            vars(module)["forward"] = partial(_of_first_token, module.forward)
+
+
+def _is_linear(_name: str, module: nn.Module) -> bool:
+    return type(module) is nn.Linear
+
+
+def _of_first_token(forward: Any, states: Tensor) -> Tensor:
+    first: Tensor = forward(states[:, :1])
+    return first.expand(-1, states.shape[1], -1)
 
 
 class Network:
@@ -52,7 +75,7 @@ class Network:
 
     @property
     def device(self) -> str:
-        return str(placement.input_device(self._model))
+        return str(input_device(self._model))
 
     @property
     def precision(self) -> float:
@@ -151,7 +174,7 @@ def inputs_of(model: Any, tokens: Tokens, encodings: list[Encoding]) -> dict[str
     """One padded batch, which reaches the model's device in one transfer."""
     fill, keys = {"input_ids": tokens.tokenizer.pad_token_id}, list(encodings[0])
     tables = [filled([encoding[key] for encoding in encodings], fill.get(key)) for key in keys]
-    return dict(zip(keys, sent(np.stack(tables), placement.input_device(model)), strict=True))
+    return dict(zip(keys, sent(np.stack(tables), input_device(model)), strict=True))
 
 
 def _logits(model: Any, tokens: Tokens, encodings: list[Encoding]) -> Tensor:

@@ -7,7 +7,7 @@ from typing import Any
 from cfi_widgets.arguments import check_count, check_number
 from cfi_widgets.arrays import sigmoid
 from cfi_widgets.generators.language_models import DEFAULT_ENCODER, LanguageModels
-from cfi_widgets.generators.protocol import Brief, Found, Generator
+from cfi_widgets.generators.protocol import Found, Generator, Goal
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.generators.rewriter.moves import Moves
 from cfi_widgets.generators.rewriter.reading import STAGE, OutOfPassesError, Reader
@@ -16,6 +16,7 @@ from cfi_widgets.generators.rewriter.revision import Revision
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.text.words import split_words
+from cfi_widgets.warn import Caveat, ConvergenceWarning
 
 _DEFAULT_PASSES = 10_000
 
@@ -61,12 +62,12 @@ class Rewriter(Generator):
     def load(self, device: str | None) -> None:
         self.models.masked_model(device)
 
-    def find(self, brief: Brief) -> Job[Found]:
-        classifier = brief.passes.classifier
-        draft = Draft(brief.original, brief.replaceable())
-        (original,) = yield from brief.passes.log_odds([brief.original], STAGE)
-        reader = Reader(brief, draft, original, brief.max_passes or _DEFAULT_PASSES)
-        avoid = _used_words(brief.earlier)
+    def find(self, goal: Goal) -> Job[Found]:
+        classifier = goal.passes.classifier
+        draft = Draft(goal.original, goal.replaceable())
+        (original,) = yield from goal.passes.log_odds([goal.original], STAGE)
+        reader = Reader(goal, draft, original, goal.max_passes or _DEFAULT_PASSES)
+        avoid = _used_words(goal.earlier)
         replacements = Replacements(
             self.models.masked_model(classifier.device), draft, reader, avoid
         )
@@ -81,15 +82,16 @@ class Rewriter(Generator):
         accepted = False
         with suppress(OutOfPassesError):
             accepted = yield from reader.is_target()
-        warnings: tuple[str, ...] = ()
+        warnings: tuple[Caveat, ...] = ()
         if not accepted:
             log_odds, draft.changes = reader.closest
             accepted = yield from reader.is_target()
         if not accepted:
-            warnings = (
-                f"The search found no text that is {brief.label} {cause}; this is its best "
-                f"attempt, at {float(sigmoid(log_odds)):.2g}. {mend}, or try TIGTEC.",
+            message = (
+                f"The search found no text that is {goal.label} {cause}; this is its best "
+                f"attempt, at {float(sigmoid(log_odds)):.2g}. {mend}, or try TIGTEC."
             )
+            warnings = (ConvergenceWarning.about("search", message),)
         diff = draft.diff()
         order = [diff.changes.index(change) for change in draft.changes]
         return Found(diff, accepted, reader.spent, order, warnings=warnings)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cfi_widgets.arrays import Floats, sigmoid
-from cfi_widgets.generators.protocol import Brief
+from cfi_widgets.generators.protocol import Goal
 from cfi_widgets.generators.rewriter.draft import Draft
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.text.diff import Change
@@ -19,15 +19,15 @@ class OutOfPassesError(Exception):
 class Reader:
     """A lean is log-odds: above 0 for the target, and below for the present label."""
 
-    def __init__(self, brief: Brief, draft: Draft, original: Floats, budget: int) -> None:
+    def __init__(self, goal: Goal, draft: Draft, original: Floats, budget: int) -> None:
         self.budget = budget
-        self.closest: tuple[float, list[Change]] = float(original[brief.target]), []
+        self.closest: tuple[float, list[Change]] = float(original[goal.target]), []
         """The target's highest log-odds for any whole draft so far, and that draft's changes."""
-        self._passes, self._target = brief.passes, brief.target
-        self._head = brief.passes.classifier.head
-        self._source = self._head.predicted(original, brief.target)
+        self._passes, self._target = goal.passes, goal.target
+        self._head = goal.passes.classifier.head
+        self._source = self._head.predicted(original, goal.target)
         self._draft = draft
-        self._known = {brief.original: original}
+        self._known = {goal.original: original}
 
     @property
     def spent(self) -> int:

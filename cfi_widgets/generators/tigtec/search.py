@@ -8,18 +8,72 @@ from typing import Any
 import numpy as np
 import regex
 
+from cfi_widgets.arguments import check_count, check_number
 from cfi_widgets.arrays import Floats, sigmoid
-from cfi_widgets.classifiers.pass_cache import PassCache
-from cfi_widgets.generators.cost import Cost
-from cfi_widgets.generators.proposals import propose
-from cfi_widgets.generators.tigtec.importance import by_attention, by_presence
-from cfi_widgets.generators.tigtec.settings import Settings
+from cfi_widgets.classifiers.protocol import Classifier, PassCache
+from cfi_widgets.generators.language_models import Cost, propose
 from cfi_widgets.generators.word_choice import is_grammar_word
-from cfi_widgets.jobs.requests import Job
+from cfi_widgets.jobs.requests import Job, ask
 from cfi_widgets.models.batching import has_room_to_spare
 from cfi_widgets.models.masked_model import MaskedModel
 from cfi_widgets.text.diff import Change, Diff
 from cfi_widgets.text.segments import Place, Segments, with_segment
+
+
+def by_attention(
+    classifier: Classifier, text: Segments, places: list[Place], stage: str
+) -> Job[Floats | None]:
+    """None where the model gives no attention. A word that it never reads gets minus infinity."""
+    if classifier.attention is None:
+        return None
+    (weights,) = yield from ask(classifier.attention.to_words, [(text, places)], stage)
+    return weights
+
+
+def by_presence(
+    passes: PassCache, text: Segments, places: Sequence[Place], target: int, stage: str
+) -> Job[Floats]:
+    """How far each word holds the text from the target, up to a constant, in two passes a word.
+
+    A Shapley value averages a word's effect over contexts of every size. This takes the two ends:
+    the word among all the others, and the word alone.
+    """
+    texts = []
+    for segment, start, end in places:
+        whole = text[segment]
+        without = f"{whole[:start].rstrip()} {whole[end:].lstrip()}".strip()
+        texts += [with_segment(text, segment, part) for part in (without, whole[start:end])]
+    rows = yield from passes.log_odds(texts, stage)
+    log_odds: Floats = np.array([row[target] for row in rows])
+    return (log_odds[::2] - log_odds[1::2]) / 2
+
+
+_CHOICES = {"strategy": ("evolutive", "static"), "importance": ("attention", "agnostic")}
+
+
+@dataclass(frozen=True)
+class Settings:
+    alpha: float
+    topk: int
+    beam_width: int
+    mask_div: int
+    margin: float
+    strategy: str
+    importance: str
+    exhaustive: bool
+
+    def __post_init__(self) -> None:
+        state = vars(self)
+        for name in ("topk", "beam_width", "mask_div"):
+            state[name] = check_count(name, state[name])
+        state["alpha"] = check_number("alpha", self.alpha)
+        state["margin"] = check_number("margin", self.margin, below=1)
+        for name, choices in _CHOICES.items():
+            if state[name] not in choices:
+                raise ValueError(f"{name} is {state[name]!r}. Pass one of {list(choices)}.")
+        if not isinstance(self.exhaustive, bool):
+            raise TypeError(f"exhaustive is {self.exhaustive!r}. Pass True or False.")
+
 
 _STAGE = "Searching"
 # Screening reads each proposal between its nearest words, and scores the best few in full.

@@ -11,12 +11,10 @@ import numpy as np
 from cfi_widgets.arrays import Floats
 from cfi_widgets.caching import cached_property
 from cfi_widgets.methods.case import Subset
-from cfi_widgets.methods.subsets.estimate import Estimate
-from cfi_widgets.methods.subsets.exact import shapley_sum, size_weights
+from cfi_widgets.methods.subsets.exact import Estimate, shapley_sum, size_weights
 from cfi_widgets.methods.subsets.measured import Masks, Measured, draw_masks, every_mask, subset_of
-from cfi_widgets.methods.subsets.process import Kernel, Process, signs
+from cfi_widgets.methods.subsets.process import Kernel, Process, Warp, likeliest_warp, signs
 from cfi_widgets.methods.subsets.rules import has_ties
-from cfi_widgets.methods.subsets.warp import Warp, likeliest_warp
 
 MOST_ROWS = 2_048
 """A fit costs the cube of its rows."""

@@ -7,8 +7,7 @@ import numpy as np
 
 from cfi_widgets.arrays import Floats, Ints
 from cfi_widgets.jobs.requests import Job
-from cfi_widgets.methods.subsets.estimate import Estimate
-from cfi_widgets.methods.subsets.exact import as_table, exact_values
+from cfi_widgets.methods.subsets.exact import Estimate, as_table, exact_values
 from cfi_widgets.methods.subsets.measured import Masks, Measured, draw_masks, every_mask, subset_of
 
 # Log-odds that differ by less than this share of their span are the same.

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cfi_widgets.text.segments import Segments
-from cfi_widgets.text.swaps.swap import Swap
+from cfi_widgets.text.swapping import Swap
 
 # Saved files hold this reason, and are read by it.
 NO_TERM = "The text holds no term."

@@ -10,10 +10,10 @@ from typing import Any
 
 import pandas as pd
 
-from cfi_widgets.results import display
+from cfi_widgets.results import door
 from cfi_widgets.results.audit.audited import NO_TERM, Audited
 from cfi_widgets.results.audit.effects import GroupTable, effects_of, group_tables, stands_out
-from cfi_widgets.results.frozen import freeze
+from cfi_widgets.results.values import freeze
 from cfi_widgets.text.segments import as_text
 
 _VARIANT_COLUMNS = ["row", "group", "term", "text", "label", "probability", "shift"]
@@ -124,7 +124,7 @@ class Audit:
         Example:
             >>> Path("fragment.html").write_text(audit.to_html(), encoding="utf-8")
         """
-        return display.audit_html(self)
+        return door.to_html("audit", self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the audit to a JSON Lines file, which `load` reads with no model.
@@ -135,9 +135,7 @@ class Audit:
         Example:
             >>> audit.save("audit.jsonl")
         """
-        from cfi_widgets.results.audit.file import save_audit
-
-        save_audit(self, path)
+        door.save("audit", self, path)
 
     def export(self, path: str | os.PathLike[str]) -> None:
         """Write a page, a figure or a table to share.
@@ -150,7 +148,7 @@ class Audit:
         Example:
             >>> audit.export("audit.html")
         """
-        display.export_audit(self, path)
+        door.export("audit", self, path)
 
     def _repr_html_(self) -> str:
         return self.to_html()

@@ -6,12 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from cfi_widgets.results.audit.effects import stands_out
-from cfi_widgets.results.audit.intervals import FEWEST_TEXTS
+from cfi_widgets.results.audit.effects import FEWEST_TEXTS, stands_out
 from cfi_widgets.results.audit.result import Audit
-from cfi_widgets.results.corpus_file import NOT_REACHED
-from cfi_widgets.results.message_kinds import by_kind
+from cfi_widgets.results.values import NOT_REACHED
 from cfi_widgets.text.prose import counted, listed
+from cfi_widgets.warn import by_kind
 
 _MOST_KINDS = 3
 # Below one percentage point, an effect is called small however sure it is.

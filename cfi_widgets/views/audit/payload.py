@@ -1,6 +1,8 @@
-"""What the browser is given to draw an audit. Every word and number is written here, in Python."""
+"""What the browser is given to draw an audit, and what it may ask for besides its editor."""
 
 from typing import NamedTuple, TypedDict
+
+from cfi_widgets.views.messages import Request
 
 
 class TermView(TypedDict):
@@ -41,7 +43,7 @@ class Part(NamedTuple):
     """What follows it, if anything."""
 
 
-class Reading(NamedTuple):
+class TermScore(NamedTuple):
     term: str
     probability: str
     label: str
@@ -60,7 +62,7 @@ class TextView(TypedDict):
     """Says so if the term gains or loses the label here."""
     excerpt: list[Part]
     whole: list[Part]
-    readings: list[Reading]
+    readings: list[TermScore]
 
 
 class TermTexts(TypedDict):
@@ -82,3 +84,18 @@ class AuditPage(TypedDict):
     view: AuditView
     terms: list[TermTexts]
     note: str
+
+
+class Choose(Request, tag="audit_choose"):
+    term: int | None
+    """None folds the list of texts away."""
+    text: int | None
+
+
+class EffectsFigure(Request, tag="audit_figure"): ...
+
+
+class EffectsTable(Request, tag="audit_table"): ...
+
+
+AuditRequest = Choose | EffectsFigure | EffectsTable

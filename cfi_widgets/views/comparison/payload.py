@@ -1,6 +1,8 @@
-"""What the browser is given to draw a comparison. Every word and number is written in Python."""
+"""What the browser is given to draw a comparison, all worded here, and what it may ask for."""
 
-from typing import NamedTuple, TypedDict
+from typing import Literal, NamedTuple, TypedDict
+
+from cfi_widgets.views.messages import Request
 
 PAGE_SIZE = 8
 
@@ -86,3 +88,19 @@ class ComparisonPage(TypedDict):
     view: ComparisonView
     lines: list[LineTexts]
     rows: list[SideBySide]
+
+
+class Drill(Request, tag="comparison_drill"):
+    line: int | None
+    """None if the row is one of those whose predictions differ."""
+    row: int | None
+
+
+class DifferencesFigure(Request, tag="comparison_figure"): ...
+
+
+class ComparedTable(Request, tag="comparison_table"):
+    table: Literal["global_cfi", "changed"]
+
+
+ComparisonRequest = Drill | DifferencesFigure | ComparedTable

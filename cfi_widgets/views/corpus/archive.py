@@ -15,8 +15,7 @@ import pandas as pd
 from cfi_widgets.arrays import Floats, Ints
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.global_cfi import Aggregate, Grouping, key_columns
-from cfi_widgets.views.corpus.entries import excerpt, opened_text
-from cfi_widgets.views.corpus.filters import Mask, meaning_masks
+from cfi_widgets.views.corpus.entries import Mask, excerpt, meaning_masks, opened_text
 from cfi_widgets.views.corpus.navigator import CorpusNavigator, query_fields
 from cfi_widgets.views.corpus.payload import (
     Archive,
@@ -27,7 +26,7 @@ from cfi_widgets.views.corpus.payload import (
     RowLink,
 )
 from cfi_widgets.views.corpus.summary import reading_of, tallies_of
-from cfi_widgets.views.explanation.editor_view import editor_view
+from cfi_widgets.views.explanation.view import editor_view
 
 MOST_TEXTS = 1_000
 MOST_LINES = 160_000

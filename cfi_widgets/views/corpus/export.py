@@ -1,18 +1,83 @@
-"""A corpus as a page, a figure or a table."""
+"""A corpus as static HTML, a page, a figure or a table."""
 
 import os
 
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.global_cfi import Grouping, as_table
 from cfi_widgets.views.corpus.archive import archive_of
+from cfi_widgets.views.corpus.entries import shown_lines
 from cfi_widgets.views.corpus.navigator import CorpusNavigator
-from cfi_widgets.views.corpus.static_html import navigator_html
-from cfi_widgets.views.csv import to_csv
-from cfi_widgets.views.files import write_by_suffix
-from cfi_widgets.views.page import page
+from cfi_widgets.views.corpus.payload import Line, Meaning, Notice
+from cfi_widgets.views.corpus.summary import notices_of
+from cfi_widgets.views.export import page, to_csv, write_by_suffix
+from cfi_widgets.views.formatting import signed, visible
+from cfi_widgets.views.html import card, table, text
+
+# It also stands under a progress bar, so the rest is folded.
+_LINES, _NOTICES = 10, 3
 
 
-def export_corpus(
+def to_html(corpus: Corpus) -> str:
+    return navigator_html(CorpusNavigator(corpus))
+
+
+def navigator_html(navigator: CorpusNavigator) -> str:
+    """The top lines of what a navigator shows."""
+    reading, tally, by = navigator.reading, navigator.tally, navigator.grouping.by
+    parts = [f"<b>g-CFI by {by}</b> · {text(tally['counts'])}"]
+    if tally["meanings"]:
+        parts.append(_meanings(tally["meanings"]))
+    notices = list(map(_notice, notices_of(navigator.corpus)))
+    parts += notices[:_NOTICES]
+    if rest := notices[_NOTICES:]:
+        parts.append(_folded(f"{len(rest)} more", "".join(rest)))
+    lines = shown_lines(navigator.top())
+    if not lines:
+        return card([*parts, text(reading["whyEmpty"])])
+    labels = reading["labelPairs"][0] if len(reading["labelPairs"]) == 1 else None
+    words = ["From", "To"] if reading["directed"] else ["One side", "The other"]
+    words = ["Word", "On the side of"] if by == "word" else list(map(text, labels or words))
+    header = [*words, "Sum", "Mean", "95% interval", "Count"]
+    largest = max(abs(line["sum"]) for line in lines)
+    rows = [[*_words(line, labelled=not labels), *_numbers(line, largest)] for line in lines]
+    parts += [text(reading["caption"]), table(header, rows[:_LINES])]
+    if more := rows[_LINES:]:
+        parts.append(_folded(f"The next {len(more)}", table(header, more)))
+    return card(parts)
+
+
+def _meanings(counts: dict[Meaning, int]) -> str:
+    return (
+        f"Meaning changed in {counts['changed']:,} · same meaning in {counts['same']:,} · "
+        f"{counts['unknown']:,} not judged"
+    )
+
+
+def _notice(notice: Notice) -> str:
+    rows = ", ".join(text(row) for _, row in notice["rows"])
+    if others := notice["count"] - len(notice["rows"]):
+        rows += f" and {others:,} more"
+    return _folded(f"⚠ {notice['heading']}: {text(notice['message'])}", f"Rows: {rows}")
+
+
+def _folded(summary: str, content: str) -> str:
+    return f"<details><summary>{summary}</summary>{content}</details>"
+
+
+def _words(line: Line, *, labelled: bool) -> list[str]:
+    if "word" in line:
+        other = line["label_b"] if line["label"] == line["label_a"] else line["label_a"]
+        return [text(line["word"]), text(line["label"]) + f" (against {text(other)})" * labelled]
+    sides = ((line["word_a"], line["label_a"]), (line["word_b"], line["label_b"]))
+    return [text(visible(word)) + f" ({text(label)})" * labelled for word, label in sides]
+
+
+def _numbers(line: Line, largest: float) -> list[str]:
+    ends = " to ".join(signed(end) for end in line.get("interval", ()))
+    return [signed(line["sum"], 3, largest), signed(line["mean"]), ends, f"{line['count']:,}"]
+
+
+def export(
     corpus: Corpus, path: str | os.PathLike[str], grouping: Grouping, *, of_edits: bool
 ) -> None:
     """`of_edits` says that no option was given, so a view opens as the widget does."""

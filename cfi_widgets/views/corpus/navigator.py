@@ -10,25 +10,34 @@ from msgspec import structs
 
 from cfi_widgets.arrays import Ints
 from cfi_widgets.results.corpus import Corpus
-from cfi_widgets.results.edit_forms import folded
+from cfi_widgets.results.edit_table import folded
 from cfi_widgets.results.global_cfi import Aggregate, Grouping, as_table, key_columns
 from cfi_widgets.results.ranking import METHOD_TITLES
-from cfi_widgets.views.corpus.entries import LineValues, excerpt, line_values, row_link, shown_lines
-from cfi_widgets.views.corpus.filters import Column, Mask, meaning_masks, metadata_filters
-from cfi_widgets.views.corpus.flow_svg import flow_svg
+from cfi_widgets.views.corpus.entries import (
+    Column,
+    LineValues,
+    Mask,
+    excerpt,
+    line_values,
+    meaning_masks,
+    metadata_filters,
+    row_link,
+    shown_lines,
+)
+from cfi_widgets.views.corpus.flow import flow_svg
 from cfi_widgets.views.corpus.payload import (
     TOP_PAIRS,
     TOP_THEMES,
     CorpusView,
+    Legend,
     Meaning,
     Overview,
     Query,
-    Reading,
     ScoredExcerpt,
     Tally,
 )
 from cfi_widgets.views.corpus.summary import agreements_of, notices_of, reading_of, tallies_of
-from cfi_widgets.views.csv import to_csv
+from cfi_widgets.views.export import to_csv
 
 _LINES = 15
 _TEXTS = 8
@@ -113,7 +122,7 @@ class CorpusNavigator:
         return flow_svg(self.top(), query.method, query.measure, self.reading, self._filter_names())
 
     @cached_property
-    def reading(self) -> Reading:
+    def reading(self) -> Legend:
         return reading_of(self.corpus, self.grouping, self._whole)
 
     @property

@@ -1,10 +1,11 @@
-"""What the browser is given to draw a corpus, by a kernel or by an exported page."""
+"""What the browser is given to draw a corpus, and what it may ask for besides its editor."""
 
-from typing import Literal, NamedTuple, NotRequired, TypedDict
+from typing import Annotated, Literal, NamedTuple, NotRequired, TypedDict
 
 import msgspec
 
 from cfi_widgets.views.explanation.payload import EditorView
+from cfi_widgets.views.messages import Request, SomeFieldsOf
 
 TOP_PAIRS = 35
 TOP_THEMES = 20
@@ -115,7 +116,7 @@ class Overview(TypedDict):
     filters: dict[str, list[str]]
 
 
-class Reading(TypedDict):
+class Legend(TypedDict):
     """How to read the table of one grouping."""
 
     directed: bool
@@ -135,7 +136,7 @@ class Tally(TypedDict):
     """Of those that g-CFI counts, whichever meaning is chosen. Empty if nobody judged."""
 
 
-class CorpusView(Overview, Reading):
+class CorpusView(Overview, Legend):
     query: Query
     tally: Tally
     total: int
@@ -173,7 +174,7 @@ class Reviewed(TypedDict):
     """Old and new text. What was not changed has no old text."""
 
 
-class Work(TypedDict):
+class Revisions(TypedDict):
     """What the user is doing to the corpus. Only a kernel has this."""
 
     isChanged: bool
@@ -196,7 +197,7 @@ class ArchivedLine(NamedTuple):
 class ArchivedTable(TypedDict):
     grouping: dict[str, str | bool | None]
     """The fields of a query that choose this table."""
-    reading: Reading
+    reading: Legend
     tallies: list[tuple[list[str], Tally]]
     """For no pair of labels, and for each."""
     columns: list[str]
@@ -217,3 +218,43 @@ class Archive(TypedDict):
     tables: list[ArchivedTable]
     excerpts: dict[int, Excerpt]
     texts: dict[int, ArchivedText]
+
+
+class ChangeQuery(Request, tag="query"):
+    changes: Annotated[dict[str, object], SomeFieldsOf(Query)]
+
+
+class Open(Request):
+    index: int | None
+    """None closes the text."""
+
+
+class Keep(Request): ...
+
+
+class Revert(Request):
+    """Drops the draft, or where there is none, the kept edit."""
+
+
+class StartReview(Request, tag="review"):
+    on: bool
+
+
+class Step(Request):
+    by: int
+
+
+class Mark(Request):
+    index: int
+    verdict: bool | None
+
+
+class LinesTable(Request, tag="csv"): ...
+
+
+class FlowFigure(Request, tag="flow"): ...
+
+
+CorpusRequest = (
+    ChangeQuery | Open | Keep | Revert | StartReview | Step | Mark | LinesTable | FlowFigure
+)

@@ -7,19 +7,18 @@ import numpy as np
 
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.global_cfi import Aggregate, Grouping, sides_of
-from cfi_widgets.results.message_kinds import Kind, by_kind
 from cfi_widgets.results.ranking import METHOD_TITLES
-from cfi_widgets.views.corpus.entries import row_link
-from cfi_widgets.views.corpus.filters import Mask
+from cfi_widgets.views.corpus.entries import Mask, row_link
 from cfi_widgets.views.corpus.payload import (
     Correlations,
+    Legend,
     Meaning,
     MethodAgreement,
     Notice,
-    Reading,
     RowLink,
     Tally,
 )
+from cfi_widgets.warn import Alike, by_kind
 
 _KINDS, _ROWS_OF_A_KIND = 50, 40
 
@@ -29,7 +28,7 @@ def notices_of(corpus: Corpus) -> list[Notice]:
     reasons = by_kind([outcome] if isinstance(outcome, str) else [] for outcome in corpus.outcomes)
     warnings = by_kind(explanation.warnings for explanation in corpus)
 
-    def notice(kind: Kind, *, failed: bool) -> Notice:
+    def notice(kind: Alike, *, failed: bool) -> Notice:
         count, first = len(kind.rows), kind.rows[:_ROWS_OF_A_KIND]
         return {
             "failed": failed,
@@ -47,16 +46,16 @@ def notices_of(corpus: Corpus) -> list[Notice]:
     ]
 
 
-def _capped(kinds: list[Kind], advice: str) -> list[Kind]:
+def _capped(kinds: list[Alike], advice: str) -> list[Alike]:
     """Messages that quote their rows' texts may all differ."""
     if len(kinds) <= _KINDS:
         return kinds
     rest = kinds[_KINDS - 1 :]
     rows = sorted({row for kind in rest for row in kind.rows})
-    return [*kinds[: _KINDS - 1], Kind(f"{len(rest):,} other {advice}.", rows)]
+    return [*kinds[: _KINDS - 1], Alike(f"{len(rest):,} other {advice}.", rows)]
 
 
-def reading_of(corpus: Corpus, grouping: Grouping, whole: Aggregate) -> Reading:
+def reading_of(corpus: Corpus, grouping: Grouping, whole: Aggregate) -> Legend:
     target = corpus.settings.get("target")
     pairs = whole.frame[["label_a", "label_b"]].drop_duplicates()
     return {

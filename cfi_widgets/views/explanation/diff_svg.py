@@ -9,8 +9,14 @@ import regex
 
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.ranking import METHOD_TITLES
-from cfi_widgets.text.pieces import cut_into_pieces
-from cfi_widgets.views.explanation import wording
+from cfi_widgets.text.diff import cut_into_pieces
+from cfi_widgets.views.explanation.view import (
+    largest_of,
+    logits_of,
+    meaning_of,
+    outcome_of,
+    probabilities_of,
+)
 from cfi_widgets.views.formatting import terse, visible
 from cfi_widgets.views.svg import AGAINST, INK, MUTED, TOWARD, document, element, text, width_of
 
@@ -38,21 +44,21 @@ class _Span:
 def diff_svg(explanation: Explanation, method: str) -> str:
     e, scores = explanation, explanation.scores[method]
     title = f"{e.source} → {e.predicted}"
-    verdict = f"  {wording.outcome(e)} · p({e.target}) {wording.probabilities(e)}"
-    if logits := wording.logits(e):
+    verdict = f"  {outcome_of(e)} · p({e.target}) {probabilities_of(e)}"
+    if logits := logits_of(e):
         verdict += f" · logit {logits}"
     scale = " on the logit" if e.settings["output"] == "logit" and method != "tigtec" else ""
     legend = (
         f"{METHOD_TITLES.get(method, method)}{scale}: a positive score (blue) moves the prediction "
         f"toward {e.target}; a negative one (orange), against it."
     )
-    notes = [wording.meaning(e), legend, *(f"Warning: {warning}" for warning in e.warnings)]
+    notes = [meaning_of(e), legend, *(f"Warning: {warning}" for warning in e.warnings)]
     paragraphs = [
         ([_Span(title, 15, bold=True), _Span(verdict, 13, MUTED)], False),
         *zip(_segments(e, scores), map(_is_right_to_left, e.diff.original), strict=True),
         *(([_Span(note, 12, MUTED)], False) for note in notes if note),
     ]
-    largest = wording.largest(scores) or 1.0
+    largest = largest_of(scores) or 1.0
     shares = [score / largest for score in scores]
     parts: list[str] = []
     y = _MARGIN / 2
@@ -67,7 +73,7 @@ def diff_svg(explanation: Explanation, method: str) -> str:
 
 def _segments(explanation: Explanation, scores: tuple[float, ...]) -> list[list[_Span]]:
     segments: list[list[_Span]] = [[_Span("")] for _ in explanation.diff.original]
-    number, largest = 0, wording.largest(scores)
+    number, largest = 0, largest_of(scores)
     for piece in cut_into_pieces(explanation.diff):
         spans = segments[piece.segment]
         if piece.kind != "edit":

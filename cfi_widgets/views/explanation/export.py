@@ -1,18 +1,107 @@
-"""An explanation as a page, a figure or a table."""
+"""An explanation as static HTML, a page, a figure or a table."""
 
 import os
+from collections.abc import Sequence
+from html import escape
 
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.views.csv import to_csv
+from cfi_widgets.results.ranking import METHOD_TITLES, best_first, ranks
+from cfi_widgets.text.diff import Diff, cut_into_pieces
 from cfi_widgets.views.explanation.diff_svg import diff_svg
-from cfi_widgets.views.explanation.editor_view import editor_view
 from cfi_widgets.views.explanation.payload import ExplanationPage
-from cfi_widgets.views.explanation.static_html import explanation_html
-from cfi_widgets.views.files import write_by_suffix
-from cfi_widgets.views.page import page
+from cfi_widgets.views.explanation.view import (
+    editor_view,
+    largest_of,
+    logits_of,
+    meaning_of,
+    outcome_of,
+    probabilities_of,
+    top_classes,
+)
+from cfi_widgets.views.export import page, to_csv, write_by_suffix
+from cfi_widgets.views.formatting import fixed, signed, terse, visible
+from cfi_widgets.views.html import card, table, text
+
+_TOWARD, _AGAINST = "47,111,222", "224,120,32"
+_ALONE_AND_WITHOUT = (
+    " Alone is the change with only this edit. Without is the change that is lost when only this "
+    "edit is left out."
+)
 
 
-def export_explanation(explanation: Explanation, path: str | os.PathLike[str], method: str) -> None:
+def to_html(explanation: Explanation) -> str:
+    e = explanation
+    logits, meaning = logits_of(e), meaning_of(e)
+    predictions = [
+        f"{side.capitalize()}: "
+        + ", ".join(f"{text(label)} {fixed(p)}" for label, p in top_classes(e, side))
+        for side in ("original", "counterfactual")
+    ]
+    parts = [
+        f"<b>{text(e.source)} → {text(e.predicted)}</b> · {escape(outcome_of(e))} · "
+        f"p({text(e.target)}) {probabilities_of(e)}{logits and f' · logit {logits}'}",
+        " · ".join(predictions) if len(e.probabilities["original"]) > 2 else "",
+        *(f"⚠ {text(warning)}" for warning in e.warnings),
+        _diff(e),
+        escape(e.findings.summary) if e.findings and e.edits else "",
+        escape(meaning),
+        _table(e) if e.edits else "No edits.",
+    ]
+    return card(filter(None, parts))
+
+
+def _diff(explanation: Explanation) -> str:
+    scores = next(iter(explanation.scores.values()), (0.0,) * len(explanation.edits))
+    largest = largest_of(scores) or 1.0
+    remaining = iter(scores)
+    segments = [""] * len(explanation.diff.original)
+    for piece in cut_into_pieces(explanation.diff):
+        if piece.kind != "edit":
+            shown = piece.new or piece.old if piece.kind == "space" else piece.new
+            segments[piece.segment] += escape(shown)
+            continue
+        score = next(remaining)
+        shade = (
+            f"rgba({_AGAINST if score < 0 else _TOWARD},{0.1 + 0.45 * abs(score) / largest:.2f})"
+        )
+        old = f"<del>{escape(visible(piece.old))}</del>" if piece.old else ""
+        new = f"<ins><b>{escape(visible(piece.new))}</b></ins>" if piece.new else ""
+        segments[piece.segment] += (
+            f'<span title="{signed(score, 3, largest)}" style="background:{shade};'
+            f'border-radius:4px;padding:1px 3px">{" ".join(filter(None, (old, new)))}</span>'
+        )
+    style = "white-space:pre-wrap;font-size:16px;line-height:1.9"
+    return "".join(f'<div dir="auto" style="{style}">{segment}</div>' for segment in segments)
+
+
+def _table(explanation: Explanation) -> str:
+    findings = explanation.findings
+    names = [
+        f"{text(visible(edit.original))} → {text(visible(edit.replacement))}"
+        + (" (not read)" if edit.unread else "")
+        for edit in explanation.edits
+    ]
+    columns = [("Change", names)]
+    for method, scores in explanation.scores.items():
+        title = escape(METHOD_TITLES.get(method, method))
+        columns += [(title, _cells(scores)), ("Rank", list(map(str, ranks(scores))))]
+    if findings:
+        cells = _cells([*findings.alone, *findings.without])
+        columns += [("Alone", cells[: len(names)]), ("Without", cells[len(names) :])]
+    order = best_first(next(iter(explanation.scores.values()), [0.0] * len(names)))
+    rows = ([cells[i] for _, cells in columns] for i in order)
+    return table((title for title, _ in columns), rows) + (
+        f"A positive score (blue) moves the prediction toward {text(explanation.target)}; a "
+        f"negative one (orange), against it.{_ALONE_AND_WITHOUT if findings else ''}"
+    )
+
+
+def _cells(values: Sequence[float | None]) -> list[str]:
+    largest = largest_of(values)
+    return ["–" if value is None else terse(value, 3, largest) for value in values]
+
+
+def export(explanation: Explanation, path: str | os.PathLike[str], method: str) -> None:
     write_by_suffix(
         path,
         html=lambda: _page(explanation, method),
@@ -24,4 +113,13 @@ def export_explanation(explanation: Explanation, path: str | os.PathLike[str], m
 def _page(explanation: Explanation, method: str) -> str:
     title = f"{explanation.source} → {explanation.predicted}"
     content = ExplanationPage(view=editor_view(explanation), method=method)
-    return page("editor", title, explanation_html(explanation), content)
+    return page("editor", title, to_html(explanation), content)
+
+
+def ranking_csv(explanation: Explanation, diff: Diff, order: Sequence[int]) -> str:
+    """The edits that are on, in the `order` of their pieces, and numbered as on the screen."""
+    shown = [(i, piece) for i, piece in enumerate(cut_into_pieces(diff)) if piece.kind == "edit"]
+    numbers = {i: n for n, (i, piece) in enumerate(shown, 1) if diff.changes[piece.index].on}
+    frame = explanation.to_frame().set_axis(list(numbers.values())).rename_axis("edit")
+    rows = [numbers[piece] for piece in dict.fromkeys([*order, *numbers]) if piece in numbers]
+    return to_csv(frame.loc[rows])

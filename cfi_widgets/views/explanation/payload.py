@@ -98,7 +98,7 @@ class EditorView(TypedDict):
     probabilities: str
     logits: str
     meaning: str
-    """These four as `wording.py` writes them."""
+    """These four as `view.py` writes them."""
     confirmed: bool | None
     verdict: bool | None
     findings: FindingsView | None

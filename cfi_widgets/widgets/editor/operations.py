@@ -1,20 +1,22 @@
-"""Carry out the editor's requests on a session."""
+"""Carry out the editor's requests on a session, and give its state as traits."""
 
 import json
 from typing import assert_never
 
 from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.results.ranking import METHOD_TITLES
 from cfi_widgets.text import editing, units
-from cfi_widgets.text.diff import Diff
-from cfi_widgets.text.pieces import cut_into_pieces
-from cfi_widgets.text.rewriting import rebased
+from cfi_widgets.text.diff import Diff, cut_into_pieces
+from cfi_widgets.text.editing import rebased
 from cfi_widgets.text.segments import as_text
 from cfi_widgets.views.explanation.diff_svg import diff_svg
-from cfi_widgets.views.explanation.editor_view import revision_of
-from cfi_widgets.views.explanation.ranking_csv import ranking_csv
+from cfi_widgets.views.explanation.export import ranking_csv
+from cfi_widgets.views.explanation.payload import EditorView, Live
+from cfi_widgets.views.explanation.view import Draft, editor_view, revision_of
 from cfi_widgets.widgets.editor import requests
+from cfi_widgets.widgets.editor.history import unit_of
+from cfi_widgets.widgets.editor.requests import Activity, Task
 from cfi_widgets.widgets.editor.session import Session
-from cfi_widgets.widgets.editor.variants import unit_of
 
 NOTHING_OPEN = "No text is open. Choose one first."
 
@@ -116,3 +118,56 @@ def _on_piece(session: Session, request: requests.PieceRequest) -> None:
             session.work.suggest(request.piece, session.live.suggest(diff, piece, shown.target))
         case _:
             assert_never(request)
+
+
+def editor_traits(session: Session | None) -> dict[str, object]:
+    """`_activity` changes with every slice of work, and is apart so that the text is sent once."""
+    if session is None:
+        return {"_view": {}, "_activity": Activity(working=False, task=None)}
+    activity = Activity(working=session.working, task=_task(session))
+    return {"_view": _view(session), "_activity": activity}
+
+
+def _task(session: Session) -> Task | None:
+    task, follow_up = session.work.task, session.work.follow_up
+    if not task and not (follow_up and follow_up.has_work(session.wants_curves)):
+        return None
+    run = task or (follow_up and follow_up.run)
+    stage, passes = (run.stage, run.passes) if run else ("", 0)
+    return Task(stage=stage, passes=passes, asked=task is not None)
+
+
+def _view(session: Session) -> EditorView:
+    state, follow_up = session.state, session.work.follow_up
+    provisional = follow_up.provisional if follow_up else {}
+    draft = Draft(state.diff, state.methods, session.latest, provisional)
+    view = editor_view(state.explanation, draft)
+    return {**view, "curves": dict(state.curves), "live": _live(session)}
+
+
+def _live(session: Session) -> Live | None:
+    state, history, searches = session.state, session.history, session.searches
+    engine, follow_up = session.engine, session.work.follow_up
+    if engine is None or follow_up is None:
+        return None
+    return {
+        "targets": list(engine.classes),
+        "methods": [(m, METHOD_TITLES[m]) for m in engine.methods if m not in state.methods],
+        "unit": unit_of(state.explanation),
+        "canMerge": state.can_merge,
+        "canSplit": state.can_split,
+        "canUndo": history.can_move(-1),
+        "canRedo": history.can_move(1),
+        "canReset": state is not history.first,
+        "generators": [
+            "Your function" if g.title == "<lambda>" else g.title for g in engine.generators
+        ],
+        "locked": list(searches.locked),
+        "found": len(searches.found),
+        "alternative": searches.position_of(state.explanation),
+        "suggestions": session.work.suggestions,
+        "hasJudge": engine.judge is not None,
+        "verifies": follow_up.verifies,
+        "stopped": follow_up.stopped,
+        "failure": follow_up.failure,
+    }

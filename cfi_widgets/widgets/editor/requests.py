@@ -1,8 +1,8 @@
-"""What the editor in the browser may ask for. `operations.py` carries it out."""
+"""What the editor in the browser may ask for, and what it is told of the work under way."""
 
-from typing import Literal
+from typing import Literal, TypedDict
 
-from cfi_widgets.widgets.messages import Request
+from cfi_widgets.views.messages import Request
 
 
 class _OnPiece(Request):
@@ -155,3 +155,15 @@ EditorRequest = (
     | Sparsify
     | Cancel
 )
+
+
+class Task(TypedDict):
+    stage: str
+    passes: int
+    asked: bool
+    """False for what the editor does by itself, which gives way to any other task."""
+
+
+class Activity(TypedDict):
+    working: bool
+    task: Task | None

@@ -6,28 +6,75 @@ from dataclasses import replace
 from cfi_widgets.jobs.driver import Run, finish
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.results.options import Options
 from cfi_widgets.text.align import align
 from cfi_widgets.text.diff import Diff
-from cfi_widgets.text.editing import keep_only
-from cfi_widgets.text.rewriting import with_switched_off
-from cfi_widgets.text.segments import as_counterfactual, as_text
+from cfi_widgets.text.editing import keep_only, with_switched_off
+from cfi_widgets.text.segments import Segments, as_counterfactual, as_text
 from cfi_widgets.text.units import regroup
 from cfi_widgets.text.visibility import mark_seen
-from cfi_widgets.widgets.callbacks import Callbacks
-from cfi_widgets.widgets.editor import variants
-from cfi_widgets.widgets.editor.memory import Memory
-from cfi_widgets.widgets.editor.searching import Searches
-from cfi_widgets.widgets.editor.undo import State, UndoHistory
-from cfi_widgets.widgets.editor.work import Work
+from cfi_widgets.warn import (
+    Caveat,
+)
+from cfi_widgets.widgets.editor.history import (
+    Memory,
+    State,
+    UndoHistory,
+    found_like,
+    unit_of,
+    with_only,
+    with_output,
+    with_unit,
+)
+from cfi_widgets.widgets.editor.work import Jobs, with_findings
+from cfi_widgets.widgets.engine import Engine
+
+
+class Searches:
+    def __init__(self, first: State) -> None:
+        self.locked: list[str] = list(first.explanation.settings.get("locked", ()))
+        self.found: list[State] = [first] if "search" in first.explanation.details else []
+        self.generator = 0
+        """The index of the generator that `found` comes from."""
+
+    def lock(self, word: str, locked: bool) -> None:
+        others = [other for other in self.locked if other.casefold() != word.casefold()]
+        self.locked = [*others, word] if locked else others
+        self.found = []
+
+    def position_of(self, shown: Explanation) -> int | None:
+        results = [(s.explanation.counterfactual, s.explanation.target) for s in self.found]
+        wanted = shown.counterfactual, shown.target
+        return results.index(wanted) if wanted in results else None
+
+    def find(self, state: State, engine: Engine, generator: int) -> Job[State]:
+        """Another generator starts afresh, so that it gives its best."""
+        shown = state.explanation
+        earlier = self.found if generator == self.generator else []
+        earlier = [other for other in earlier if other.explanation.target == shown.target]
+        results = [other.explanation for other in earlier]
+        target = None if shown.target == shown.source else shown.target
+        # Only the search knows the order of its edits, so TIGTEC-CFI cannot wait until after it.
+        at_once = ["tigtec"] if engine.generators[generator].has_steps else []
+        options = replace(shown.options, locked=tuple(self.locked))
+        result = yield from engine.find(
+            shown.diff.original, target, at_once, options, results, generator
+        )
+        if any(e.flipped for e in results) and not result.details["search"]["converged"]:
+            raise ValueError("No further counterfactual was found. Unlock words to widen it.")
+        methods = [m for m in (*state.methods, *result.scores) if m in engine.methods]
+        found = State(result.diff, result, tuple(dict.fromkeys(methods)) or engine.methods[:1])
+        self.found, self.generator = [*earlier, found], generator
+        return found
 
 
 class Session:
     """An edit costs one forward pass. All slower work waits for `advance`, a slice at a time."""
 
-    def __init__(self, explanation: Explanation, callbacks: Callbacks | None) -> None:
-        if callbacks and callbacks.has_judge and explanation.judgement is None:
-            explanation = finish(callbacks.score(explanation, ()))
-        self.callbacks = callbacks
+    def __init__(self, explanation: Explanation, engine: Engine | None) -> None:
+        if engine and engine.judge and explanation.judgement is None:
+            explanation = finish(engine.score(explanation, ()))
+        self.engine = engine
         self.history = UndoHistory(State(explanation.diff, explanation, tuple(explanation.scores)))
         self.latest = explanation
         """The last explanation that was shown fully scored."""
@@ -39,17 +86,26 @@ class Session:
         self._memory.set_verdict(explanation, explanation.verdict)
         self.settle()
 
+    @classmethod
+    def of_pair(
+        cls, engine: Engine, original: Segments, counterfactual: Segments, target: str
+    ) -> "Session":
+        """For two texts that a view opens in the editor, and that have no explanation yet."""
+        engine = engine.anew()
+        job = engine.explain(original, counterfactual, target, engine.choose_methods(), Options())
+        return cls(finish(engine.counting_requests(job)), engine)
+
     @property
     def state(self) -> State:
         return self.history.current
 
     @property
-    def live(self) -> Callbacks:
-        if self.callbacks is None:
+    def live(self) -> Engine:
+        if self.engine is None:
             raise ValueError(
                 "This widget has no model. Use explainer.show(explanation) to edit it."
             )
-        return self.callbacks
+        return self.engine
 
     @property
     def working(self) -> bool:
@@ -60,7 +116,7 @@ class Session:
         self._show(mark_seen(diff, self.live.tokenize))
 
     def rewrite(self, text: object) -> None:
-        diff, unit = self.state.diff, variants.unit_of(self.state.explanation)
+        diff, unit = self.state.diff, unit_of(self.state.explanation)
         edited = as_counterfactual(text, diff.original)
         if edited == diff.counterfactual:
             return self.settle()
@@ -76,7 +132,7 @@ class Session:
     def set_output(self, output: str) -> None:
         state = self.state
         if output != state.explanation.settings["output"]:
-            rescaled = variants.with_output(state.explanation, output)
+            rescaled = with_output(state.explanation, output)
             self.go_to(self._memory.recall(state.diff, rescaled, self._methods_to_score()))
 
     def add_method(self, method: str) -> None:
@@ -92,7 +148,7 @@ class Session:
         if not others:
             raise ValueError("The last method stays. Add another first.")
         if others != state.methods:
-            explanation = variants.with_only(state.explanation, others)
+            explanation = with_only(state.explanation, others)
             self.go_to(replace(state, explanation=explanation, methods=others))
 
     def set_verdict(self, verdict: bool | None) -> None:
@@ -110,7 +166,7 @@ class Session:
 
     def settle(self) -> None:
         """Drop the work that belonged to the state before, and let a stopped job try again."""
-        self.work = Work(self.state, self.callbacks)
+        self.work = Jobs(self.state, self.engine)
         self._take_note()
 
     def lock_word(self, word: str, locked: bool) -> None:
@@ -120,33 +176,33 @@ class Session:
 
     def find(self, generator: int) -> None:
         def job() -> Job[None]:
-            self.go_to((yield from self.searches.find(self.state, callbacks, generator)))
+            self.go_to((yield from self.searches.find(self.state, engine, generator)))
 
-        callbacks = self.live
+        engine = self.live
         self.work.task = Run(job())
         self._search = self.work.task, generator
 
     def sparsify(self) -> None:
         def job() -> Job[None]:
-            result = yield from callbacks.sparsify(state.explanation)
+            result = yield from engine.sparsify(state.explanation)
             edits = [i for i, change in enumerate(state.diff.changes) if change.is_edit]
             # Needless edits are switched off, not removed, so that they can be tried again.
             diff = keep_only(state.diff, [edits[i] for i in result.details["sparsify"]["kept"]])
             result = replace(result, diff=diff.switched_on())
             self.go_to(State(diff, result, self._methods_to_score()))
 
-        state, callbacks = self.state, self.live
+        state, engine = self.state, self.live
         self.work.task = Run(job())
 
     def verify(self) -> None:
         """With the whole budget of `Explainer.verify`."""
 
         def job() -> Job[None]:
-            verified = yield from callbacks.verify(state.explanation, None)
+            verified = yield from with_findings(engine, state.explanation, None)
             state.explanation = verified
             self.settle()
 
-        state, callbacks = self.state, self.live
+        state, engine = self.state, self.live
         self.work.task = Run(job())
 
     def advance(self) -> None:
@@ -187,7 +243,7 @@ class Session:
             self.wants_curves = False
         elif methods and methods != state.methods:
             state.methods = methods
-            state.explanation = variants.with_only(state.explanation, methods)
+            state.explanation = with_only(state.explanation, methods)
             self.history.drop_idle_step()
             self.settle()
         else:
@@ -195,16 +251,16 @@ class Session:
             follow_up.failure = (str(error) or type(error).__name__) if failed else ""
 
     def _show(
-        self, diff: Diff, *, target: str = "", unit: str = "", warnings: Sequence[str] = ()
+        self, diff: Diff, *, target: str = "", unit: str = "", warnings: Sequence[Caveat] = ()
     ) -> None:
         shown = self.state.explanation
-        target, unit = target or shown.target, unit or variants.unit_of(shown)
+        target, unit = target or shown.target, unit or unit_of(shown)
         as_counterfactual(as_text(diff.counterfactual), diff.original)
-        if (diff, target, unit) == (self.state.diff, shown.target, variants.unit_of(shown)):
+        if (diff, target, unit) == (self.state.diff, shown.target, unit_of(shown)):
             return self.settle()
         # For a text that is remembered, the pass is too.
-        predicted = finish(self.live.predict(diff.switched_on(), target, shown.settings, warnings))
-        predicted = variants.with_unit(variants.found_like(predicted, shown), unit)
+        predicted = finish(self.live.predict(diff.switched_on(), target, shown.options, warnings))
+        predicted = with_unit(found_like(predicted, shown), unit)
         self.go_to(self._memory.recall(diff, predicted, self._methods_to_score()))
 
     def _methods_to_score(self) -> tuple[str, ...]:

@@ -1,5 +1,4 @@
-import type { AuditView, Chosen } from "../generated/views/audit/payload";
-import type { AuditRequest } from "../generated/widgets/audit_requests";
+import type { AuditRequest, AuditView, Chosen } from "../generated/views/audit/payload";
 
 declare module "../protocol" {
   interface Traits {

@@ -1,5 +1,8 @@
-import type { ComparisonView, Drilled } from "../generated/views/comparison/payload";
-import type { ComparisonRequest } from "../generated/widgets/comparison_requests";
+import type {
+  ComparisonRequest,
+  ComparisonView,
+  Drilled,
+} from "../generated/views/comparison/payload";
 
 declare module "../protocol" {
   interface Traits {

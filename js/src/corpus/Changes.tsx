@@ -1,9 +1,9 @@
-import type { RowLink, Work } from "../generated/views/corpus/payload";
+import type { Revisions, RowLink } from "../generated/views/corpus/payload";
 import { RowLinks } from "./RowLinks";
 
 interface Props {
   edited: RowLink[];
-  work?: Work;
+  work?: Revisions;
   onOpen: (index: number) => void;
 }
 

@@ -1,5 +1,5 @@
-// A copy of views/corpus/flow_layout.py, since an exported page has no kernel. One table of cases
-// tests both.
+// A copy of the layout in views/corpus/flow.py, since an exported page has no kernel. One table of
+// cases tests both.
 
 const [WIDEST_BAND, LINE_HEIGHT, GAP] = [30, 13, 3];
 

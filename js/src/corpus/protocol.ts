@@ -1,11 +1,16 @@
-import type { CorpusView, Opened, Query, Work } from "../generated/views/corpus/payload";
-import type { CorpusRequest } from "../generated/widgets/corpus_requests";
+import type {
+  CorpusRequest,
+  CorpusView,
+  Opened,
+  Query,
+  Revisions,
+} from "../generated/views/corpus/payload";
 
 declare module "../protocol" {
   interface Traits {
     _corpus: CorpusView;
     _opened: Partial<Opened>;
-    _work?: Work;
+    _work?: Revisions;
   }
   interface Requests {
     corpus: CorpusRequest;

@@ -30,7 +30,7 @@ export interface AuditView {
 
 export type Part = [kept: string, swapped: string];
 
-export type Reading = [term: string, probability: string, label: string, share: number, typed: boolean];
+export type TermScore = [term: string, probability: string, label: string, share: number, typed: boolean];
 
 export interface TextView {
   index: number;
@@ -41,7 +41,7 @@ export interface TextView {
   turn: string;
   excerpt: Array<Part>;
   whole: Array<Part>;
-  readings: Array<Reading>;
+  readings: Array<TermScore>;
 }
 
 export interface TermTexts {
@@ -62,3 +62,19 @@ export interface AuditPage {
   terms: Array<TermTexts>;
   note: string;
 }
+
+export interface Choose {
+  op: "audit_choose";
+  term: number | null;
+  text: number | null;
+}
+
+export interface EffectsFigure {
+  op: "audit_figure";
+}
+
+export interface EffectsTable {
+  op: "audit_table";
+}
+
+export type AuditRequest = Choose | EffectsFigure | EffectsTable;

@@ -73,3 +73,20 @@ export interface ComparisonPage {
   lines: Array<LineTexts>;
   rows: Array<SideBySide>;
 }
+
+export interface Drill {
+  op: "comparison_drill";
+  line: number | null;
+  row: number | null;
+}
+
+export interface DifferencesFigure {
+  op: "comparison_figure";
+}
+
+export interface ComparedTable {
+  op: "comparison_table";
+  table: "global_cfi" | "changed";
+}
+
+export type ComparisonRequest = Drill | DifferencesFigure | ComparedTable;

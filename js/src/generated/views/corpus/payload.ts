@@ -92,7 +92,7 @@ export interface Overview {
   filters: Record<string, Array<string>>;
 }
 
-export interface Reading {
+export interface Legend {
   directed: boolean;
   audit: boolean;
   caption: string;
@@ -149,7 +149,7 @@ export interface Reviewed {
   segments: Array<Array<[string | null, string]>>;
 }
 
-export interface Work {
+export interface Revisions {
   isChanged: boolean;
   drafts: Array<RowLink>;
   reviewable: number;
@@ -160,7 +160,7 @@ export type ArchivedLine = [id: number, keys: Array<number>, sum: number, edits:
 
 export interface ArchivedTable {
   grouping: Record<string, string | boolean | null>;
-  reading: Reading;
+  reading: Legend;
   tallies: Array<[Array<string>, Tally]>;
   columns: Array<string>;
   lines: Array<ArchivedLine>;
@@ -180,3 +180,47 @@ export interface Archive {
   excerpts: Record<number, Excerpt>;
   texts: Record<number, ArchivedText>;
 }
+
+export interface ChangeQuery {
+  op: "query";
+  changes: Partial<Query>;
+}
+
+export interface Open {
+  op: "open";
+  index: number | null;
+}
+
+export interface Keep {
+  op: "keep";
+}
+
+export interface Revert {
+  op: "revert";
+}
+
+export interface StartReview {
+  op: "review";
+  on: boolean;
+}
+
+export interface Step {
+  op: "step";
+  by: number;
+}
+
+export interface Mark {
+  op: "mark";
+  index: number;
+  verdict: boolean | null;
+}
+
+export interface LinesTable {
+  op: "csv";
+}
+
+export interface FlowFigure {
+  op: "flow";
+}
+
+export type CorpusRequest = ChangeQuery | Open | Keep | Revert | StartReview | Step | Mark | LinesTable | FlowFigure;

@@ -154,3 +154,14 @@ export interface Cancel {
 export type PieceRequest = Replace | Insert | Switch | Suggest | Merge | Split;
 
 export type EditorRequest = Replace | Insert | Switch | Suggest | Merge | Split | Only | Rewrite | Rebase | Output | Unit | Verdict | Curves | RemoveMethod | Verify | Retarget | AddMethod | Lock | Alternative | DiffFigure | RankingTable | Advance | Undo | Redo | Reset | Retry | Find | Sparsify | Cancel;
+
+export interface Task {
+  stage: string;
+  passes: number;
+  asked: boolean;
+}
+
+export interface Activity {
+  working: boolean;
+  task: Task | null;
+}

@@ -1,1 +1,0 @@
-"""A prompted transformers model in this process."""

@@ -1,0 +1,173 @@
+"""A prompted transformers model as a classifier."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import islice
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from cfi_widgets.arrays import Floats
+from cfi_widgets.classifiers.gates.layout import Layout
+from cfi_widgets.classifiers.gates.path import GatedPass, Gates
+from cfi_widgets.classifiers.head import Head
+from cfi_widgets.classifiers.prompted.answers import LEAST_MASS, WANTED, low_mass_note
+from cfi_widgets.classifiers.prompted.causal import CausalModel
+from cfi_widgets.classifiers.prompted.definition import Prompted
+from cfi_widgets.classifiers.prompted.language_model import (
+    AnswerTree,
+    EncoderDecoder,
+    LanguageModel,
+)
+from cfi_widgets.classifiers.prompted.prompt_tokens import Frame, PromptTokens
+from cfi_widgets.classifiers.protocol import Classifier, Cut
+from cfi_widgets.models.batching import Batcher
+from cfi_widgets.models.tensors import finite, softmax_log_odds
+from cfi_widgets.models.tokens import Tokens, checked_max_length, position_limit
+from cfi_widgets.text.diff import Diff
+from cfi_widgets.text.segments import Segments
+from cfi_widgets.warn import Caveat, ModelWarning
+
+_SAMPLE = "the plot was slow , but the acting felt natural and the music was fine"
+_NOTES_KEPT = 100_000
+_TRAILING_SPACE = " The prompt ends in a space, which most models expect as part of the answer."
+
+
+class LocalClassifier(Classifier):
+    """It is its own `GatedNetwork`."""
+
+    def __init__(
+        self, prompted: Prompted, model: Any, tokenizer: Any, head: Head, max_length: int | None
+    ) -> None:
+        self.name = prompted.title(str(model.name_or_path or type(model).__name__))
+        self.segments = prompted.prompt.segments
+        self.is_encoder_decoder = has_decoder = bool(model.config.is_encoder_decoder)
+        self._head = head
+        self._prompt = prompted.prompt
+        self._tokens = tokens = Tokens(tokenizer, None)
+        self.tokenize = tokens.bare_ids
+
+        frame = Frame.of(self._prompt, tokens.tokenizer, prompted.chat_template_kwargs, has_decoder)
+        lead, trail = _special_tokens(tokens)
+        # A chat template writes its own special tokens, and nothing ends a prompt that goes on.
+        is_string = isinstance(self._prompt.source, str)
+        self._reader = PromptTokens(
+            frame, tokens, lead * is_string, trail * is_string * has_decoder
+        )
+        context = frame.opening if has_decoder else frame.filled(("a.", "a."))[0]
+        tree = AnswerTree(prompted.answers, tokens, context)
+        self.warnings = tree.warnings()
+        self._mend = _TRAILING_SPACE if context.endswith(" ") else ""
+        self.max_length = self._limit(model, max_length, 0 if has_decoder else tree.depth)
+
+        opening, sample = tokens.bare_ids([frame.opening, _SAMPLE])
+        self._model: LanguageModel = (
+            EncoderDecoder(model, tree, lead + opening)
+            if has_decoder
+            else CausalModel(model, tree, self._reader.before_text, sample[:12])
+        )
+        self.lock = self._model.lock
+        self.gradients = Gates(self) if self._model.has_gates else None
+        self._batcher = Batcher()
+        self._notes: dict[int, str] = {}
+
+    @property
+    def head(self) -> Head:
+        return self._head
+
+    @property
+    def device(self) -> str:
+        return str(self._model.device)
+
+    @property
+    def precision(self) -> float:
+        return self._model.precision
+
+    @property
+    def rounding(self) -> float:
+        # A language model's logits are in the tens, and are rounded at that size.
+        return max(1e-4, 16 * self.precision)
+
+    @property
+    def can_run_in_float32(self) -> bool:
+        return True
+
+    def log_odds(self, texts: Sequence[Segments]) -> list[Floats]:
+        rows = self._ids(texts, self.max_length)
+
+        def run(batch: list[int]) -> list[Floats]:
+            logits = self._model.logits([rows[i] for i in batch])
+            log_mass = self._model.tree.log_mass(logits)
+            log_odds = finite(softmax_log_odds(log_mass), "logits")
+            for i, mass, first in zip(batch, log_mass.exp().sum(1).tolist(), logits, strict=True):
+                self._note(texts[i], mass, first[0])
+            return list(log_odds)
+
+        with self.lock, torch.no_grad():
+            self._model.refresh()
+            costs = [self._model.cost(row) for row in rows]
+            return self._batcher.run(run, costs, torch.device(self.device))
+
+    def notes(self, texts: Sequence[Segments]) -> tuple[Caveat, ...]:
+        """One text stands for all of those on which the labels hold little."""
+        noted = (note for text in texts if (note := self._notes.get(hash(text))))
+        return tuple(ModelWarning.about("mass", note) for note in islice(noted, 1))
+
+    def count_cut(self, texts: Sequence[Segments]) -> int:
+        return sum(len(row) > (self.max_length or len(row)) for row in self._ids(texts, None))
+
+    def cut(self, diff: Diff) -> Cut | None:
+        longest = max(map(len, self._ids([diff.original, diff.counterfactual], None)))
+        if longest <= (self.max_length or longest):
+            return None
+        return Cut(longest, self.lay_out(diff).unread)
+
+    def lay_out(self, diff: Diff) -> Layout:
+        # The probes of `Gates` know no pairs.
+        filler = ("a",) * (self.segments - len(diff.original))
+        return self._reader.lay_out(Diff(diff.original + filler, diff.changes), self.max_length)
+
+    def gated_passes(self) -> AbstractContextManager[GatedPass]:
+        return nullcontext(self._gated_log_odds)
+
+    def _gated_log_odds(self, layouts: Sequence[Layout], gates: Tensor) -> Tensor:
+        with self.lock:
+            self._model.refresh()
+            logits = self._model.gated_logits(layouts, gates)
+        return softmax_log_odds(self._model.tree.log_mass(logits))
+
+    def _ids(self, texts: Sequence[Segments], limit: int | None) -> list[list[int]]:
+        for text in texts:
+            self._prompt.check_fits(text)
+        return self._reader.ids(texts, limit) if texts else []
+
+    def _note(self, text: Segments, mass: float, first_logits: Tensor) -> None:
+        self._notes.pop(hash(text), None)
+        if mass >= LEAST_MASS:
+            return
+        shares, ids = (part.tolist() for part in first_logits.float().softmax(0).topk(WANTED))
+        wanted = [(self._tokens.tokenizer.decode([i]), p) for i, p in zip(ids, shares, strict=True)]
+        self._notes[hash(text)] = low_mass_note(mass, wanted, self._mend)
+        if len(self._notes) > _NOTES_KEPT:
+            self._notes = dict(list(self._notes.items())[_NOTES_KEPT // 2 :])
+
+    def _limit(self, model: Any, wanted: int | None, answer: int) -> int | None:
+        """The most tokens of prompt and text together. The answer needs positions too."""
+        limit = checked_max_length(model, self._tokens.tokenizer, wanted)
+        most = position_limit(model)
+        if limit and most and limit <= most:
+            limit = min(limit, most - answer)
+        if limit is not None and limit <= self._reader.own_length:
+            raise ValueError(
+                f"The prompt alone takes {self._reader.own_length} of the {limit} tokens that the "
+                "model reads, which leaves none for the text. Shorten it, or raise max_length."
+            )
+        return limit
+
+
+def _special_tokens(tokens: Tokens) -> tuple[list[int], list[int]]:
+    """Those that the tokenizer puts before a text, and after it."""
+    encoding = tokens("a")
+    ids, segments = encoding["input_ids"], encoding.sequence_ids()
+    return ids[: segments.index(0)], ids[len(ids) - segments[::-1].index(0) :]

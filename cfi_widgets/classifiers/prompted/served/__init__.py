@@ -1,1 +1,0 @@
-"""A prompted model behind a server that speaks the OpenAI protocol."""

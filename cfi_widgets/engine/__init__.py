@@ -1,0 +1,1 @@
+"""One text with one set of models: find, score, judge, verify."""

@@ -1,0 +1,48 @@
+"""The options of one explanation, checked before any pass is made."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from cfi_widgets.arguments import check_count, check_strings
+from cfi_widgets.text.units import UNITS
+
+_OUTPUTS = ("probability", "logit")
+
+
+@dataclass(frozen=True)
+class Options:
+    output: str = "probability"
+    ig_steps: int | None = None
+    locked: tuple[str, ...] = ()
+    max_passes: int | None = None
+    seed: int = 0
+    unit: str = "word"
+
+    @classmethod
+    def checked(
+        cls, output: Any, ig_steps: Any, locked: Any, max_passes: Any, seed: Any, unit: Any = "word"
+    ) -> "Options":
+        if output not in _OUTPUTS:
+            raise ValueError(f"output is {output!r}. Pass one of {list(_OUTPUTS)}.")
+        if unit not in UNITS:
+            raise ValueError(f"unit is {unit!r}. Pass one of {list(UNITS)}.")
+        return cls(
+            output,
+            None if ig_steps is None else check_count("ig_steps", ig_steps, least=2),
+            check_strings("locked", locked),
+            None if max_passes is None else check_count("max_passes", max_passes),
+            check_count("seed", seed, least=0),
+            unit,
+        )
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> "Options":
+        """The options that an explanation was made with."""
+        return cls.checked(**{key: settings.get(key, value) for key, value in vars(cls()).items()})
+
+    def as_settings(self) -> dict[str, object]:
+        """The default unit is left out, as it is in saved files and checkpoints."""
+        return {
+            name: value for name, value in vars(self).items() if (name, value) != ("unit", "word")
+        }

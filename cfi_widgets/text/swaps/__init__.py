@@ -1,1 +1,0 @@
-"""Put each term of a group in the place of the terms that a text holds."""

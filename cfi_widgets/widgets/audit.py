@@ -1,0 +1,83 @@
+"""The widget for an audit: its traits and its messages."""
+
+import traitlets
+
+from cfi_widgets.results.audit.result import Audit
+from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.views.audit.export import audit_svg
+from cfi_widgets.views.audit.payload import (
+    AuditRequest,
+    Choose,
+    Chosen,
+    EffectsFigure,
+    EffectsTable,
+)
+from cfi_widgets.views.audit.view import Pair, TermOfAudit, audit_view
+from cfi_widgets.views.export import bundle, to_csv
+from cfi_widgets.views.messages import Message, parse
+from cfi_widgets.widgets.base import RequestWidget
+from cfi_widgets.widgets.editor.operations import editor_traits, perform
+from cfi_widgets.widgets.editor.requests import EditorRequest
+from cfi_widgets.widgets.editor.session import Session
+from cfi_widgets.widgets.engine import Engine
+
+
+class AuditWidget(RequestWidget):
+    """Shows an audit's effects. A term opens its texts, and a text opens in the editor."""
+
+    _esm = bundle("audit")
+    _audit = traitlets.Dict().tag(sync=True)
+    _chosen = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, audit: Audit, *, theme: str = "auto", engine: Engine | None) -> None:
+        self.audit = audit
+        self._engine = engine
+        self._plot = audit_view(audit)
+        self._choice = Chosen(term=None, text=None)
+        self._session: Session | None = None
+        self._edited: dict[Pair, Session] = {}
+        """A text that the user has edited opens again as it was left."""
+        super().__init__(theme)
+
+    @property
+    def explanation(self) -> Explanation | None:
+        """That of the text which is open in the editor. Editing it leaves the audit as it is."""
+        with self._lock:
+            return self._session.latest if self._session else None
+
+    def close(self) -> None:
+        """Close every view, and let go of the model. `audit` remains."""
+        self._engine, self._session, self._edited = None, None, {}
+        super().close()
+
+    def _result(self) -> Audit:
+        return self.audit
+
+    def _shown(self) -> dict[str, object]:
+        return {"_audit": self._plot, "_chosen": self._choice, **editor_traits(self._session)}
+
+    def _perform(self, message: Message) -> str | None:
+        request: AuditRequest | EditorRequest = parse(message, AuditRequest | EditorRequest)
+        match request:
+            case Choose(term, text):
+                self._choose(term, text)
+                return None
+            case EffectsFigure():
+                return audit_svg(self.audit)
+            case EffectsTable():
+                return to_csv(self.audit.effects)
+            case _:
+                return perform(self._session, request)
+
+    def _choose(self, line: int | None, text: int | None) -> None:
+        term = None if line is None else TermOfAudit(self.audit, line)
+        sessions = self._edited.items()
+        self._edited = {pair: s for pair, s in sessions if s.state is not s.history.first}
+        session = None
+        if term and text is not None and self._engine:
+            pair = term.pair(text)
+            session = self._edited[pair] = self._edited.get(pair) or Session.of_pair(
+                self._engine, *pair
+            )
+        self._session = session
+        self._choice = Chosen(term=term.texts() if term else None, text=text if term else None)

@@ -1,4 +1,0 @@
-import { widgetOf } from "../live";
-import { audit } from "./kind";
-
-export default widgetOf(audit);

@@ -1,4 +1,0 @@
-import { widgetOf } from "../live";
-import { comparison } from "./kind";
-
-export default widgetOf(comparison);

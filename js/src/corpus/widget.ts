@@ -1,4 +1,0 @@
-import { widgetOf } from "../live";
-import { corpus } from "./kind";
-
-export default widgetOf(corpus);

@@ -1,4 +1,0 @@
-import { widgetOf } from "../live";
-import { editor } from "./kind";
-
-export default widgetOf(editor);
