@@ -8,7 +8,6 @@ import pandas as pd
 
 from cfi_widgets.results.values import plain
 from cfi_widgets.text.segments import Segments, as_counterfactual, as_segments, as_text_list
-from cfi_widgets.warn import DataWarning
 
 
 class Task(NamedTuple):
@@ -39,32 +38,17 @@ class Inputs(Generic[T]):
 def line_up(originals: Any, counterfactuals: Any, target: Any, metadata: Any) -> Inputs[Task]:
     texts = as_text_list(originals, "originals")
     is_labelled = isinstance(originals, pd.Series) and originals.index.is_unique
-    index = originals.index if is_labelled else pd.RangeIndex(len(texts))
-    rows = tuple(map(plain, index))
+    rows = tuple(map(plain, originals.index if is_labelled else range(len(texts))))
+    indexed: dict[str, pd.Index] = {}
 
     def column(values: Any, name: str) -> list[Any]:
-        # A Series of the same rows in another order is matched by label, as pandas would.
-        has_same_rows = isinstance(values, pd.Series) and len(values) == len(index) and is_labelled
-        if has_same_rows and values.index.is_unique:
-            shared = values.index.isin(index)
-            if shared.all():
-                values = values.reindex(index)
-            elif shared.any():
-                DataWarning.warn(
-                    f"originals and {name} share only some of their index, so they are paired by "
-                    "position. If rows were dropped from each, drop them from the table instead."
-                )
-        if isinstance(originals, Set) or isinstance(values, Set):
-            raise TypeError(
-                f"A set has no order in which to pair originals and {name}. Pass lists."
-            )
-        listed = as_text_list(values, name)
-        if len(listed) != len(texts):
-            raise ValueError(
-                f"There are {len(texts):,} originals and {len(listed):,} values in {name}. Pass "
-                "one for each original."
-            )
-        return listed
+        if isinstance(values, pd.Series) and not isinstance(originals, pd.Series):
+            # A list has no index to say which of two orders is its own.
+            for other, index in indexed.items():
+                if not index.equals(values.index):
+                    raise _unmatched(other, index, name, values.index)
+            indexed[name] = values.index
+        return match_column(values, name, originals, len(texts), of="originals")
 
     edited = None if counterfactuals is None else column(counterfactuals, "counterfactuals")
     is_shared = is_one_target(target)
@@ -87,6 +71,37 @@ def line_up(originals: Any, counterfactuals: Any, target: Any, metadata: Any) ->
         except (ValueError, TypeError) as error:
             refused[i] = str(error)
     return Inputs(rows, tasks, refused, columns, is_labelled, list(tasks.values()))
+
+
+def match_column(values: Any, name: str, texts: Any, count: int, *, of: str = "texts") -> list[Any]:
+    """One value for each of the `count` texts, in their order. Two Series go by their indexes.
+
+    `texts` is as the user gave it. It is not iterated, so it may have been used up.
+    """
+    if isinstance(texts, Set) or isinstance(values, Set):
+        raise TypeError(f"A set has no order in which to pair {of} and {name}. Pass lists.")
+    listed = as_text_list(values, name)
+    # A longer Series is refused too: after `reset_index`, its labels name other rows.
+    if len(listed) != count:
+        raise ValueError(
+            f"There are {count:,} {of} and {len(listed):,} values in {name}. Pass one for each."
+        )
+    are_indexed = isinstance(texts, pd.Series) and isinstance(values, pd.Series)
+    if not are_indexed or texts.index.equals(values.index):
+        return listed
+    places = {label: place for place, label in enumerate(values.index)}
+    if len(places) < count or places.keys() != set(texts.index):
+        raise _unmatched(of, texts.index, name, values.index)
+    return [listed[places[label]] for label in texts.index]
+
+
+def _unmatched(name: str, index: pd.Index, other: str, other_index: pd.Index) -> ValueError:
+    pairs = enumerate(zip(map(plain, index), map(plain, other_index), strict=False))
+    first = [f": at position {i}, {a!r} and {b!r}" for i, (a, b) in pairs if a != b][:1]
+    return ValueError(
+        f"The indexes of {name} and {other} differ{''.join(first)}. Take both from one table. "
+        "If they do go together by position, call .reset_index(drop=True) on both."
+    )
 
 
 def is_one_target(target: object) -> bool:

@@ -90,11 +90,6 @@ def test_many_bad_rows_at_the_start_do_not_stop_the_run():
     assert len(explainer.explain_corpus(["müde"] * 10 + ["dull"] * 30, ["good"] * 40)) == 30
 
 
-def test_indexes_that_overlap_in_part_get_a_warning(lexicon):
-    with pytest.warns(UserWarning, match="paired by position"):
-        lexicon.explain_corpus(pd.Series(ORIGINALS, [0, 1, 3]), pd.Series(EDITED, [0, 2, 3]))
-
-
 def test_a_fault_of_the_whole_run_stops_it_at_once(tmp_path):
     def breaks_down(texts):
         calls.append(texts)
