@@ -41,10 +41,11 @@ class GatedNetwork(Protocol):
 
 
 class TokenPath:
-    def __init__(self, network: GatedNetwork, diff: Diff, target: int) -> None:
+    def __init__(self, network: GatedNetwork, diff: Diff, target: int, against: int | None) -> None:
         self.network = network
         self.layout = network.lay_out(diff)
         self.target = target
+        self.against = against
         self.gates = self.layout.gates
         self.tokens = self.layout.length
         in_old, in_new = self.layout.columns[-2:]
@@ -75,8 +76,8 @@ class Gates:
     def precision(self) -> float:
         return self._network.precision
 
-    def path(self, diff: Diff, target: int) -> TokenPath:
-        return TokenPath(self._network, diff, target)
+    def path(self, diff: Diff, target: int, against: int | None = None) -> TokenPath:
+        return TokenPath(self._network, diff, target, against)
 
     def points(self, places: Sequence[_Place]) -> list[Point]:
         return self._in_batches(_points, places, gradients=True)
@@ -156,5 +157,11 @@ def _points(run: GatedPass, places: list[_Place], device: torch.device) -> Later
 
 def _log_odds(run: GatedPass, paths: list[TokenPath], gates: Tensor) -> Tensor:
     log_odds = run([path.layout for path in paths], gates)
-    targets = sent(np.array([path.target for path in paths])[:, None], log_odds.device)
-    return log_odds.gather(1, targets)[:, 0]
+    # A path that is against no class has its target twice.
+    pairs = [(p.target, p.target if p.against is None else p.against) for p in paths]
+    classes = sent(np.array(pairs), log_odds.device)
+    both = log_odds.gather(1, classes)
+    if all(path.against is None for path in paths):
+        return both[:, 0]
+    log_p = torch.nn.functional.logsigmoid(both)
+    return torch.where(classes[:, 0] == classes[:, 1], both[:, 0], log_p[:, 0] - log_p[:, 1])
