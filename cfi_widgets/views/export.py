@@ -61,8 +61,8 @@ _PAGE = """<!DOCTYPE html>
 <meta http-equiv="Content-Security-Policy" content="{policy}">
 <title>{title}</title>
 <style>
-body {{ max-width: 1100px; margin: 16px auto; padding: 0 8px; background: #fff }}
-@media (prefers-color-scheme: dark) {{ body {{ background: #111318 }} }}
+body {{ max-width: 1100px; margin: 16px auto; padding: 0 8px; background: #fff; color: #1f2430 }}
+@media (prefers-color-scheme: dark) {{ body {{ background: #111318; color: #f1f3f7 }} }}
 </style>
 </head>
 <body>

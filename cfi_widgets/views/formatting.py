@@ -3,9 +3,10 @@
 The browser has a copy in `js/src/format.ts`, and one table of cases tests both.
 """
 
+import math
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 
-_SMALL = 0.1
+_MOST_DECIMALS = 5
 _ROUNDING_ERROR = 1e-12
 
 
@@ -25,19 +26,17 @@ def significant(value: float) -> str:
 
 
 def signed(value: float, digits: int = 3, largest: float | None = None) -> str:
-    """A small value gets significant digits, unless the `largest` beside it is not small."""
-    size = abs(value)
-    largest = size if largest is None else largest
-    sign = "−" if value < 0 else "+"
-    if not _ROUNDING_ERROR < largest < _SMALL or size >= 1 / 10 ** (digits - 1):
-        return sign + fixed(size, digits)
-    return sign + significant(size) if size > _ROUNDING_ERROR else "0"
+    """With `digits` decimals, or as many as give two digits of the `largest` value beside it.
 
-
-def terse(value: float, digits: int, largest: float) -> str:
-    """As `signed`, with a plain 0 for what rounds to nothing."""
-    written = signed(value, digits, largest)
-    return written if written.strip("+−0.") else "0"
+    What rounds to nothing there is too small to matter, and reads "≈0".
+    """
+    size, sign = abs(value), "−" if value < 0 else "+"
+    if size <= _ROUNDING_ERROR:
+        return "0"
+    decimals = max(digits, 1 - math.floor(math.log10(max(size, largest or 0))))
+    if not float(written := fixed(size, decimals)):
+        return "≈0"
+    return sign + (significant(size) if decimals > _MOST_DECIMALS else written)
 
 
 def visible(text: str) -> str:

@@ -1,15 +1,17 @@
-"""Pieces of script-free HTML. Styles are inline, since hosts strip style sheets."""
+"""Pieces of script-free HTML. Styles are inline, since hosts strip style sheets.
+
+Ink and paper are the page's own, and other colours are see-through, so that any theme will do.
+"""
 
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from cfi_widgets.views.svg import MUTED
-
+LINE = "rgba(128,136,152,0.4)"
 _CARD = (
-    "background:#fff;color:#1f2430;border:1px solid #d9dde5;border-radius:8px;padding:12px 16px;"
+    f"border:1px solid {LINE};border-radius:8px;padding:12px 16px;"
     "font:14px/1.5 system-ui,sans-serif;max-width:60em;overflow-wrap:break-word;overflow-x:auto"
 )
-_CELL = "padding:2px 16px 2px 0;text-align:start;background:#fff;color:#1f2430"
+_CELL = "padding:2px 8px;text-align:start"
 
 
 def text(value: str) -> str:
@@ -42,4 +44,4 @@ def findings_html(findings: Sequence[str], cautions: Sequence[str]) -> list[str]
 
 
 def muted(words: str) -> str:
-    return f'<span style="color:{MUTED};font-size:12px">{escape(words)}</span>' if words else ""
+    return f'<span style="opacity:0.8;font-size:12px">{escape(words)}</span>' if words else ""

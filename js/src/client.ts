@@ -128,7 +128,8 @@ export class Client {
     this.waited = 0;
   }
 
-  private refresh(): void {
+  /** Sends the next request, if it may, and redraws every view. */
+  refresh(): void {
     if (!this.inFlight && this.connected) {
       const hasWork = this.views.size > 0 && this.model.get("_activity").working;
       this.inFlight = this.queue.shift() ?? (hasWork ? this.pending({ op: "advance" }) : null);

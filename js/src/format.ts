@@ -1,6 +1,7 @@
-// views/formatting.py has these too, but for `count` and `classes`. One table of cases tests both.
+// views/formatting.py has these too, but for `roughly`, `count` and `classes`. One table of cases
+// tests both.
 
-export const SMALL = 0.1;
+const MOST_DECIMALS = 5;
 const ROUNDING_ERROR = 1e-12;
 
 export function fixed(value: number, digits = 3): string {
@@ -17,18 +18,22 @@ export function significant(value: number): string {
   return Number(rounded) < 1e-4 ? rounded.replace("-", "−") : value.toPrecision(2);
 }
 
-/** A small value gets significant digits, unless the `largest` beside it is not small. */
-export function signed(value: number, digits = 3, largest = Math.abs(value)): string {
+/**
+ * With `digits` decimals, or as many as give two digits of the `largest` value beside it. What
+ * rounds to nothing there is too small to matter, and reads "≈0".
+ */
+export function signed(value: number, digits = 3, largest = 0): string {
   const size = Math.abs(value);
-  const sign = value < 0 ? "−" : "+";
-  const allSmall = ROUNDING_ERROR < largest && largest < SMALL;
-  if (!allSmall || size >= 1 / 10 ** (digits - 1)) return sign + size.toFixed(digits);
-  return size > ROUNDING_ERROR ? sign + significant(size) : "0";
+  if (size <= ROUNDING_ERROR) return "0";
+  const decimals = Math.max(digits, 1 - Math.floor(Math.log10(Math.max(size, largest))));
+  const written = size.toFixed(decimals);
+  if (!Number(written)) return "≈0";
+  return (value < 0 ? "−" : "+") + (decimals > MOST_DECIMALS ? significant(size) : written);
 }
 
-/** As `signed`, with a plain 0 for what rounds to nothing. */
-export function terse(value: number, digits: number, largest: number): string {
-  return signed(value, digits, largest).replace(/^.0\.0+$/, "0");
+/** Marks a number as a first estimate. */
+export function roughly(written: string): string {
+  return written.startsWith("≈") ? written : `≈${written}`;
 }
 
 export function count(n: number, one: string, many = `${one}s`): string {

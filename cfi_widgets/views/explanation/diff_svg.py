@@ -17,7 +17,7 @@ from cfi_widgets.views.explanation.view import (
     outcome_of,
     probabilities_of,
 )
-from cfi_widgets.views.formatting import terse, visible
+from cfi_widgets.views.formatting import signed, visible
 from cfi_widgets.views.svg import AGAINST, INK, MUTED, TOWARD, document, element, text, width_of
 
 _WIDTH, _MARGIN, _LEADING = 720, 16, 1.9
@@ -81,7 +81,7 @@ def _segments(explanation: Explanation, scores: tuple[float, ...]) -> list[list[
             spans[-1] = _Span(spans[-1].words + words)
             continue
         unread = explanation.edits[number].unread
-        tag = "not read" if unread else terse(scores[number], 2, largest)
+        tag = "not read" if unread else signed(scores[number], 2, largest)
         old = [_Span(visible(piece.old), struck=True), _Span(" ")] if piece.old else []
         new = [_Span(visible(piece.new), bold=True), _Span(" ")] if piece.new else []
         spans += [replace(span, edit=number) for span in (*old, *new, _Span(tag, 10))]

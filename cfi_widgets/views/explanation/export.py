@@ -19,7 +19,7 @@ from cfi_widgets.views.explanation.view import (
     top_classes,
 )
 from cfi_widgets.views.export import page, to_csv, write_by_suffix
-from cfi_widgets.views.formatting import fixed, signed, terse, visible
+from cfi_widgets.views.formatting import fixed, signed, visible
 from cfi_widgets.views.html import card, table, text
 
 _TOWARD, _AGAINST = "47,111,222", "224,120,32"
@@ -86,8 +86,11 @@ def _table(explanation: Explanation) -> str:
         title = escape(METHOD_TITLES.get(method, method))
         columns += [(title, _cells(scores)), ("Rank", list(map(str, ranks(scores))))]
     if findings:
-        cells = _cells([*findings.alone, *findings.without])
-        columns += [("Alone", cells[: len(names)]), ("Without", cells[len(names) :])]
+        beside = [s for method, c in explanation.scores.items() if method != "tigtec" for s in c]
+        columns += [
+            ("Alone", _cells(findings.alone, [*findings.without, *beside])),
+            ("Without", _cells(findings.without, [*findings.alone, *beside])),
+        ]
     order = best_first(next(iter(explanation.scores.values()), [0.0] * len(names)))
     rows = ([cells[i] for _, cells in columns] for i in order)
     return table((title for title, _ in columns), rows) + (
@@ -96,9 +99,9 @@ def _table(explanation: Explanation) -> str:
     )
 
 
-def _cells(values: Sequence[float | None]) -> list[str]:
-    largest = largest_of(values)
-    return ["–" if value is None else terse(value, 3, largest) for value in values]
+def _cells(values: Sequence[float | None], beside: Sequence[float | None] = ()) -> list[str]:
+    largest = largest_of([*values, *beside])
+    return ["–" if value is None else signed(value, 3, largest) for value in values]
 
 
 def export(explanation: Explanation, path: str | os.PathLike[str], method: str) -> None:

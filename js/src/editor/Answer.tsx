@@ -1,9 +1,11 @@
 import { useId } from "preact/hooks";
 import { Button } from "../controls";
-import { classes, SMALL } from "../format";
+import { classes } from "../format";
 import type { ClaimView } from "../generated/views/explanation/payload";
 import { largestScore } from "./pieces";
 import { useScene } from "./scene";
+
+const SMALL = 0.1;
 
 /** Why the label flipped, and whether the meaning changed with it. */
 export function Answer() {

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { reveal } from "../controls";
-import { classes, signed, terse, visible } from "../format";
+import { classes, roughly, signed, visible } from "../format";
 import { largestScore, nameOf, type Piece, scoreOf } from "./pieces";
 import { caveatOf, useScene } from "./scene";
 
@@ -137,8 +137,8 @@ interface ChangeProps {
 function Change({ piece, side, score, largest }: ChangeProps) {
   const showsOld = side === "both" ? piece.original !== "" : side === "original";
   const showsNew = side === "both" ? piece.edited !== "" : side === "edited";
-  let tag = score === undefined ? "…" : terse(score, 2, largest);
-  if (useScene().provisional) tag = `≈${tag}`;
+  let tag = score === undefined ? "…" : signed(score, 2, largest);
+  if (useScene().provisional) tag = roughly(tag);
   if (piece.edit?.unread) tag = "not read";
   if (!piece.edit?.on) tag = "off";
   return (

@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Client } from "../client";
 import { classes } from "../format";
 import { Answer } from "./Answer";
@@ -12,6 +12,7 @@ import type { Display } from "./protocol";
 import { Ranking } from "./Ranking";
 import { type Scene, SceneContext } from "./scene";
 import { TextEditor } from "./TextEditor";
+import { type Subject, setTyping, typingOf } from "./typing";
 import { WordEditor } from "./WordEditor";
 
 function useSceneOf(client: Client): Scene {
@@ -51,13 +52,14 @@ function useSceneOf(client: Client): Scene {
   };
 }
 
-export function Editor({ client }: { client: Client }) {
+/** A view with many texts names the open one as `subject`, and gives that as `key` too. */
+export function Editor({ client, subject = "" }: { client: Client; subject?: Subject }) {
   const scene = useSceneOf(client);
   const ordering = useOrdering(scene);
   const { stale, provisional } = scene;
-  const { revision, live } = scene.view;
+  const { revision, live, texts } = scene.view;
   const [opened, setOpened] = useState<{ piece: number; revision: string } | null>(null);
-  const [rewriting, setRewriting] = useState(false);
+  const typing = typingOf(client, subject);
   const card = useRef<HTMLDivElement>(null);
   // The word that was opened is gone once the text is cut into other pieces.
   useEffect(() => setOpened((now) => (now?.revision === revision ? now : null)), [revision]);
@@ -66,7 +68,7 @@ export function Editor({ client }: { client: Client }) {
     // The text is about to change, and its pieces to be numbered anew.
     if (client.editing) return;
     scene.select(piece);
-    if (live && !rewriting) setOpened({ piece, revision });
+    if (live && !typing) setOpened({ piece, revision });
   };
   const closeWord = (piece: number) => {
     setOpened((now) => (now?.piece === piece ? null : now));
@@ -77,14 +79,20 @@ export function Editor({ client }: { client: Client }) {
     });
   };
   const closeText = () => {
-    setRewriting(false);
+    setTyping(client, subject);
     client.fail("");
     card.current?.querySelector<HTMLElement>(".edit-text")?.focus();
   };
   const editText = () => {
     setOpened(null);
-    setRewriting(true);
+    setTyping(client, subject, typing ?? { texts, base: texts });
+    setAsked((times) => times + 1);
   };
+  // A box that comes back with its text must not take the focus.
+  const [asked, setAsked] = useState(0);
+  useLayoutEffect(() => {
+    if (asked) card.current?.querySelector("textarea")?.focus();
+  }, [asked]);
 
   return (
     <SceneContext.Provider value={scene}>
@@ -96,7 +104,7 @@ export function Editor({ client }: { client: Client }) {
           {live && opened?.revision === revision && (
             <WordEditor key={opened.piece} piece={opened.piece} onClose={closeWord} />
           )}
-          {rewriting && <TextEditor onClose={closeText} />}
+          {typing && <TextEditor subject={subject} typing={typing} onClose={closeText} />}
           <div class="row status">
             <Status />
             <Legend />

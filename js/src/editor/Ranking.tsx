@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Bar, Button, reveal, SortHeader } from "../controls";
-import { classes, signed, terse } from "../format";
+import { classes, roughly, signed } from "../format";
 import { Name } from "./Name";
 import type { Column, Ordering } from "./ordering";
 import { type EditPiece, largestScore, nameOf, scoreOf } from "./pieces";
@@ -20,7 +20,11 @@ export function Ranking({ ordering }: { ordering: Ordering }) {
   if (!rows.length) return <p class="muted">No changes: the model reads the same text twice.</p>;
 
   const largest = new Map(view.methods.map(({ name }) => [name, largestScore(view, name)]));
+  // All but TIGTEC-CFI's are changes in the same output, so they are written alike.
   const largestFinding = Math.max(
+    ...view.edits.flatMap(({ scores }) =>
+      Object.entries(scores).map(([name, [score]]) => (name === "tigtec" ? 0 : Math.abs(score))),
+    ),
     ...view.edits.flatMap((edit) => [edit.alone, edit.without].map((x) => Math.abs(x ?? 0))),
   );
   const share = (piece: EditPiece, method: string) =>
@@ -54,12 +58,12 @@ export function Ranking({ ordering }: { ordering: Ordering }) {
       case "score": {
         const method = view.methods.find(({ name }) => name === key);
         const provisional = !client.editing && method?.provisional;
+        const written = signed(number ?? 0, 3, largest.get(key));
         const old = !provisional && (client.editing || method?.sum === null);
         return (
           <td key={key} class={classes({ score: true, old, provisional })}>
             <span class="value">
-              {provisional && number !== undefined && "≈"}
-              {number === undefined ? "–" : signed(number, 3, largest.get(key))}
+              {number === undefined ? "–" : provisional ? roughly(written) : written}
             </span>
             <Bar share={share(piece, key)} />
           </td>
@@ -68,7 +72,7 @@ export function Ranking({ ordering }: { ordering: Ordering }) {
       case "finding":
         return (
           <td key={key} class="finding">
-            {number === undefined ? "–" : terse(number, 3, largestFinding)}
+            {number === undefined ? "–" : signed(number, 3, largestFinding)}
           </td>
         );
       default:

@@ -1,24 +1,29 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { Button, onEscape } from "../controls";
 import { useScene } from "./scene";
+import { applyTyping, type Subject, same, setTyping, type Typing, typingOf } from "./typing";
 
-const same = (a: string[], b: string[]) => a.every((text, index) => text === b[index]);
+interface Props {
+  subject: Subject;
+  typing: Typing;
+  onClose: () => void;
+}
 
-export function TextEditor({ onClose }: { onClose: () => void }) {
+export function TextEditor({ subject, typing, onClose }: Props) {
   const { client, view } = useScene();
-  // `base` is the counterfactual that `texts` were typed over.
-  const [{ texts, base }, setDraft] = useState({ texts: view.texts, base: view.texts });
-  const form = useRef<HTMLFormElement>(null);
-  useLayoutEffect(() => form.current?.querySelector("textarea")?.focus(), []);
+  const { texts, base } = typing;
 
   // The box follows what is done meanwhile, such as an untick, and keeps what was typed.
   useEffect(() => {
     const current = view.texts;
-    const follow = (merged: string[]) =>
-      setDraft((now) => (now.texts === texts ? { texts: merged, base: current } : now));
+    const follow = (merged: string[]) => {
+      if (typingOf(client, subject) === typing)
+        setTyping(client, subject, { texts: merged, base: current });
+    };
+    if (same(base, current)) return;
     if (same(texts, base) || same(texts, current)) return follow(current);
     client.ask({ op: "rebase", texts, base }).then(({ content }) => {
-      const isCurrent = same(client.model.get("_view").texts, current);
+      const isCurrent = same(current, client.model.get("_view").texts ?? []);
       if (content && isCurrent) follow(JSON.parse(content));
     });
   }, [JSON.stringify(view.texts)]);
@@ -26,7 +31,7 @@ export function TextEditor({ onClose }: { onClose: () => void }) {
   const submit = async (event: Event) => {
     event.preventDefault();
     event.stopPropagation();
-    if (await client.send({ op: "rewrite", texts, base })) onClose();
+    if (await applyTyping(client, subject)) onClose();
   };
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) submit(event);
@@ -34,13 +39,7 @@ export function TextEditor({ onClose }: { onClose: () => void }) {
   };
 
   return (
-    <form
-      ref={form}
-      class="editor"
-      aria-label="Text editor"
-      onSubmit={submit}
-      onKeyDown={onKeyDown}
-    >
+    <form class="editor" aria-label="Text editor" onSubmit={submit} onKeyDown={onKeyDown}>
       {texts.map((text, index) => (
         <textarea
           key={index}
@@ -50,7 +49,7 @@ export function TextEditor({ onClose }: { onClose: () => void }) {
           readOnly={client.editing}
           value={text}
           onInput={({ currentTarget }) =>
-            setDraft({
+            setTyping(client, subject, {
               base,
               texts: texts.map((old, i) => (i === index ? currentTarget.value : old)),
             })

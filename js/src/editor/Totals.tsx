@@ -10,7 +10,9 @@ export function Totals() {
     if (sum === null) return [];
     const whole = name === "tigtec" ? "the drop in cost" : output;
     const isAll = Math.abs(residual) <= Math.max(1e-9, 0.0005 * Math.min(1, Math.abs(sum)));
-    const rest = isAll ? `, ${whole}` : `; ${signed(residual)} of ${whole} is left`;
+    const rest = isAll
+      ? `, ${whole}`
+      : `; ${signed(residual, 3, Math.abs(sum))} of ${whole} is left`;
     const order = replayed ? " Its order was replayed, cheapest first." : "";
     return `${title} adds up to ${signed(sum)}${rest}.${order}`;
   });
