@@ -14,14 +14,9 @@ import torch
 from scipy.special import softmax
 
 from cfi_widgets.arrays import Floats, sigmoid
-from cfi_widgets.classifiers.function import (
-    FunctionClassifier,
-    class_index,
-    plain,
-    refuse_token_options,
-)
+from cfi_widgets.classifiers.function import FunctionClassifier, plain, refuse_token_options
 from cfi_widgets.classifiers.head import decided
-from cfi_widgets.classifiers.labels import Deployment, numbered
+from cfi_widgets.classifiers.labels import Deployment, class_index, numbered
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.models.batching import is_out_of_memory
 from cfi_widgets.text.segments import Segments, Text, as_text

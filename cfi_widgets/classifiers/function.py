@@ -1,7 +1,6 @@
 """Any function from a list of texts to class probabilities, or to labels."""
 
 import numbers
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ import torch
 
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.head import Head
-from cfi_widgets.classifiers.labels import Deployment, numbered, own_labels
+from cfi_widgets.classifiers.labels import Deployment, class_index, numbered, own_labels
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.models.batching import Batcher, choose_device
 from cfi_widgets.text.segments import Segments, Text, as_text
@@ -131,7 +130,6 @@ class FunctionClassifier(Classifier):
 
 # Wide enough for probabilities that were rounded, or computed in half precision.
 _SUM_TOLERANCE = 0.02
-_WHOLE_NUMBER = re.compile(r"-?\d+")
 
 
 def precision_of(output: Any) -> float:
@@ -145,19 +143,8 @@ def precision_of(output: Any) -> float:
 def plain(output: Any) -> Any:
     if not isinstance(output, torch.Tensor):
         return output
-    return (output.double() if output.is_floating_point() else output).detach().cpu().numpy()
-
-
-def class_index(answer: object, labels: Sequence[str]) -> int | None:
-    """The class that a label or an index means. Labels that are all numbers are never indices."""
-    if str(answer) in labels:
-        return labels.index(str(answer))
-    if not isinstance(answer, numbers.Integral | np.bool_):
-        return None
-    number = int(answer)
-    if all(_WHOLE_NUMBER.fullmatch(label) for label in labels):
-        return labels.index(str(number)) if str(number) in labels else None
-    return number if 0 <= number < len(labels) else None
+    output = output.detach().cpu()  # MPS has no float64.
+    return (output.double() if output.is_floating_point() else output).numpy()
 
 
 def probabilities(output: Any, count: int, labels: Sequence[str], multi_label: bool) -> Floats:

@@ -2,12 +2,18 @@
 
 import numbers
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from cfi_widgets.classifiers.head import Head
+from cfi_widgets.models.pretrained import checked_dtype
 from cfi_widgets.warn import ModelWarning
+
+_NUMBER = re.compile(r"(?:label_)?([-+]?\d+)(?:\.0)?", re.IGNORECASE)
+_WHOLE_NUMBER = re.compile(r"-?\d+")
 
 
 @dataclass(frozen=True)
@@ -19,88 +25,111 @@ class Deployment:
     max_length: int | None
     multi_label: bool | None
     threshold: float
+    dtype: Any = None
+    renames: Mapping[object, object] = field(default_factory=dict)
+    """`labels`, if that was a dict."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.threshold, numbers.Real) or not 0 < self.threshold < 1:
             raise ValueError(f"threshold is {self.threshold!r}. Pass a number between 0 and 1.")
         if self.multi_label not in (None, True, False):
             raise TypeError(f"multi_label is {self.multi_label!r}. Pass True, False or None.")
-        if self.labels is not None and (
-            isinstance(self.labels, str | dict | set) or not isinstance(self.labels, Iterable)
-        ):
-            raise TypeError(f"labels is {self.labels!r}. Pass a list, in the order of the classes.")
-        if self.labels is not None:
+        if isinstance(self.labels, str | set) or not isinstance(self.labels, Iterable | None):
+            raise TypeError(
+                f"labels is {self.labels!r}. Pass a list, in the order of the classes, or a dict "
+                "from the model's names to yours."
+            )
+        if isinstance(self.labels, Mapping):
+            vars(self).update(labels=None, renames=dict(self.labels))
+        elif self.labels is not None:
             vars(self)["labels"] = tuple(self.labels)
+        vars(self)["dtype"] = checked_dtype(self.dtype)
 
     def label_names(self, default: Iterable[object] = ()) -> tuple[str, ...]:
         return tuple(str(label) for label in (default if self.labels is None else self.labels))
 
-
-_PLACEHOLDER = re.compile(r"label_\d+|[-+]?\d+(\.0)?|true|false", re.IGNORECASE)
+    def renamed(self, own: Sequence[str]) -> tuple[str, ...]:
+        names = list(own)
+        for old, new in self.renames.items():
+            if (index := class_index(old, own)) is None:
+                raise ValueError(
+                    f"labels= renames {old!r}, and the model's classes are {list(own)}. Pass a "
+                    "dict from these, or from their indices, to your names."
+                )
+            names[index] = str(new)
+        return tuple(names)
 
 
 def numbered(count: int) -> tuple[str, ...]:
     return tuple(f"LABEL_{i}" for i in range(count))
 
 
+def class_index(answer: object, labels: Sequence[str]) -> int | None:
+    """The class that a label or an index means. Labels that are all numbers are never indices."""
+    if str(answer) in labels:
+        return labels.index(str(answer))
+    if not isinstance(answer, numbers.Integral | np.bool_):
+        return None
+    number = int(answer)
+    if all(_WHOLE_NUMBER.fullmatch(label) for label in labels):
+        return labels.index(str(number)) if str(number) in labels else None
+    return number if 0 <= number < len(labels) else None
+
+
 def own_labels(own: Sequence[str], deployment: Deployment) -> tuple[str, ...]:
-    """A name for each of the model's classes. One that the model knows stays with its class."""
-    given = deployment.label_names(own)
+    """A name for each of the model's classes. A list names only those that have none."""
+    if deployment.labels is None:
+        return deployment.renamed(own)
+    given = deployment.label_names()
     if len(given) != len(own):
         raise ValueError(
             f"There are {len(given)} labels for the model's {len(own)} classes {list(own)}. Pass "
             "one for each, in that order."
         )
-    if len(set(given)) < len(given):
-        return given  # The head refuses them.
-    labels = _in_order_of(own, given)
-    renamed = [
-        f"{old} → {new}"
-        for old, new in zip(own, labels, strict=True)
-        if old.casefold() != new.casefold() and not _PLACEHOLDER.fullmatch(old)
-    ]
-    # Numbers in the model's own order cannot mean the wrong class.
-    if renamed and labels != numbered(len(own)):
-        ModelWarning.warn(
-            f"labels= renames classes that the model has already named: {', '.join(renamed)}. "
-            "Check that each means the same, or leave labels out."
+    # Numbers say nothing of meaning, unless they are the very same ones.
+    is_same = sorted(map(str.casefold, own)) == sorted(map(str.casefold, given))
+    return _matched(dict(enumerate(own)) if is_same else _named(own), given)
+
+
+def one_logit_head(own: str, deployment: Deployment) -> Head:
+    """A binary head. With no name for its logit, the model is a scorer such as a reranker."""
+    threshold, given = float(deployment.threshold), deployment.label_names()
+    if len(given) == 2:
+        return Head(_matched({1: own} if _named([own]) else {}, given), False, threshold)
+    if not given and own == "LABEL_0":
+        return Head(deployment.renamed(("low", "high")), False, threshold, is_score=True)
+    (label,) = own_labels((own,), deployment) if given else (own,)
+    return Head(deployment.renamed((f"not {label}", label)), False, threshold)
+
+
+def _named(own: Sequence[str]) -> dict[int, str]:
+    """The classes with a name of their own. Numbers are names too if they are out of order."""
+    if tuple(own) == ("False", "True"):
+        return {}
+    found = {i: int(match[1]) for i, name in enumerate(own) if (match := _NUMBER.fullmatch(name))}
+    counted = found if list(found.values()) == sorted(found.values()) else {}
+    return {i: name for i, name in enumerate(own) if i not in counted and own.count(name) == 1}
+
+
+def _matched(named: Mapping[int, str], given: tuple[str, ...]) -> tuple[str, ...]:
+    """The given labels, with each that a class already has in that class's place."""
+    placed, rest = dict[int, str](), list(given)
+    for spelling in (str, str.casefold):
+        for i, name in named.items():
+            matches = [label for label in rest if spelling(label) == spelling(name)]
+            if matches and i not in placed:
+                placed[i] = matches[0]
+                rest.remove(matches[0])
+    if lost := [name for i, name in named.items() if i not in placed]:
+        entries = ", ".join(f"{name!r}: ..." for name in lost[:8])
+        raise ValueError(
+            f"The model has its own names, {lost}, and a list does not say which of yours means "
+            f"which. Leave labels out, or rename them with a dict: labels={{{entries}}}."
         )
-    elif labels != given:
+    labels = tuple(placed[i] if i in placed else rest.pop(0) for i in range(len(given)))
+    if labels != given:
         ModelWarning.warn(
             f"labels= has the model's classes in another order. The model's own is kept, so that "
             f"each keeps its meaning, and an index counts in it: {list(labels)}."
         )
     return labels
-
-
-def one_logit_head(own: str, deployment: Deployment) -> Head:
-    """A binary head. With no name for its logit, the model is a scorer such as a reranker."""
-    threshold, count = float(deployment.threshold), len(deployment.label_names())
-    if not count and own == "LABEL_0":
-        return score_head(threshold)
-    if count == 2:
-        # The class that is not the logit's has no name to lose, or to be matched by.
-        return Head(own_labels(("-0", own), deployment), False, threshold)
-    (label,) = own_labels((own,), deployment)
-    return Head((f"not {label}", label), False, threshold)
-
-
-def score_head(threshold: float) -> Head:
-    return Head(("low", "high"), False, threshold, is_score=True)
-
-
-def _in_order_of(own: Sequence[str], given: tuple[str, ...]) -> tuple[str, ...]:
-    if len(set(own)) < len(own):
-        return given
-    # Numbers say nothing of meaning, unless they are the very same ones.
-    same_names = sorted(map(str.casefold, own)) == sorted(map(str.casefold, given))
-    known = [i for i, name in enumerate(own) if same_names or not _PLACEHOLDER.fullmatch(name)]
-    placed: dict[int, str] = {}
-    rest = list(given)
-    for spelling in (str, str.casefold):
-        for i in known:
-            matches = [name for name in rest if spelling(name) == spelling(own[i])]
-            if matches and i not in placed:
-                placed[i] = matches[0]
-                rest.remove(matches[0])
-    return tuple(placed[i] if i in placed else rest.pop(0) for i in range(len(own)))

@@ -48,13 +48,16 @@ def load_zero_shot(pipeline: Any, tokenizer: Any, deployment: Deployment) -> Cla
     if multi_label is None:
         multi_label = bool(settings.get("multi_label"))
     # The pipeline scores a lone label against its own contradiction.
-    head = Head(labels, multi_label or len(labels) == 1, float(deployment.threshold))
+    head = Head(
+        deployment.renamed(labels), multi_label or len(labels) == 1, float(deployment.threshold)
+    )
     model = unwrapped(pipeline.model)
     check_not_moved(model, deployment.device)
     tokenizer = find_tokenizer(tokenizer or pipeline.tokenizer, model, "Pass it too.")
     max_length = checked_max_length(model, tokenizer, deployment.max_length)
     tokens = Tokens(tokenizer, max_length, {"truncation": "only_first"})
-    taken = max(len(tokens("a", template.format(label))["input_ids"]) for label in labels) - 1
+    hypotheses = [template.format(label) for label in labels]
+    taken = max(len(tokens("a", hypothesis)["input_ids"]) for hypothesis in hypotheses) - 1
     if taken >= (tokens.max_length or taken + 1):
         raise ValueError(
             f"A hypothesis takes {taken} of the {tokens.max_length} tokens that the model reads, "
@@ -64,20 +67,22 @@ def load_zero_shot(pipeline: Any, tokenizer: Any, deployment: Deployment) -> Cla
     logits = Head(numbered(model.config.num_labels), multi_label=True)
     name = str(model.name_or_path or type(model).__name__)
     entailment = TransformerClassifier(model, tokens, logits, name, ())
-    classifier = ZeroShotClassifier(entailment, head, template, pipeline.entailment_id)
+    classifier = ZeroShotClassifier(entailment, head, template, hypotheses, pipeline.entailment_id)
     if classifier.gradients:
         check_gates(classifier)
     return classifier
 
 
 class ZeroShotClassifier(Classifier):
-    def __init__(self, model: Classifier, head: Head, template: str, entailment: int) -> None:
+    def __init__(
+        self, model: Classifier, head: Head, template: str, hypotheses: list[str], entailment: int
+    ) -> None:
         self.name = f"{model.name} (zero-shot: {template})"
         self.max_length = model.max_length
         self.tokenize = model.tokenize
         self.warnings = (*model.warnings, *[_NO_ENTAILMENT] * (entailment == -1))
         self.gradients = model.gradients and _Gradients(self, model.gradients)
-        self.hypotheses = [template.format(label) for label in head.labels]
+        self.hypotheses = hypotheses
         last = len(model.head.labels) - 1
         self.entailment = last if entailment == -1 else entailment
         self.contradiction = last if entailment == 0 else 0

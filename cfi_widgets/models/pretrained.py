@@ -24,7 +24,7 @@ def is_bare_adapter(name: str) -> bool:
     return not has_weights and find_adapter_config_file(name) is not None
 
 
-def load_adapter(auto_class: Any, name: str) -> tuple[Any, set[str], set[str]]:
+def load_adapter(auto_class: Any, name: str, dtype: Any) -> tuple[Any, set[str], set[str]]:
     """The model, the weights that neither it nor its base has, and the base's unused ones."""
     from peft import PeftConfig, PeftModel, load_peft_weights
 
@@ -35,7 +35,11 @@ def load_adapter(auto_class: Any, name: str) -> tuple[Any, set[str], set[str]]:
     if heads and len(weights[heads[0]]) != config.num_labels:
         config.num_labels, config.problem_type = len(weights[heads[0]]), None
     base, report = auto_class.from_pretrained(
-        base_name, config=config, ignore_mismatched_sizes=True, output_loading_info=True
+        base_name,
+        config=config,
+        dtype=dtype,
+        ignore_mismatched_sizes=True,
+        output_loading_info=True,
     )
     absent = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
     missing = {key for key in absent if not any(own.endswith(f".{key}") for own in weights)}
@@ -58,10 +62,21 @@ def _has(name: str, file: str) -> bool:
 Name = str | os.PathLike[str]
 
 _LONGEST_REPORT = 1_500
+_DTYPES = (torch.float32, torch.float16, torch.bfloat16)
 
 
 def is_name(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
+
+
+def checked_dtype(dtype: object) -> torch.dtype | None:
+    found = getattr(torch, dtype.removeprefix("torch."), dtype) if isinstance(dtype, str) else dtype
+    if found is None or (isinstance(found, torch.dtype) and found in _DTYPES):
+        return found
+    raise ValueError(
+        f"dtype is {dtype!r}. Pass 'float32', 'float16' or 'bfloat16', or torch's dtype of that "
+        "name. For a quantized model, load it yourself and pass what you loaded."
+    )
 
 
 class Report(NamedTuple):
@@ -125,22 +140,32 @@ def _could_not_load(what: str, name: Name, error: Exception, report: str) -> str
     return f"{message}\n\n{report[:_LONGEST_REPORT]}" if report else message
 
 
-def load_model(auto_class: Any, what: str, name: Name, device: Any) -> tuple[Any, list[str]]:
+def load_model(
+    auto_class: Any, what: str, name: Name, device: Any, dtype: Any = None
+) -> tuple[Any, list[str]]:
     """The model on its device, and the names of the weights that its checkpoint lacks."""
-    model, report = load_with_report(auto_class, what, name, device)
+    model, report = load_with_report(auto_class, what, name, device, dtype)
     return model, report.missing
 
 
 def load_with_report(
-    auto_class: Any, what: str, name: Name, device: Any, *, adapter_head: bool = False
+    auto_class: Any,
+    what: str,
+    name: Name,
+    device: Any,
+    dtype: Any = None,
+    *,
+    adapter_head: bool = False,
 ) -> tuple[Any, Report]:
     """With `adapter_head`, an adapter's folder decides how many classes the model has."""
     chosen, path = choose_device(device), _expanded(name)
     with loading(what, name):
         if adapter_head and is_bare_adapter(path):
-            model, missing, unused = load_adapter(auto_class, path)
+            model, missing, unused = load_adapter(auto_class, path, dtype or "auto")
         else:
-            model, found = auto_class.from_pretrained(path, output_loading_info=True)
+            model, found = auto_class.from_pretrained(
+                path, dtype=dtype or "auto", output_loading_info=True
+            )
             missing, unused = found["missing_keys"], found["unexpected_keys"]
     with torch.inference_mode(False):
         return model.to(chosen), Report(sorted(missing), sorted(unused))

@@ -16,8 +16,8 @@ PAIR = "the plot was dull", "the story was very good"
         ("bad good", "good bad", "bad good", "another order"),
         ("BAD GOOD", "good bad", "bad good", "another order"),
         ("0 1", "1 0", "0 1", "another order"),
-        ("bad good", "pos neg", "pos neg", "bad → pos, good → neg"),
-        ("bad so good", "good mixed bad", "bad mixed good", "named: so → mixed"),
+        ("bad LABEL_1 good", "good mixed bad", "bad mixed good", "another order"),
+        ("False True", "ham spam", "ham spam", None),
         ("BAD GOOD", "bad good", "bad good", None),
         ("LABEL_0 LABEL_1", "good bad", "good bad", None),
         ("0 1", "1 2", "1 2", None),
@@ -34,6 +34,46 @@ def test_a_name_that_the_model_knows_stays_with_its_class(own, given, expected, 
     found = explainer.predict(PAIR[0]).iloc[0]
     assert list(found.index) == expected.split()
     assert found.tolist() == pytest.approx(tiny.plain_probabilities(model, tokenizer, PAIR[0]))
+
+
+@pytest.mark.parametrize(
+    ("own", "given"),
+    [
+        ("NEG POS", "positive negative"),
+        ("bad so good", "bad mixed good"),
+        ("true false", "fake real"),
+        ("1 0", "ham spam"),
+        ("bad good", "LABEL_0 LABEL_1"),
+        ("spam", "ham junk"),
+    ],
+)
+def test_a_list_renames_no_class_that_has_a_name(own, given):
+    with pytest.raises(ValueError, match=r"with a dict: labels=\{'"):
+        Explainer(*tiny.build(labels=own.split()), labels=given.split())
+
+
+@pytest.mark.parametrize(
+    ("own", "given", "expected"),
+    [
+        ("NEG POS", {"POS": "positive", "NEG": "negative"}, "negative positive"),
+        ("NEG NEU POS", {"NEU": "mixed"}, "NEG mixed POS"),
+        ("LABEL_0 LABEL_1", {1: "spam", 0: "ham"}, "ham spam"),
+        ("1 0", {0: "ham", 1: "spam"}, "spam ham"),
+        ("LABEL_0", {"high": "relevant"}, "low relevant"),
+    ],
+)
+def test_a_dict_renames_by_name_or_index(own, given, expected):
+    model, tokenizer = tiny.build(labels=own.split())
+    found = Explainer(model, tokenizer, labels=given).predict(PAIR[0]).iloc[0]
+    assert list(found.index) == expected.split()
+    assert found.tolist() == pytest.approx(tiny.plain_probabilities(model, tokenizer, PAIR[0]))
+
+
+def test_a_dict_names_only_classes_that_the_model_has():
+    found = Explainer(tiny.lexicon, labels={1: "good", 0: "bad"}).predict("great")
+    assert found["good"][0] > 0.9
+    with pytest.raises(ValueError, match=r"renames 'negative'.*\['bad', 'good'\]"):
+        Explainer(*tiny.build(), labels={"negative": "bad"})
 
 
 def test_one_logits_name_stays_with_the_logit():

@@ -8,7 +8,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from cfi_widgets.classifiers.gates.check import check_gates
 from cfi_widgets.classifiers.head import Head
-from cfi_widgets.classifiers.labels import Deployment
+from cfi_widgets.classifiers.labels import Deployment, own_labels
 from cfi_widgets.classifiers.prompted.definition import Prompted
 from cfi_widgets.classifiers.prompted.local_model import LocalClassifier
 from cfi_widgets.classifiers.prompted.served_model import ServedClassifier
@@ -36,7 +36,7 @@ def load_prompted(prompted: Any, tokenizer: Any, deployment: Deployment) -> Clas
         return ServedClassifier(prompted, head, device)
     model = prompted.model
     if is_name(model):
-        model = _by_name(model, deployment.device)
+        model = _by_name(model, deployment.device, deployment.dtype)
     elif hasattr(model, "task") and hasattr(model, "tokenizer"):
         model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
     model = unwrapped(model)
@@ -62,27 +62,19 @@ def _head(prompted: Prompted, deployment: Deployment) -> Head:
             "A prompt has one answer, so its labels exclude each other. Leave multi_label out, and "
             "ask a question for each label."
         )
-    labels = deployment.label_names(prompted.labels)
-    if len(labels) != len(prompted.labels) or (
-        labels != prompted.labels and set(labels) == set(prompted.labels)
-    ):
-        raise ValueError(
-            f"labels={list(labels)} would rename the prompt's labels {list(prompted.labels)}, one "
-            "by one. Pass a new name for each, in that order, or leave it out."
-        )
-    return Head(labels, False, float(deployment.threshold))
+    return Head(own_labels(prompted.labels, deployment), False, float(deployment.threshold))
 
 
-def _by_name(name: Any, device: Any) -> Any:
+def _by_name(name: Any, device: Any, dtype: torch.dtype | None) -> Any:
     with loading("language model", name):
         config = AutoConfig.from_pretrained(os.path.expanduser(name))
     # transformers would load BERT as a causal model, without a word.
     if any(kind.endswith(_OTHER_HEADS) for kind in config.architectures or ()):
         raise ValueError(f"{str(name)!r} is a {config.architectures[0]}. {_MEND}")
     auto_class = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
-    model, missing = load_model(auto_class, "language model", name, device)
+    if dtype is None and choose_device(device).type == "cpu":
+        dtype = torch.float32  # Most checkpoints are in bfloat16, which is slow on most processors.
+    model, missing = load_model(auto_class, "language model", name, device, dtype)
     if missing:
         raise ValueError(f"{str(name)!r} lacks weights, such as {missing[0]}. {_MEND}")
-    # Most checkpoints are in bfloat16, which is coarse, and slow on most processors.
-    with torch.inference_mode(False):
-        return model.float() if model.device.type == "cpu" else model
+    return model

@@ -123,7 +123,9 @@ def load_transformer(model: Any, tokenizer: Any, deployment: Deployment) -> Clas
     if model is None or is_name(model):
         name = DEFAULT_MODEL if model is None else os.path.expanduser(model)
         auto_class, device = AutoModelForSequenceClassification, deployment.device
-        model, report = load_with_report(auto_class, "model", name, device, adapter_head=True)
+        model, report = load_with_report(
+            auto_class, "model", name, device, deployment.dtype, adapter_head=True
+        )
         if tokenizer is None and hasattr(model, "active_peft_config") and has_tokenizer(name):
             tokenizer = name
     elif hasattr(model, "task") and hasattr(model, "tokenizer"):
