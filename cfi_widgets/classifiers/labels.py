@@ -113,6 +113,8 @@ def _named(own: Sequence[str]) -> dict[int, str]:
 
 def _matched(named: Mapping[int, str], given: tuple[str, ...]) -> tuple[str, ...]:
     """The given labels, with each that a class already has in that class's place."""
+    if len(set(given)) < len(given):
+        return given  # The head refuses them.
     placed, rest = dict[int, str](), list(given)
     for spelling in (str, str.casefold):
         for i, name in named.items():

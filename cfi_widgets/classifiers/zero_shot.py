@@ -165,9 +165,13 @@ class _Gradients:
     def precision(self) -> float:
         return self.of_logits.precision
 
-    def path(self, diff: Diff, target: int) -> _Path:
+    def path(self, diff: Diff, target: int, against: int | None = None) -> _Path:
         own, path = self.classifier, self.of_logits.path
         diffs = [_diff_beside(diff, hypothesis) for hypothesis in own.hypotheses]
+        if not own.head.multi_label and against is not None and against != target:
+            # The other labels' hypotheses cancel out of a margin.
+            parts = [path(diffs[label], own.entailment) for label in (target, against)]
+            return _Path(parts, lambda logits: logits[:, 0] - logits[:, 1])
         if not own.head.multi_label:
             parts = [path(pair, own.entailment) for pair in diffs]
             return _Path(parts, lambda logits: softmax_log_odds(logits)[:, target])

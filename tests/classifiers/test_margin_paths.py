@@ -9,6 +9,7 @@ import torch
 from cfi_widgets import Explainer
 from cfi_widgets.text.align import align
 from tests import tiny
+from tests.classifiers import test_zero_shot as nli
 from tests.prompted import tiny_language_models as lm
 
 DIFF = align(("the plot was dull and the acting felt slow",), ("plot was very good and warm",))[0]
@@ -25,7 +26,12 @@ def prompted():
     return explainer, lambda t: lm.plain(model, tokenizer, lm.PROMPT.format(text=t), answers)
 
 
-@pytest.mark.parametrize("make", [transformer, prompted])
+def zero_shot():
+    made = nli.zero_shot()
+    return Explainer(made, labels=nli.LABELS), lambda t: nli.own_scores(made, t)
+
+
+@pytest.mark.parametrize("make", [transformer, prompted, zero_shot])
 def test_the_corners_are_margins_and_the_gradients_add_up(make):
     explainer, probabilities = make()
     gradients = explainer._classifier.gradients

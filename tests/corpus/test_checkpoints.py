@@ -104,7 +104,8 @@ def test_rows_and_metadata_keep_their_types(tmp_path, lexicon):
             "day": [datetime.date(2026, 3, 1), pd.NaT],
             "tags": [["a"], {"k": np.inf}],
             "id": ["007", "NA"],
-        }
+        },
+        index,
     )
     corpus = lexicon.explain_corpus(pd.Series(["dull", ""], index), ["good"] * 2, metadata=metadata)
     corpus.save(tmp_path / "corpus.jsonl")
