@@ -55,8 +55,11 @@ class Explainer:
             model, a scikit-learn estimator, or a function from a list of texts to an array of
             class probabilities. By default, a DistilBERT trained on SST-2.
         tokenizer: For a loaded transformers model that has no name to find its own by.
-        labels: The names of the classes, in the model's order, for a model that has none.
+        labels: The names of the classes, in the model's order, for a model that has none. Or a
+            dict from the model's own names to yours.
         device: Where models that are given by name run. By default a GPU, if there is one.
+        dtype: The precision of a model that is given by name: "float32", "float16" or "bfloat16".
+            By default as it was saved, or float32 for a prompted model on a CPU.
         generator: What finds counterfactuals: `TIGTEC()` (the default), `Rewriter()`, or a
             function of a text and a target label that returns candidate texts.
         max_length: How many tokens the model reads where it is deployed.
@@ -76,6 +79,7 @@ class Explainer:
         *,
         labels: Iterable[object] | None = None,
         device: Any = None,
+        dtype: Any = None,
         generator: Generator | Propose | None = None,
         max_length: int | None = None,
         multi_label: bool | None = None,
@@ -85,7 +89,7 @@ class Explainer:
         chosen = as_generator(generator)
         if not isinstance(judge, Explainer | None):
             raise TypeError(f"judge is {judge!r}. Pass another Explainer: judge=Explainer(model).")
-        deployment = Deployment(labels, device, max_length, multi_label, threshold)
+        deployment = Deployment(labels, device, max_length, multi_label, threshold, dtype)
         self._classifier: Classifier = load_classifier(model, tokenizer, deployment)
         self._engine: Engine = Engine(
             self._classifier, chosen, judge._classifier if judge else None
@@ -166,7 +170,8 @@ class Explainer:
             methods: Any of "ig", "tigtec", "shapley", "lime" and "shap". By default "ig", or
                 "shapley" where the model's gradients do not serve, and "tigtec" too after a
                 built-in generator's search.
-            output: Whether the scores divide the change in the target's "probability" or "logit".
+            output: Whether the scores divide the change in the target's "probability", its "logit",
+                or its "margin", which is its log-probability less the source's.
             ig_steps: A fixed number of steps for IG-CFI, which otherwise chooses its own.
             locked: Words or phrases that the generator must leave alone.
             max_passes: How many texts the search, and each method, may send through the model.
@@ -284,7 +289,8 @@ class Explainer:
             >>> explainer.sparsify(explanation).counterfactual
         """
         engine = self._engine.resume(explanation)
-        names = engine.choose_methods(list(explanation.scores))
+        chosen = [m for m in explanation.scores if m not in explanation.stand_ins.values()]
+        names = list(engine.choose_methods(chosen))
         unscored = finish(engine.counting_requests(engine.sparsify(explanation)))
         return engine.deliver(engine.score(unscored, names))
 

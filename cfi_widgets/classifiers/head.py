@@ -103,5 +103,16 @@ class Head:
         others = [c for c in range(len(self.classes)) if not self.holds(original, c)]
         return max(others, key=lambda c: (self.holds(counterfactual, c), counterfactual[c]))
 
+    def rival(self, original: Floats, counterfactual: Floats, target: int) -> int | None:
+        """The class that a margin is taken over: the source, or else the counterfactual's next.
+
+        None where the target has one rival, so that its margin is its log-odds.
+        """
+        if self._uses_threshold:
+            return None
+        source = self.predicted(original, target)
+        others = (c for c in range(len(self.classes)) if c != target)
+        return source if source != target else max(others, key=counterfactual.__getitem__)
+
     def probabilities(self, log_odds: Floats) -> dict[str, float]:
         return dict(zip(self.labels, sigmoid(log_odds).tolist(), strict=False))

@@ -60,7 +60,8 @@ class Gradients(Protocol):
     def precision(self) -> float:
         """The relative rounding error of the model's arithmetic."""
 
-    def path(self, diff: Diff, target: int) -> GatedPath: ...
+    def path(self, diff: Diff, target: int, against: int | None = None) -> GatedPath:
+        """With another class `against`, log p(target) − log p(against) stands for the log-odds."""
 
     def points(self, places: Sequence[tuple[Any, float]]) -> list[Point]:
         """For each of its paths and a step, the point with all the gates at that step."""

@@ -1,5 +1,6 @@
 """Which methods a classifier can serve, and which it gets when the user names none."""
 
+from dataclasses import replace
 from typing import Any
 from weakref import WeakSet
 
@@ -7,9 +8,16 @@ from cfi_widgets.arguments import check_strings
 from cfi_widgets.classifiers.gates.check import check_gates
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.methods import METHODS
+from cfi_widgets.methods.case import Case
 from cfi_widgets.warn import ModelWarning
 
+_LEAST_PASSES_AN_EDIT = 4
+
 _told: WeakSet[Classifier] = WeakSet()
+
+
+class Named(tuple[str, ...]):
+    """Methods that the user named. They run as they are, and nothing stands in for one."""
 
 
 def usable_methods(classifier: Classifier) -> tuple[str, ...]:
@@ -19,12 +27,19 @@ def usable_methods(classifier: Classifier) -> tuple[str, ...]:
 def choose_methods(methods: Any, classifier: Classifier, *, has_steps: bool) -> tuple[str, ...]:
     if methods is None:
         return (*_defaults(classifier), *(["tigtec"] if has_steps else []))
-    names = tuple(dict.fromkeys(check_strings("methods", methods)))
+    names = Named(dict.fromkeys(check_strings("methods", methods)))
     if not names or not set(names) <= set(METHODS):
         raise ValueError(f"methods is {list(names)}. Name one or more of {list(METHODS)}.")
     if "ig" in names and (reason := _why_no_ig(classifier)):
         raise ValueError(f"{reason} Use methods=['shapley'].")
     return names
+
+
+def in_place_of_ig(case: Case) -> Case:
+    """A budget that was meant for IG-CFI may be too small for the Shapley values in its place."""
+    if case.max_passes is None or case.passes.classifier.gradients is None:
+        return case
+    return replace(case, max_passes=max(case.max_passes, _LEAST_PASSES_AN_EDIT * case.size))
 
 
 def _defaults(classifier: Classifier) -> tuple[str, ...]:

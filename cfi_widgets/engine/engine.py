@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from cfi_widgets.arrays import sigmoid
 from cfi_widgets.classifiers.protocol import Classifier, PassCache
-from cfi_widgets.engine.default_methods import choose_methods, usable_methods
+from cfi_widgets.engine.default_methods import Named, choose_methods, in_place_of_ig, usable_methods
 from cfi_widgets.engine.judge import judged
 from cfi_widgets.generators import offered_beside
 from cfi_widgets.generators.protocol import Generator, Goal, UnsearchableError
@@ -17,6 +17,7 @@ from cfi_widgets.jobs.requests import Job, ask, counted, recorded
 from cfi_widgets.methods import METHODS
 from cfi_widgets.methods.case import Case, Scored, StepTrail
 from cfi_widgets.methods.fewest import fewest_edits
+from cfi_widgets.methods.ig import accounts_for_the_change
 from cfi_widgets.methods.tigtec import trail_of
 from cfi_widgets.methods.verify.verify import improves_on, verification
 from cfi_widgets.results.explanation import Explanation
@@ -27,7 +28,14 @@ from cfi_widgets.text.diff import Diff, Piece
 from cfi_widgets.text.editing import around_piece, replace_piece
 from cfi_widgets.text.segments import Segments, with_segment
 from cfi_widgets.text.units import edits_by_step, regroup
-from cfi_widgets.warn import Caveat, ConvergenceWarning, DataWarning, TruncationWarning, reason_of
+from cfi_widgets.warn import (
+    Caveat,
+    ConvergenceWarning,
+    DataWarning,
+    ModelWarning,
+    TruncationWarning,
+    reason_of,
+)
 
 # Wide enough for another device or half precision.
 SAME_MODEL_TOLERANCE = 0.02
@@ -37,6 +45,11 @@ _UNSEEN = DataWarning.about(
     "unseen",
     "The texts differ only in ways that the model's tokenizer cannot see, such as case, spacing "
     "or characters that it does not know, so there is no edit to score.",
+)
+_SHAPLEY_STANDS_IN = ModelWarning.about(
+    "ig",
+    "IG-CFI cannot account for the change on this text, as when a cut moves words in or out. So "
+    "its scores are Shapley values, from real texts.",
 )
 _NOT_THE_FEWEST = ConvergenceWarning.about(
     "sparsify",
@@ -214,11 +227,12 @@ class Engine:
         """An explanation with both predictions and no scores yet."""
         case, classifier = (yield from self.case(diff, target, options)), self.classifier
         head, cut = classifier.head, classifier.cut(diff)
-        ends = [case.original[case.target], case.counterfactual[case.target]]
+        rows = case.original, case.counterfactual
+        ends = [row[c] for c in (case.target, case.against) if c is not None for row in rows]
         warnings = [
             *classifier.warnings,
             *classifier.notes([diff.original, diff.counterfactual]),
-            *(classifier.logit_notes(ends) if options.output == "logit" else ()),
+            *(classifier.logit_notes(ends) if options.output != "probability" else ()),
             *caveats,
         ]
         if diff.changes and not diff.edit_changes:
@@ -255,9 +269,15 @@ class Engine:
         if self._judges_passes and explanation.judgement is None:
             explanation = yield from judged(explanation, self.classifier, self._judges_passes)
         case = replace((yield from self._case_of(explanation)), trail=trail)
-        for name in (name for name in methods if name not in explanation.scores):
-            scored, passes = yield from counted(METHODS[name](case), self.classifier.log_odds)
+        by_default = not isinstance(methods, Named)
+        for name in methods:
+            if name in explanation.scores:
+                continue
+            job = METHODS[name](in_place_of_ig(case) if by_default and name == "shapley" else case)
+            scored, passes = yield from counted(job, self.classifier.log_odds)
             explanation = self._with_scores(explanation, name, scored, passes)
+            if by_default and name == "ig" and not accounts_for_the_change(case, scored):
+                explanation = _shapley_first((yield from self.score(explanation, ["shapley"])))
         return explanation
 
     def verify(self, explanation: Explanation, max_passes: int | None) -> Job[Explanation]:
@@ -346,6 +366,7 @@ class Engine:
             max_passes=options.max_passes,
             seed=options.seed,
             cost=lambda: self.generator.cost(diff.original, self.classifier.device),
+            against=head.rival(original, edited, index) if options.output == "margin" else None,
         )
 
     def _case_of(self, explanation: Explanation) -> Job[Case]:
@@ -374,6 +395,16 @@ class Engine:
             if caveat not in (*told, *self.classifier.warnings):
                 caveat.warn()
         return explanation
+
+
+def _shapley_first(explanation: Explanation) -> Explanation:
+    scores, details = explanation.scores, explanation.details
+    return replace(
+        explanation,
+        scores={"shapley": scores["shapley"], **scores},
+        details={**details, "ig": {**details["ig"], "stand_in": "shapley"}},
+        warnings=(*(c for c in explanation.warnings if c.topic != "ig"), _SHAPLEY_STANDS_IN),
+    )
 
 
 def _loaded(

@@ -25,7 +25,8 @@ def match_labels(model: Classifier, judge: Classifier) -> dict[str, int]:
         if name not in theirs and len(alike) != 1:
             raise ValueError(
                 f"The judge's labels {list(theirs)} have no match for {name!r}, among the model's "
-                f"{list(ours)}. Give both the same names with Explainer(..., labels=[...])."
+                f"{list(ours)}. Rename the judge's with Explainer(..., labels={{its name: the "
+                "model's name}})."
             )
         matches[name] = theirs.index(name) if name in theirs else alike[0]
     # One label and its absence, such as "toxic" and "not toxic", do exclude each other.

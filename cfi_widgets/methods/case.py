@@ -49,17 +49,21 @@ class Case:
     seed: int
     cost: Callable[[], Cost]
     trail: StepTrail | None = None
+    against: int | None = None
+    """The class over which the margin is taken, if that is the output and not the log-odds."""
 
     @property
     def size(self) -> int:
         return len(self.diff.edit_changes)
 
     @property
+    def ends(self) -> Floats:
+        return self.logits([self.original, self.counterfactual])
+
+    @property
     def total(self) -> float:
         """The change in the output that the scores share."""
-        before, after = self.in_output(
-            [self.original[self.target], self.counterfactual[self.target]]
-        )
+        before, after = self.in_output(self.ends)
         return float(after - before)
 
     @property
@@ -71,8 +75,16 @@ class Case:
             del by_diff[diff]
         return asked
 
-    def in_output(self, log_odds: ArrayLike) -> Floats:
-        return sigmoid(log_odds) if self.output == "probability" else np.asarray(log_odds, float)
+    def logits(self, rows: Sequence[Floats]) -> Floats:
+        """From every class's log-odds for some texts to the target's, or to its margin."""
+        table = np.array(rows, float).reshape(len(rows), len(self.original))
+        if self.against is None:
+            return table[:, self.target]
+        surprisals: Floats = np.logaddexp(0, -table)
+        return surprisals[:, self.against] - surprisals[:, self.target]
+
+    def in_output(self, logits: ArrayLike) -> Floats:
+        return sigmoid(logits) if self.output == "probability" else np.asarray(logits, float)
 
     def log_odds(self, subsets: Iterable[Iterable[int]], stage: str) -> Job[list[Floats]]:
         """Every class's log-odds for the real text that each subset of the edits makes."""
@@ -87,7 +99,7 @@ class Case:
 
     def outputs(self, subsets: Iterable[Iterable[int]], stage: str) -> Job[Floats]:
         rows = yield from self.log_odds(subsets, stage)
-        return self.in_output([row[self.target] for row in rows])
+        return self.in_output(self.logits(rows))
 
     def budget(self, default: int, least: int, method: str) -> int:
         if self.max_passes is None:

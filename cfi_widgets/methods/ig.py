@@ -22,6 +22,14 @@ from cfi_widgets.warn import Caveat, ConvergenceWarning, ModelWarning
 
 ENDS = (0.0, 1.0)
 NEGLIGIBLE = 0.005
+_STAGE = "IG-CFI"
+_DEFAULT_PASSES = 256
+_FIXED_GRID_TOLERANCE = 0.05
+_END_TOLERANCE = 0.01
+_PASSES_IN_FLOAT32 = 4
+# The share of the change that the scores may leave over.
+_UNACCOUNTED = 0.02
+_TOKENS_IN_A_CAPTUM_BATCH = 512
 
 # Fewer can agree by chance.
 _LEAST_PASSES = 6
@@ -37,11 +45,13 @@ _LATE_ERRORS = (0.01, 0.08)
 # An end is flat if a step of 1 in log-odds there is under this share of the whole change.
 _FLAT = 0.05
 
-Reading = tuple[float, Floats | None]
+_Pass = tuple[float, Floats | None]
 """The target's log-odds, and its gradients if they were taken."""
 
 
 class AdaptiveSteps:
+    """The passes that have been made along a path, and whether they are enough."""
+
     estimate: Estimate
     """As of the last `refit`."""
 
@@ -56,9 +66,8 @@ class AdaptiveSteps:
         # Rounding in half precision is noise that no number of passes removes.
         self._tolerance = max(tolerance, 8 * precision)
         # Plain passes stand in for the ends until these are read.
-        plain = case.original[case.target], case.counterfactual[case.target]
-        self._known: dict[float, Reading] = {
-            end: (float(value), None) for end, value in zip(ENDS, plain, strict=True)
+        self._known: dict[float, _Pass] = {
+            end: (float(value), None) for end, value in zip(ENDS, case.ends, strict=True)
         }
 
     @property
@@ -73,7 +82,7 @@ class AdaptiveSteps:
         small = _FLAT * abs(after - before)
         return [end for end, p in zip(ENDS, (before, after), strict=True) if p * (1 - p) < small]
 
-    def add(self, steps: Sequence[float], readings: Sequence[Reading]) -> None:
+    def add(self, steps: Sequence[float], readings: Sequence[_Pass]) -> None:
         self._known.update(zip(steps, readings, strict=True))
         self.passes += len(steps)
 
@@ -92,21 +101,13 @@ class AdaptiveSteps:
         return [] if self.converged else estimate.next_steps(allowed)
 
 
-_STAGE = "IG-CFI"
-_DEFAULT_PASSES = 256
-_FIXED_GRID_TOLERANCE = 0.05
-_END_TOLERANCE = 0.01
-_PASSES_IN_FLOAT32 = 4
-_TOKENS_IN_A_CAPTUM_BATCH = 512
-
-
 def ig(case: Case) -> Job[Scored]:
     model = case.passes.classifier.gradients
     assert model is not None
     if not case.size:
         return Scored((), case.total, {"passes": 0, "converged": True})
     with _advising_shapley():
-        path = model.path(case.diff, case.target)
+        path = model.path(case.diff, case.target, case.against)
     integral = _adaptive if case.ig_steps is None else _fixed_grid
     gates, ends, details, warnings = yield from integral(case, model, path)
 
@@ -123,11 +124,23 @@ def ig(case: Case) -> Job[Scored]:
     return Scored(gates[: case.size].tolist(), case.total, details, tuple(warnings))
 
 
+def accounts_for_the_change(case: Case, scored: Scored) -> bool:
+    """Not if its path misses a text, or if a cut moves words in or out that no edit owns."""
+    missed = abs(scored.total - sum(scored.scores))
+    if case.ig_steps is not None:
+        missed -= scored.details.get("error", 0)  # The user's own grid misses this much.
+    # Where edits cancel, the total says nothing of the scores' size.
+    size = max(abs(scored.total), sum(map(abs, scored.scores)) / 4)
+    rounding = case.passes.classifier.rounding
+    noise = np.abs(case.in_output(case.ends + rounding) - case.in_output(case.ends)).sum()
+    return bool(scored.details.get("exact_path", True) and missed <= _UNACCOUNTED * size + noise)
+
+
 def _check_ends(
     case: Case, model: Gradients, ends: list[float], *, may_pass: bool
 ) -> Job[tuple[float, bool, int]]:
     """How far the ends are from plain passes, whether that is exact, and the passes it took."""
-    plain = np.array([case.original[case.target], case.counterfactual[case.target]])
+    plain = case.ends
     gap = float(np.abs(plain - ends).max())
     if gap <= _END_TOLERANCE:
         return gap, True, 0

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import operator
 import os
+import sys
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
@@ -172,6 +174,44 @@ class Explanation:
         if judged.counterfactual == self.target:
             return True
         return False if judged.counterfactual == self.source and judged.read_all else None
+
+    @property
+    def rival(self) -> str:
+        """The label that a margin is taken over: the source, or else the counterfactual's next."""
+        if self.source != self.target:
+            return self.source
+        after = self.probabilities["counterfactual"]
+        if self.settings.get("multi_label"):
+            return f"not {self.target}" if self.target in after else self.target[len("not ") :]
+        return max((label for label in after if label != self.target), key=after.__getitem__)
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """The `output` for the original and the counterfactual, whose change the scores share."""
+        before = self._output("original", self.p_original)
+        return before, self._output("counterfactual", self.p_counterfactual)
+
+    def _output(self, side: str, p: float) -> float:
+        output, labels = self.settings["output"], self.probabilities[side]
+        if output == "probability":
+            return p
+        if self.settings.get("multi_label"):
+            rest = labels[self.target.removeprefix("not ")] if self.target not in labels else 1 - p
+        elif output == "margin":
+            rest = labels[self.rival]
+        else:  # Near 1, the others' sum has the digits that 1 − p has lost.
+            rest = sum(other for label, other in labels.items() if label != self.target)
+        return math.log(max(p, sys.float_info.min)) - math.log(max(rest, sys.float_info.min))
+
+    @property
+    def stand_ins(self) -> dict[str, str]:
+        """From a method that could not account for this text to the one that stands in for it."""
+        named = {method: self.details.get(method, {}).get("stand_in", "") for method in self.scores}
+        return {method: other for method, other in named.items() if other in self.scores}
+
+    def scores_for(self, method: str) -> tuple[float, ...]:
+        """The method's scores, or those that stand in for them."""
+        return self.scores[self.stand_ins.get(method, method)]
 
     @cached_property
     def options(self) -> Options:

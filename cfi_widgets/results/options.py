@@ -7,7 +7,7 @@ from typing import Any
 from cfi_widgets.arguments import check_count, check_strings
 from cfi_widgets.text.units import UNITS
 
-_OUTPUTS = ("probability", "logit")
+_OUTPUTS = ("probability", "logit", "margin")
 
 
 @dataclass(frozen=True)

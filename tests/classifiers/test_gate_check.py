@@ -50,14 +50,14 @@ def test_the_callers_autocast_is_rounding_too():
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_a_text_longer_than_a_sliding_window_is_warned_of(dtype):
+def test_shapley_stands_in_for_a_text_longer_than_a_sliding_window(dtype):
     model, tokenizer = shrunk.build("mistral")
     model.config.sliding_window = 20
     middle = " ".join(tiny.WORDS[:18])
     explainer = Explainer(model.to(dtype), tokenizer)
-    with pytest.warns(UserWarning, match="an end of its path is"):
+    with pytest.warns(ModelWarning):
         result = explainer.explain(f"{middle} a", f"{middle} {middle} a", max_passes=8)
-    assert list(result.scores) == ["ig"]
+    assert list(result.scores) == ["shapley", "ig"]
 
 
 def test_wrong_gradients_between_right_ends_are_seen():

@@ -33,9 +33,7 @@ class RipplingPath:
 
     def integrated(self):
         before, after = ([self.read(end)[0]] for end in ENDS)
-        case = SimpleNamespace(
-            size=EDITS, output="probability", target=0, original=before, counterfactual=after
-        )
+        case = SimpleNamespace(size=EDITS, output="probability", ends=[before[0], after[0]])
         taken, steps = AdaptiveSteps(case, self.shifts.max(), 1e-7), [0.4, 0.6, *ENDS]
         while steps:
             taken.add(steps, [self.read(step) for step in steps])

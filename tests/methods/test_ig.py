@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from scipy.integrate import quad
 from scipy.interpolate import PchipInterpolator
 
-from cfi_widgets import Explainer
+from cfi_widgets import Explainer, load
 from cfi_widgets.methods import quadrature
 from cfi_widgets.methods.quadrature import Knots, Samples, integrate
 from tests import strategies, tiny
@@ -149,3 +149,19 @@ def test_the_cubics_are_scipys_away_from_the_ends():
     places = steps[:-1, None] + np.diff(steps)[:, None] * quadrature._U
     ours = np.einsum("kig,kc->icg", curves, quadrature._HERMITE)
     assert ours[1:-1] == pytest.approx(PchipInterpolator(steps, values)(places)[1:-1])
+
+
+@pytest.mark.filterwarnings("ignore::cfi_widgets.CFIWarning")
+@pytest.mark.parametrize("options", [{}, {"output": "logit"}, {"ig_steps": 32}, {"max_passes": 2}])
+def test_shapley_stands_in_where_a_cut_moves_words_out(options, tmp_path):
+    explainer = Explainer(*tiny.build(), max_length=12)
+    rest = "the plot was fine and the ending awful bad slow hated it"
+    pair = f"dull film {rest}", f"a very very very good story {rest}"
+    result = explainer.explain(*pair, **options)
+    assert result.stand_ins == {"ig": "shapley"}
+    assert sum(next(iter(result.scores.values()))) == pytest.approx(np.diff(result.ends)[0], 1e-4)
+    result.save(tmp_path / "saved.json")
+    assert load(tmp_path / "saved.json").scores_for("ig") == result.scores["shapley"]
+    assert list(explainer.explain(*pair, methods=["ig"], **options).scores) == ["ig"]
+    in_place = explainer.explain(f"dull film {rest}", f"good story {rest}", **options)
+    assert list(in_place.scores) == ["ig"]

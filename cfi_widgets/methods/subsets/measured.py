@@ -54,7 +54,7 @@ class Measured:
 
     @property
     def log_odds(self) -> Floats:
-        return np.array(self._answers)[:, self.case.target]
+        return self.case.logits(self._answers)
 
     @property
     def outputs(self) -> Floats:
@@ -65,7 +65,13 @@ class Measured:
         return int(2**self.case.size) - len(self)
 
     def output(self, subset: Subset) -> float:
-        return float(self.case.in_output(self._answers[self._rows[subset]][self.case.target]))
+        return float(self.case.in_output(self.case.logits([self._answers[self._rows[subset]]])[0]))
+
+    def lead(self, subset: Subset) -> float:
+        """How far the target's log-odds is above its best rival's, which decides the label."""
+        row, head = self._answers[self._rows[subset]], self.case.passes.classifier.head
+        target = self.case.target
+        return float(row[target] - (0 if head.multi_label else np.delete(row, target).max()))
 
     def flips(self, subset: Subset) -> bool:
         """Whether the subset's text is predicted as the target, and the original is not."""

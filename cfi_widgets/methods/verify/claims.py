@@ -16,6 +16,14 @@ from cfi_widgets.results.ranking import METHOD_TITLES, best_first
 _MOST_NAMED_SETS = 2
 # An edit does next to nothing if it never moves the output by this share of its span.
 _SLIGHT = 0.01
+_MOST_OPPONENTS = 2
+# An opponent has a negative Shapley value of at least this share of the values' summed sizes.
+_SLIGHT_CONFLICT = 0.02
+# Two edits cancel if one moves the output by this share of its span, and the pair by at most this
+# share of that.
+_LARGE, _LEFT_OVER = 0.25, 0.15
+# IG-CFI puts one edit far above another from this share of its scores' summed sizes.
+_FAR = 0.25
 
 
 def outcome(observed: Observations) -> Iterator[Claim]:
@@ -34,6 +42,13 @@ def outcome(observed: Observations) -> Iterator[Claim]:
         yield Claim(f"{subject} turn{s} the label to {result}{missed}.", everything)
     elif source == result != observed.target:
         yield Claim(f"{subject} do{s and 'es'} not flip it: it stays {source}.", everything)
+    elif source != result and case.total < 0 < measured.lead(everything) - measured.lead(()):
+        before, after = figures(map(measured.output, [(), everything]))
+        yield Claim(
+            f"The label flips though {observed.quantity} falls from {before} to {after}, since "
+            f'that of {source} falls further. Scores on output="margin" follow the flip.',
+            (),
+        )
     if source != observed.target and case.size > 1 and not observed.sufficient:
         yield from _nothing_confirmed(observed)
 
@@ -139,16 +154,6 @@ def _most_that_they_do(observed: Observations, rest: Subset, s: str) -> str:
     return f"never change{s} the label"
 
 
-_MOST_OPPONENTS = 2
-# An opponent has a negative Shapley value of at least this share of the values' summed sizes.
-_SLIGHT_CONFLICT = 0.02
-# Two edits cancel if one moves the output by this share of its span, and the pair by at most this
-# share of that.
-_LARGE, _LEFT_OVER = 0.25, 0.15
-# IG-CFI puts one edit far above another from this share of its scores' summed sizes.
-_FAR = 0.25
-
-
 def conflicts(observed: Observations) -> Iterator[Claim]:
     pair = _cancelling(observed)
     opponents = [e for e in best_first(observed.shapley)[::-1] if observed.shapley[e] < 0]
@@ -200,6 +205,11 @@ def _against(observed: Observations, edit: int) -> Claim | None:
     others = without(everything, edit)
     goal = "the flip" if any(map(measured.flips, measured.subsets)) else observed.target
     opening = f"{observed.names(edit)} works against {goal}:"
+    if any(edit in subset for subset in observed.sufficient) or observed.flips((edit,)):
+        # It flips the label itself, or helps to, whatever it does beside other edits.
+        if observed.flips(others) and not observed.flips(everything):
+            return Claim(f"Leaving out {observed.names(edit)} flips it too.", (edit,))
+        return None
     if observed.flips(others) and not observed.flips(everything):
         rest = "edit flips" if len(others) == 1 else "edits flip"
         return Claim(f"{opening} without it, the other {rest} it.", (edit,))
@@ -213,7 +223,9 @@ def _against(observed: Observations, edit: int) -> Claim | None:
         ("added to all the others", others, everything),
         ("alone", (), (edit,)),
     ):
-        if (observed.gain(before, after) or 0.0) <= -observed.notable:
+        is_loss = (observed.gain(before, after) or 0.0) <= -observed.notable
+        # Among many classes, an edit may cost the target less than it costs the rival.
+        if is_loss and measured.lead(after) < measured.lead(before):
             high, low = figures(map(measured.output, (before, after)))
             text = f"{opening} {context}, it lowers {observed.quantity} from {high} to {low}."
             return Claim(text, (edit,))

@@ -17,6 +17,9 @@ _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight"
 _LONGEST = 32
 _MOST_LISTED = 5
 _OUR_OPENINGS = ("dropping ", "adding ", "respacing ")
+# A change is worth a sentence from this share of the span of all outputs seen.
+_NOTABLE = 0.05
+_LEAST_LOG_ODDS = 0.5
 
 
 class Names:
@@ -119,11 +122,6 @@ def _ordinal(place: int) -> str:
     return f"{place}{ending}"
 
 
-# A change is worth a sentence from this share of the span of all outputs seen.
-_NOTABLE = 0.05
-_LEAST_LOG_ODDS = 0.5
-
-
 @dataclass(frozen=True)
 class Observations:
     measured: Measured
@@ -156,8 +154,15 @@ class Observations:
 
     @property
     def quantity(self) -> str:
-        is_logit = self.measured.case.output == "logit"
-        return f"the logit of {self.target}" if is_logit else f"p({self.target})"
+        case = self.measured.case
+        if case.against is not None:
+            rival = case.passes.classifier.head.classes[case.against]
+            return f"the margin of {self.target} over {rival}"
+        return (
+            f"p({self.target})"
+            if case.output == "probability"
+            else f"the {case.output} of {self.target}"
+        )
 
     @cached_property
     def alone(self) -> tuple[float | None, ...]:
