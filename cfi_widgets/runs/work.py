@@ -82,6 +82,15 @@ class Work(ABC, Generic[Task, Outcome, Result]):
         """The inputs once the models have been tried. Only then are a function's classes known."""
         return inputs
 
+    def later_rounds(
+        self, done: Mapping[int, Outcome | str]
+    ) -> Iterator[tuple[str, dict[int, Task]]]:
+        """Each one's name and its tasks, for rows that are done. The new outcome replaces the old.
+
+        `done` is current whenever the next round is asked for.
+        """
+        return iter(())
+
     def together(self, engine: Engine) -> int:
         """How many rows share batches."""
         return rows_together(engine.classifier)
