@@ -13,7 +13,7 @@ from cfi_widgets.classifiers.loading import load_classifier
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.engine.default_methods import choose_methods
 from cfi_widgets.engine.engine import Engine
-from cfi_widgets.engine.judge import match_labels, warn_of_nameless_labels
+from cfi_widgets.engine.judge import match_labels
 from cfi_widgets.engine.themes import find_themes
 from cfi_widgets.generators import as_generator
 from cfi_widgets.generators.function import Propose
@@ -96,7 +96,6 @@ class Explainer:
         )
         if judge:
             match_labels(self._classifier, judge._classifier)
-            warn_of_nameless_labels(self._classifier)
         self._stopped = Stopped()
         for caveat in self._classifier.warnings:
             caveat.warn()

@@ -158,3 +158,12 @@ def test_a_multi_label_judge_serves_a_single_label_model_only_for_one_label():
     judge = Explainer(tiny.lexicon, labels=LABELS, multi_label=True)
     explainer = Explainer(tiny.lexicon, labels=["not positive", "positive"], judge=judge)
     assert explainer.explain("dull", "good").confirmed is True
+
+
+def test_labels_that_are_only_numbers_are_not_matched_by_number():
+    model, judge = (tiny.build(labels=["LABEL_0", "LABEL_1"]) for _ in range(2))
+    with pytest.raises(ValueError, match="labels="):
+        Explainer(*model, judge=Explainer(*judge))
+    named = Explainer(*model, labels=["no", "yes"], judge=Explainer(*judge, labels=["yes", "no"]))
+    result = named.explain("dull", "good", methods=["shapley"])
+    assert result.judgement.original != result.source  # The same weights, in the other order.

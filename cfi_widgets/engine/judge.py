@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from cfi_widgets.classifiers.protocol import Classifier, PassCache
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.results.explanation import Explanation, Judgement
-from cfi_widgets.warn import ModelWarning, TruncationWarning, reason_of
+from cfi_widgets.warn import TruncationWarning, reason_of
 
 T = TypeVar("T")
 
@@ -19,6 +19,11 @@ _STAGE = "Asking the judge"
 def match_labels(model: Classifier, judge: Classifier) -> dict[str, int]:
     """For each of the model's classes, the index of the judge's class of that name."""
     ours, theirs = _classes(model, "model"), _classes(judge, "judge")
+    if all(re.fullmatch(r"LABEL_\d+", label) for label in model.head.labels):
+        raise ValueError(
+            "The model only numbers its labels, and the judge's classes may be in another order. "
+            "Name those of both with Explainer(..., labels=[...])."
+        )
     matches = {}
     for name in ours:
         alike = [i for i, other in enumerate(theirs) if _plain(other) == _plain(name)]
@@ -37,14 +42,6 @@ def match_labels(model: Classifier, judge: Classifier) -> dict[str, int]:
             "picks one. Use a judge that picks one, as with Explainer(..., multi_label=False)."
         )
     return matches
-
-
-def warn_of_nameless_labels(model: Classifier) -> None:
-    if all(re.fullmatch(r"LABEL_\d+", label) for label in model.head.labels):
-        ModelWarning.warn(
-            "The model and the judge only number their labels, so they are matched by number. If "
-            "their classes may be in another order, name them with labels=[...]."
-        )
 
 
 def judged(explanation: Explanation, model: Classifier, judge: PassCache) -> Job[Explanation]:
