@@ -1,7 +1,8 @@
 import pandas as pd
 import pytest
 
-from cfi_widgets.runs.inputs import line_up, match_column
+from cfi_widgets.results.columns import match_column
+from cfi_widgets.runs.inputs import line_up
 
 TEXTS = ["dull", "slow", "bad"]
 EDITED = ["fun", "fast", "good"]
