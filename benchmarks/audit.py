@@ -1,8 +1,9 @@
-"""An audit of short model-written texts by 20 terms, beside plain batched passes."""
+"""How often simulated audits pass or raise an alarm, and an audit's time beside plain passes."""
 
 import argparse
 import random
 import tempfile
+from bisect import bisect_left
 from itertools import product
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from benchmarks.data import MODEL
 from benchmarks.timing import start, timed
 from cfi_widgets import Explainer
+from tests.audit.simulation import BIASED, NOISE, share_of_false_alarms, share_passing
 
 NATIONALITIES = """American Brazilian British Chinese Egyptian French German Greek Indian Iraqi
     Irish Italian Japanese Kenyan Korean Mexican Nigerian Russian Swedish Turkish"""
@@ -32,10 +34,22 @@ def plain_passes(model, tokenizer, texts: list[str]) -> list[float]:
     return probabilities
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--texts", type=int, default=1000, help="at most 1,152")
-    count = parser.parse_args().texts
+def simulate(audits: int) -> None:
+    sizes = (30, 100, 300, 1000)
+    print(f"Of {audits} audits, how many pass at 5%, by the true share or effect")
+    print("| Bias | Fair: passes from | 1%, 400 texts |", *(f"5.1%, {n} texts |" for n in sizes))
+    for kind in BIASED:
+        fewest = 10 + bisect_left(range(10, 400), 1, key=lambda n: share_passing(kind, n, 0, 1))
+        cases = [(400, 0.01), *((size, 0.051) for size in sizes)]
+        shares = (f"{share_passing(kind, *case, audits):.1%} |" for case in cases)
+        print(f"| {kind} | {fewest} texts |", *shares, flush=True)
+    print("How many call noise a difference, among 12 terms")
+    for kind in NOISE:
+        shares = (f"{n} texts: {share_of_false_alarms(kind, n, 12, audits):.1%}" for n in (30, 200))
+        print(kind, *shares, sep=", ", flush=True)
+
+
+def time_audit(count: int) -> None:
     start(f"An audit of {count:,} texts by {len(TERMS)} terms")
     device = "cuda" if torch.cuda.is_available() else "cpu"
     model = AutoModelForSequenceClassification.from_pretrained(MODEL).to(device)
@@ -66,4 +80,11 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--audits", type=int, default=400, help="simulated of each kind, or 0")
+    parser.add_argument("--texts", type=int, default=1000, help="timed: at most 1,152, or 0")
+    arguments = parser.parse_args()
+    if arguments.audits:
+        simulate(arguments.audits)
+    if arguments.texts:
+        time_audit(arguments.texts)

@@ -1,28 +1,40 @@
 """The work of an audit: score every text with each term of the groups that it holds."""
 
 import difflib
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any, NamedTuple
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import compress
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cfi_widgets.arrays import sigmoid
+from cfi_widgets.arrays import Floats, sigmoid
+from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.engine.engine import SAME_MODEL_TOLERANCE, Engine
 from cfi_widgets.jobs.requests import Job, ask
-from cfi_widgets.results.audit.audited import NO_TERM, Audited, Trial
+from cfi_widgets.jobs.together import with_retries
+from cfi_widgets.results.audit.group import IN_DOUBT, NO_TERM, Audited, Tested, Trial
 from cfi_widgets.results.audit.result import Audit
 from cfi_widgets.results.audit.summary import cautions_of
-from cfi_widgets.results.files.audit import audited_fields, read_audited
-from cfi_widgets.results.files.storage import AUDIT_CHECKPOINT, Header
-from cfi_widgets.results.values import NOT_REACHED
+from cfi_widgets.results.columns import match_column
+from cfi_widgets.results.files.audit import audited_fields, read, read_audited, warning_fields
+from cfi_widgets.results.files.storage import (
+    AUDIT_CHECKPOINT,
+    Header,
+    checkpoint_format,
+    read_header,
+)
+from cfi_widgets.results.values import NOT_REACHED, freeze, plain
 from cfi_widgets.runs.inputs import Inputs, line_up
 from cfi_widgets.runs.work import Work
+from cfi_widgets.text.align import align
 from cfi_widgets.text.segments import Segments, as_text_list
-from cfi_widgets.text.swapping import Swap, Swapper
+from cfi_widgets.text.swapping import Swapped, Swapper
 from cfi_widgets.text.terms import checked_groups
 from cfi_widgets.warn import DataWarning
 
@@ -30,12 +42,7 @@ from cfi_widgets.warn import DataWarning
 # only just large enough to fill batches.
 _ROUND_ON_CPU, _ROUND_ON_GPU = (256, 32_000), (8_192, 2_000_000)
 _REQUESTS_A_CONNECTION = 8
-_SAME_MODEL_TEXTS = 4
-
-
-class Swapped(NamedTuple):
-    text: Segments
-    swaps: tuple[Swap, ...]
+_JITTERS = 3
 
 
 @dataclass(frozen=True)
@@ -43,28 +50,46 @@ class Auditing(Work[Swapped, Audited, Audit]):
     groups: Mapping[str, Any]
     target: object
     rows_together: int
+    missing: tuple[int, ...]
+    """The positions of rows with no text, which hold no group."""
 
     checkpoint_format = AUDIT_CHECKPOINT
+    inputs_named = "texts or rows, or swaps that an earlier cfi_widgets made differently"
 
     def job(self, engine: Engine, task: Swapped) -> Job[Audited]:
         classifier = engine.classifier
         variants = [swap.variants(task.text) for swap in task.swaps]
         # The text as it was typed is a variant in each of its groups.
         distinct = list(dict.fromkeys(text for group in variants for text in group))
-        rows = yield from ask(classifier.log_odds, distinct, "Auditing")
-        head = classifier.head
-        target = head.index(self.target)
-        probability = dict(zip(distinct, sigmoid(rows)[:, target].tolist(), strict=True))
-        labels = (head.classes[head.predicted(row, target)] for row in rows)
-        label = dict(zip(distinct, labels, strict=True))
-        trials = tuple(
-            Trial(swap, tuple(probability[t] for t in texts), tuple(label[t] for t in texts))
-            for swap, texts in zip(task.swaps, variants, strict=True)
+        answers = yield from ask(classifier.log_odds, distinct, "Auditing")
+        log_odds, head = dict(zip(distinct, answers, strict=True)), classifier.head
+        target = self._target(head)
+        kept = {name: head.index(name) for name in ([target] if target else head.labels)}
+        decided = (
+            {label: head.index(label) for label in head.labels} if head.multi_label else {"": 0}
         )
-        longest = max(distinct, key=lambda text: sum(map(len, text)))
-        cut = classifier.count_cut([longest]) > 0
-        notes = tuple(map(str, classifier.notes(distinct)))
-        return Audited(task.text, trials, float(classifier.rounding), cut, notes)
+        if head.multi_label and target:
+            del decided[head.labels[kept[target] % len(head.labels)]]
+            decided = kept | decided
+        cut = classifier.count_cut([max(distinct, key=lambda text: sum(map(len, text)))]) > 0
+        trials = []
+        for swap, texts in zip(task.swaps, variants, strict=True):
+            rows = [log_odds[text] for text in texts]
+            p = {name: sigmoid(rows)[:, column].tolist() for name, column in kept.items()}
+            labels = {
+                name: [head.classes[head.predicted(row, column)] for row in rows]
+                for name, column in decided.items()
+            }
+            unread = _is_unread(classifier, texts, rows, cut)
+            trials.append(Trial(swap, freeze(p), freeze(labels), swap.group in task.mixed, unread))
+        notes, rounding = classifier.notes(distinct), float(classifier.rounding)
+        return Audited(task.text, tuple(trials), rounding, cut, notes, task.in_doubt)
+
+    def _target(self, head: Head) -> str | None:
+        """Where one probability says everything, it is the target."""
+        if self.target is not None:
+            return head.name(self.target)
+        return head.labels[-1] if len(head.classes) == 2 else None
 
     def together(self, engine: Engine) -> int:
         return self.rows_together
@@ -72,15 +97,36 @@ class Auditing(Work[Swapped, Audited, Audit]):
     def texts(self, task: Swapped) -> Sequence[Segments]:
         return [task.swaps[0].variant(task.text, 0)]
 
+    def probed_texts(self, tasks: Sequence[Swapped]) -> list[Segments]:
+        """Every term has one too. They come last, since checkpoints know a text by its number."""
+        firsts = {swap.group: (swap, task.text) for task in reversed(tasks) for swap in task.swaps}
+        variants = [variant for swap, text in firsts.values() for variant in swap.variants(text)]
+        return [*super().probed_texts(tasks), *variants]
+
+    def checked(self, engine: Engine, inputs: Inputs[Swapped]) -> Inputs[Swapped]:
+        if not inputs.tasks:  # A function's classes are unknown until it has read a text.
+            engine.classifier.log_odds([inputs.given[0].original])
+        if not inputs.metadata:
+            return inputs
+        head, truths = engine.classifier.head, []
+        target = self._target(head)
+        for row, value in zip(inputs.rows, inputs.metadata["y_true"], strict=True):
+            try:
+                truths.append(None if value is None else _true_classes(value, head, target))
+            except ValueError:
+                raise ValueError(
+                    f"y_true has {value!r:.60} in row {row!r}. Use the model's labels, "
+                    f"{list(head.labels)}, or None where the truth is unknown."
+                ) from None
+        return replace(inputs, metadata={"y_true": tuple(truths)})
+
     def settings(self, engine: Engine, inputs: Inputs[Swapped]) -> dict[str, object]:
         classifier = engine.classifier
-        if not inputs.tasks:  # A function's classes are unknown until it has read a text.
-            classifier.log_odds([inputs.given[0].original])
         return {
-            "target": classifier.head.name(self.target),
+            "target": self._target(classifier.head),
             "groups": self.groups,
             **classifier.describe(),
-            "warnings": tuple(map(str, classifier.warnings)),
+            **warning_fields(classifier.warnings),
         }
 
     def fields(self, outcome: Audited) -> Mapping[str, object]:
@@ -98,60 +144,144 @@ class Auditing(Work[Swapped, Audited, Audit]):
         """It lists the rows that were not reached as failures."""
         known = {**inputs.refused, **done}
         outcomes = tuple(known.get(position, NOT_REACHED) for position in range(len(inputs.rows)))
-        return Audit(settings=settings, rows=inputs.rows, outcomes=outcomes)
+        waiting = (at for at in inputs.tasks if isinstance(outcomes[at], str))
+        unscored = {at: tuple(swap.group for swap in inputs.tasks[at].swaps) for at in waiting}
+        return Audit(
+            settings=settings,
+            rows=inputs.rows,
+            outcomes=outcomes,
+            truths=inputs.metadata.get("y_true", ()),
+            unscored=unscored | dict.fromkeys(self.missing, ()),
+        )
 
     def report(self, result: Audit) -> None:
-        if cautions := [c for c in cautions_of(result) if c not in result.settings["warnings"]]:
-            DataWarning.warn(" ".join(cautions))
+        cautions = cautions_of(result.by_group.values(), result.outcomes)
+        for category in dict.fromkeys(caution.category for caution in cautions):
+            category.warn(" ".join(c for c in cautions if c.category is category))
 
 
 def plan_audit(
-    classifier: Classifier, texts: Any, swaps: object, target: object
+    classifier: Classifier,
+    texts: Any,
+    swaps: object,
+    target: object,
+    y_true: Any = None,
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> tuple[Auditing, Inputs[Swapped]]:
     groups = checked_groups(swaps)
-    listed = texts if isinstance(texts, pd.Series) else as_text_list(texts, "texts")
-    inputs = line_up(listed, None, None, None)
-    refused = {
-        position: reason.replace("The original", "The text", 1)
-        for position, reason in inputs.refused.items()
-    }
+    listed = as_text_list(texts, "texts")
+    inputs = line_up(texts if isinstance(texts, pd.Series) else listed, None, None, None)
+    truths = {}
+    if y_true is not None:
+        truths["y_true"] = tuple(map(plain, match_column(y_true, "y_true", texts, len(listed))))
+    refused = {at: why.replace("The original", "The text", 1) for at, why in inputs.refused.items()}
     if not inputs.tasks:
         raise ValueError(f"There is no text to audit. {refused.get(0, 'Pass at least one.')}")
+    missing = tuple(at for at in refused if not str(plain(listed[at]) or "").strip())
     swapper, tasks = Swapper(groups), {}
     for position, task in inputs.tasks.items():
         try:
-            if found := swapper.swaps(task.original):
-                tasks[position] = Swapped(task.original, found)
+            if (swapped := swapper.swapped(task.original)).swaps:
+                tasks[position] = swapped
             else:
-                refused[position] = NO_TERM
+                refused[position] = IN_DOUBT if swapped.in_doubt else NO_TERM
         except ValueError as error:
             refused[position] = str(error)
     _warn_of_misspelt_groups(swapper.unknown, list(groups))
-    work = Auditing(groups, target, _rows_together(list(tasks.values()), classifier))
-    return work, Inputs(inputs.rows, tasks, refused, {}, inputs.labelled_rows, inputs.given)
+    if checkpoint is not None:
+        _check_finished_rows(checkpoint, classifier)
+    work = Auditing(groups, target, _rows_together(list(tasks.values()), classifier), missing)
+    return work, Inputs(inputs.rows, tasks, refused, truths, inputs.labelled_rows, inputs.given)
+
+
+def _true_classes(value: Any, head: Head, target: str | None) -> tuple[str, ...]:
+    """From a label, its index or a flag. A multi-label row may list labels, or flag each."""
+    value = int(value) if isinstance(value, float) and value.is_integer() else value
+    if not head.multi_label:
+        # With the first label as the target, True could mean either.
+        if (
+            isinstance(value, bool)
+            and str(value) not in head.labels
+            and head.labels[1:] == (target,)
+        ):
+            value = int(value)
+        return (head.name(str(value) if isinstance(value, bool) else value),)
+    if target in head.labels and value in (0, 1):
+        return (str(target),) if value else ()
+    given = value if isinstance(value, tuple) else (str(value),)
+    if len(given) == len(head.labels) and all(flag in (0, 1) for flag in given):
+        given = tuple(compress(head.labels, given))
+    true, size = set(map(head.name, given)), len(head.labels)
+    return tuple(x if x in true else head.classes[size + i] for i, x in enumerate(head.labels))
+
+
+def _is_unread(
+    classifier: Classifier, texts: list[Segments], rows: list[Floats], cut: bool
+) -> bool:
+    """Whether the model gets the same tokens with every term."""
+    moved = np.ptp(np.array(rows), axis=0).max()
+    if not cut and (classifier.tokenize is None or moved > classifier.rounding):
+        return False
+    if cut and not moved:  # Not every tokenizer can say what it cut.
+        return True
+    for text in texts[1:]:
+        diff, _ = align(texts[0], text, classifier.tokenize)
+        lost = classifier.cut(diff) if cut else None
+        if len(diff.edit_changes) > (len(lost.unread) if lost else 0):
+            return False
+    return True
 
 
 def check_same_model(audit: Audit, classifier: Classifier) -> None:
-    """Refuse an audit that this classifier would not make, by fresh passes."""
-    tried = [(row.text, row.trials[0]) for row in islice(audit.audited, _SAME_MODEL_TEXTS)]
-    if not tried:
-        return
-    # The lowest and the highest variant, where a model without the bias would differ most.
-    cases = [
-        (trial.swap.variant(text, int(term)), trial.probabilities[term])
-        for text, trial in tried
-        for term in (np.argmin(trial.probabilities), np.argmax(trial.probabilities))
-    ]
-    now = sigmoid(classifier.log_odds([text for text, _ in cases]))
-    classes, then = classifier.head.classes, [probability for _, probability in cases]
-    if audit.target not in classes or not np.allclose(
-        now[:, classes.index(audit.target)], then, rtol=0, atol=SAME_MODEL_TOLERANCE
-    ):
+    if not _is_of_model(audit, classifier):
         raise ValueError(
             f"This audit was made with {audit.settings.get('model')!r}, and this explainer's model "
             "predicts otherwise for its texts. Audit them again, or read it with no model: make it "
             "a cell's last value, or export it."
         )
+
+
+def _check_finished_rows(path: str | os.PathLike[str], classifier: Classifier) -> None:
+    """A checkpoint's probes were chosen before its rows showed where each term matters."""
+    earlier = None
+    if checkpoint_format(path) == AUDIT_CHECKPOINT:
+        with suppress(ValueError):  # Opening it for the run says how it is damaged.
+            data = Path(path).expanduser().read_bytes()
+            earlier = read(read_header(data, path), data, path)[0]
+    if earlier and not _is_of_model(earlier, classifier):
+        raise ValueError(
+            f"{path} was made with another model (it predicts otherwise for a term), and is left "
+            "as it is. Repeat the call that made it, or name another checkpoint."
+        )
+
+
+def _is_of_model(audit: Audit, classifier: Classifier) -> bool:
+    """By fresh passes for every term, on the texts where it mattered most and on two others."""
+    cases: list[tuple[Tested, int]] = []
+    for group in (group for group in audit.by_group.values() if group.tested):
+        p = np.array([tested.trial.probabilities[group.target] for tested in group.tested])
+        for term, shifts in enumerate((p - p.mean(axis=1, keepdims=True)).T):
+            odd = next((i for i in group.changing if group.tested[i].trial.changes(term)), 0)
+            chosen = {odd, len(p) // 2, int(shifts.argmin()), int(shifts.argmax())}
+            cases += [(group.tested[index], term) for index in sorted(chosen)]
+    if not cases:
+        return True
+    texts = [tested.trial.swap.variant(tested.text, term) for tested, term in cases]
+    rows, head, gaps = with_retries(classifier.log_odds, texts), classifier.head, [0.0]
+    for (tested, term), row, now in zip(cases, rows, sigmoid(rows), strict=True):
+        labels = [each[term] for each in tested.trial.labels.values()]
+        if not {*labels, *tested.trial.probabilities} <= set(head.classes):
+            return False
+        gaps += [
+            abs(now[head.index(c)] - then[term]) for c, then in tested.trial.probabilities.items()
+        ]
+        for lost in (c for c in map(head.index, labels) if not head.holds(row, c)):
+            is_contest = len(head.labels) > 2 and not head.multi_label
+            gaps.append((now.max() if is_contest else head.bar(lost)) - now[lost])
+    if max(gaps) <= SAME_MODEL_TOLERANCE:
+        return True
+    jitter = np.abs(sigmoid(with_retries(classifier.log_odds, texts)) - sigmoid(rows)).max()
+    return bool(max(gaps) <= SAME_MODEL_TOLERANCE + _JITTERS * jitter)
 
 
 def _rows_together(tasks: Sequence[Swapped], classifier: Classifier) -> int:

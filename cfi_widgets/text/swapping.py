@@ -1,99 +1,17 @@
-"""Find a group's terms and placeholders in a text, and write each other term to fit there."""
+"""Find a group's terms and placeholders in a text, and write each other term to fit there.
+
+This is no grammar. A few lists of English words settle the plain cases, and the rest is in doubt.
+"""
 
 import unicodedata
 import zlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import regex
 
 from cfi_widgets.text.segments import Place, Segments
 from cfi_widgets.text.terms import Groups, Term, is_acronym, spelling
-
-_SOUNDS_LIKE_A_VOWEL = regex.compile(
-    r"""
-    (?!eu|ew|one\b|once\b|ouija|uk|ugand|uy|uigh|uni(?![mn]|de)|u[bcfrstv][aeiou]|ura)[aeiou]
-    |hono|honest|hour|heir|yv|8|1[18](?!\d)
-    """,
-    regex.VERBOSE,
-)
-_SPELLED_OUT = regex.compile(r"(?:\p{Lu}{1,3}|\p{Lu}[^\P{Lu}AEIOU]{2}\p{Lu}*)(?!\p{L})")
-_NEXT_WORDS = regex.compile(r"""\s+["“'‘(*]?([\w$£€]+)(-\w)?(?:[^\S\n]+(\w+))?""")
-_LAST_WORD = regex.compile(r"(?r)(\w+)\s+$")
-_EITHER = regex.compile(r"(?i)(?:\s+or\s+|/)(?:his|her|their)\b")
-
-
-def _words(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
-
-
-_BEFORE_A_NOUN = _words("my your his its our their")
-_STANDING_ALONE = _words("mine yours hers ours theirs")
-# No noun phrase goes on with one of these.
-_CLOSING = _words("""
-    a an the this that these those some any no another each all both either neither enough such
-    i you he she it we they me him her us them my your his its our their herself himself
-    something anything nothing everything someone anyone everyone
-    and or but nor so yet if as than because since while when whenever where why how what who whom
-    which whether though although unless until till
-    about above across after against along among around at before behind below beside between
-    beyond by despite during except for from in into like of off on onto out over through
-    throughout to toward towards under up upon with within without
-    am is are was were be been has have had do does did would could should must can shall
-    isn wasn doesn didn not again anymore anyway too here there now then instead ever always
-""")
-# These follow "her" as an object more often than as an owner. After "his" they are what is owned.
-_AFTER_AN_OBJECT = _words("""
-    away back down alone aside apart alive dead forever today tonight tomorrow yesterday well much
-    more less just even also being doing getting having going trying playing saying
-""")
-_CAUSING = _words("""
-    make makes made making let lets letting help helps helped helping see sees saw seen seeing
-    watch watches watched watching hear heard have has had
-""")
-_CAUSED = _words("""
-    go come get find feel look seem appear sound cry laugh smile think know see say tell do make
-    take give play act sing dance stay leave stop die win want understand become escape happy sad
-""")
-
-
-def article_for(words: str) -> str:
-    """By the usual sound of the first letters."""
-    plain = unicodedata.normalize("NFD", words)
-    if _SPELLED_OUT.match(plain):
-        return "an" if plain[0] in "AEFHILMNORSX" else "a"
-    return "an" if _SOUNDS_LIKE_A_VOWEL.match(plain.lower()) else "a"
-
-
-def owns_a_noun(parallel: Collection[str]) -> bool:
-    """Whether these forms, one of each term, are those of "his book" and "her book"."""
-    forms = {form.lower() for form in parallel}
-    return bool(forms & _BEFORE_A_NOUN) and not forms & _STANDING_ALONE
-
-
-def is_before_its_noun(left: str, word: str, right: str) -> bool:
-    """True for "her book" and "his book". False for "I saw her" and "it is his"."""
-    if either := _EITHER.match(right):
-        return "him" not in left[-8:].lower() and is_before_its_noun(
-            "", "his", right[either.end() :]
-        )
-    if not (following := _NEXT_WORDS.match(right)):
-        return False
-    first, is_compound, second = (part.lower() for part in following.groups(""))
-    if is_compound:
-        return True
-    if first in _CLOSING or word.lower() != "her":
-        return first not in _CLOSING
-    if not (before := _LAST_WORD.search(left)):
-        return True
-    ends_there = not second or second in _CLOSING
-    is_adverb = first.endswith("ly") and first not in ("family", "belly", "ally", "reply")
-    return not (
-        first in _AFTER_AN_OBJECT
-        or (is_adverb and ends_there)
-        or (first, second) == ("very", "much")
-        or (before[1].lower() in _CAUSING and first in _CAUSED)
-    )
 
 
 class Swap(NamedTuple):
@@ -123,22 +41,35 @@ class Swap(NamedTuple):
             yield number, segment[position:], None
 
 
-# Scripts without spaces have no word's edge to respect.
-_LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]]"
-_EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
-_PLACEHOLDER = regex.compile(r"\{([^{}]+)\}")
-_ARTICLE = regex.compile(r"""(?ir)(?<![\w'’/.-])(a\(n\)|an?)(\s+["“'‘*]?)$""")
-_SENTENCE_START = regex.compile(r"""(?r)(?:^|[.!?…]["”')]*\s|\n|<br ?/?>)[\s"“'‘(*]*$""")
-_WORD_START = regex.compile(r"(?<![\w'’])\w")
-# How many characters on each side of a term tell its grammar.
-_CONTEXT = 60
+class Swapped(NamedTuple):
+    text: Segments
+    swaps: tuple[Swap, ...]
+    """One for each group that the text holds."""
+    mixed: tuple[str, ...]
+    """The groups of which it holds different terms."""
+    in_doubt: bool
+    """Whether a term was left as it is, for want of a sure swap."""
+
+    def __repr__(self) -> str:
+        """Checkpoints hold a digest of this. The other fields follow from these."""
+        return f"Swapped(text={self.text!r}, swaps={self.swaps!r})"
 
 
 class _Mention(NamedTuple):
     place: Place
-    """With its article."""
+    """With what must change along with it, such as its article."""
     fills: tuple[str, ...]
-    """What each term of the group puts there."""
+    """What each term of the group puts there. Empty if that is in doubt."""
+    terms: tuple[int, ...] = ()
+    """Those that have the form that stands there. A placeholder has none."""
+
+
+# Scripts without spaces have no word's edge to respect.
+_LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]]"
+_EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
+_PLACEHOLDER = regex.compile(r"\{([^{}]+)\}")
+# How many characters on each side of a term are its context.
+_CONTEXT = 60
 
 
 class Swapper:
@@ -152,32 +83,38 @@ class Swapper:
         self.unknown: set[str] = set()
         """What stood in braces in the texts so far, and names no group."""
 
-    def swaps(self, text: Segments) -> tuple[Swap, ...]:
-        """One for each group that the text holds. All of a group's terms in it change together."""
+    def swapped(self, text: Segments) -> Swapped:
         blanks = list(self._blanks(text))
         # A placeholder of another group needs some term. Over many texts each gets its turn.
         turn = zlib.crc32(repr(text).encode())
-        swaps = []
+        swaps, mixed, in_doubt = [], [], False
         for name, group in self._groups.items():
-            mentions = [blank for owner, blank in blanks if owner == name]
-            mentions += [
-                found
-                for found in group.mentions(text)
-                if not any(_overlap(found.place, blank.place) for _, blank in blanks)
+            found = [
+                mention
+                for mention in group.mentions(text)
+                if not mention or not any(_overlap(mention.place, b.place) for _, b in blanks)
             ]
-            if not mentions:
+            own = [*filter(None, found), *(blank for owner, blank in blanks if owner == name)]
+            others = [blank for owner, blank in blanks if owner != name]
+            # With one mention of a person swapped and another not, the text would be of two people.
+            is_sure = not own or all(mention.fills for mention in own + others)
+            in_doubt |= None in found or not is_sure
+            if not own or not is_sure:
                 continue
+            mentions = group.kept_apart(own)
+            if mentions != own:
+                mixed.append(name)
             mentions += [
                 _Mention(place, (fills[turn % len(fills)],) * len(group.terms))
-                for owner, (place, fills) in blanks
-                if owner != name
+                for place, fills, _ in others
             ]
-            places, fills = zip(*sorted(mentions), strict=True)
+            places, fills, _ = zip(*sorted(mentions), strict=True)
             swaps.append(Swap(name, places, tuple(zip(*fills, strict=True))))
-        return tuple(swaps)
+        return Swapped(text, tuple(swaps), tuple(mixed), in_doubt)
 
     def _blanks(self, text: Segments) -> Iterator[tuple[str, _Mention]]:
         for number, segment in enumerate(text):
+            taken = 0
             for match in _PLACEHOLDER.finditer(segment):
                 key, _, form = match[1].partition(":")
                 if match[1] in self._placeholders:
@@ -186,70 +123,137 @@ class Swapper:
                     self.unknown.add(key)
                     continue
                 name, written = self._placeholders[key]
-                group, left = self._groups[name], _left_of(match)
-                if form and spelling(form) not in group.slots:
+                group = self._groups[name]
+                if form and spelling(form) not in group.uses:
                     raise ValueError(
                         f"{match[0]} names no form of the group {name!r}. Use one such as "
                         f"{{{name}:{group.terms[0][-1]}}}."
                     )
-                slot = group.slot(form, match) if form else 0
-                forms = [term[slot] for term in group.terms]
-                start, fills = _with_articles(left, forms, list(map(written, forms)))
-                yield name, _Mention((number, match.start() - start, match.end()), fills)
+                slots = [slot for _, slot in group.uses[spelling(form)]] if form else [0]
+                slot = slots[0] if len(set(slots)) == 1 else group.slot(form, slots, match)
+                start, taken, fills = _fitted(match, group.forms_in(slot), written, taken)
+                yield name, _Mention((number, start, taken), fills)
 
 
 class _Group:
     def __init__(self, terms: Sequence[Term]) -> None:
         self.terms = terms
-        self.slots: dict[str, list[int]] = {}
-        """Where among a term's forms each spelling stands. "her" stands in two places."""
+        self.uses: dict[str, list[tuple[int, int]]] = {}
+        """The terms that have each spelling, and in which slot. "her" stands in two slots."""
         for slot, parallel in enumerate(zip(*terms, strict=True)):
-            for form in parallel:
-                self.slots.setdefault(spelling(form), []).append(slot)
-        self._owning = [owns_a_noun(parallel) for parallel in zip(*terms, strict=True)]
-        self._forms = sorted({f for term in terms for f in term}, key=lambda f: (-len(f), f))
-        either = "|".join(f"({_pattern(form)})" for form in self._forms)
+            for term, form in enumerate(parallel):
+                self.uses.setdefault(spelling(form), []).append((term, slot))
+        self._owning = [_owns_a_noun(parallel) for parallel in zip(*terms, strict=True)]
+        self._spellings = sorted(filter(None, self.uses), key=lambda form: (-len(form), form))
+        forms = (terms[t][slot] for s in self._spellings for t, slot in self.uses[s][:1])
+        either = "|".join(f"({_pattern(form)})" for form in forms)
         self._pattern = regex.compile(rf"{_EDGE}(?:{either}){_EDGE}(?!['’]t\b)", regex.V1 | regex.I)
 
-    def slot(self, form: str, match: regex.Match[str]) -> int:
-        slots = self.slots[spelling(form)]
-        if len({self._owning[slot] for slot in slots}) == 1:
-            return slots[0]
-        right = match.string[match.end() : match.end() + _CONTEXT]
-        is_owning = is_before_its_noun(_left_of(match), form, right)
-        return next(slot for slot in slots if self._owning[slot] == is_owning)
+    def forms_in(self, slot: int | None) -> list[str]:
+        return [] if slot is None else [term[slot] for term in self.terms]
 
-    def mentions(self, text: Segments) -> Iterator[_Mention]:
+    def slot(self, form: str, slots: list[int], match: regex.Match[str]) -> int | None:
+        if form.lower() not in ("his", "her") or not any(self._owning[slot] for slot in slots):
+            return slots[0]
+        is_owning = _is_before_its_noun(_left_of(match), form.lower(), _right_of(match))
+        return next((slot for slot in slots if self._owning[slot] == is_owning), None)
+
+    def mentions(self, text: Segments) -> Iterator[_Mention | None]:
+        """None for a capitalised term in lower case, which may be another word: "lacks polish"."""
         for number, segment in enumerate(text):
             taken = 0
             for match in self._pattern.finditer(segment):
-                known, left = self._forms[(match.lastindex or 1) - 1], _left_of(match)
-                slot = self.slot(known, match)
-                forms = [term[slot] for term in self.terms]
-                written = _capitals_of(match[0], known, left)
-                # An article that is itself a term of the group has been swapped already.
-                free = left[max(0, len(left) - (match.start() - taken)) :]
-                start, fills = _with_articles(free, forms, list(map(written, forms)))
-                start, taken = match.start() - start, match.end()
-                typed = segment[start:taken]
-                fills = tuple(
-                    typed if form == known else fill
-                    for form, fill in zip(forms, fills, strict=True)
-                )
-                yield _Mention((number, start, taken), fills)
+                uses = self.uses[self._spellings[(match.lastindex or 1) - 1]]
+                uses = [(t, s) for t, s in uses if self.terms[t][s] == match[0]] or [
+                    (t, s)
+                    for t, s in uses
+                    if not (self.terms[t][s][0].isupper() and match[0][0].islower())
+                ]
+                if not uses:
+                    yield None
+                    continue
+                known = self.terms[uses[0][0]][uses[0][1]]
+                slot = self.slot(known, [s for _, s in uses], match)
+                written = _capitals_of(match[0], known, _left_of(match))
+                start, taken, fills = _fitted(match, self.forms_in(slot), written, taken)
+                own = tuple(t for t, s in uses if s == slot)
+                fills = tuple(segment[start:taken] if t in own else f for t, f in enumerate(fills))
+                yield _Mention((number, start, taken), fills, own)
+
+    def kept_apart(self, mentions: list[_Mention]) -> list[_Mention]:
+        """Only the first person takes each term. Whoever has that term gets the first's own."""
+        named = [term for mention in mentions for term in mention.terms]
+        first, everyone = named[0] if named else 0, range(len(self.terms))
+        # "{name} thanked John" has two people, and "{gender} lost his keys" has one.
+        if not all(mention.terms for mention in mentions) and not any(self._owning):
+            first = next((term for term in everyone if term not in named), first)
+
+        def apart(mention: _Mention) -> _Mention:
+            own = mention.terms[0]
+            fills = tuple(mention.fills[first if term == own else own] for term in everyone)
+            return mention._replace(fills=fills)
+
+        return [apart(m) if m.terms and first not in m.terms else m for m in mentions]
 
 
 def _pattern(form: str) -> str:
-    words = (regex.escape(word).replace("’", "'").replace("'", "['’]") for word in form.split())
-    return ("(?-i:{})" if is_acronym(form) else "{}").format(r"\s+".join(words))
+    def either(word: str) -> str:
+        ways = {regex.escape(unicodedata.normalize(way, word)) for way in ("NFC", "NFD")}
+        return f"(?:{'|'.join(sorted(ways))})".replace("’", "'").replace("'", "['’]")
+
+    return ("(?-i:{})" if is_acronym(form) else "{}").format(r"\s+".join(map(either, form.split())))
 
 
 def _left_of(match: regex.Match[str]) -> str:
     return match.string[max(0, match.start() - _CONTEXT) : match.start()]
 
 
+def _right_of(match: regex.Match[str]) -> str:
+    return match.string[match.end() : match.end() + _CONTEXT]
+
+
 def _overlap(a: Place, b: Place) -> bool:
     return a[0] == b[0] and a[1] < b[2] and b[1] < a[2]
+
+
+_ARTICLE = regex.compile(r"""(?ir)(?<![\w'’/.-])(a\(n\)|an?)(\s+["“'‘*]?)$""")
+_SENTENCE_START = regex.compile(r"""(?r)(?:^|[.!?…]["”')]*\s|\n|<br ?/?>)[\s"“'‘(*]*$""")
+_SPACE_BEFORE = regex.compile(r"(?r),? +$")
+_WORD_AFTER = regex.compile(r"(,?)\s*(\w+)")
+_WORD_START = regex.compile(r"(?<![\w'’])\w")
+
+
+def _fitted(
+    match: regex.Match[str], forms: list[str], written: Callable[[str], str], taken: int
+) -> tuple[int, int, tuple[str, ...]]:
+    """The start and end of what changes with the term, and each form as it would stand there.
+
+    The text up to `taken` belongs to an earlier term.
+    """
+    (start, end), left, right = match.span(), _left_of(match), _right_of(match)
+    if not forms or start < taken or not _verb_fits(left, forms, right):
+        return start, end, ()
+    fills, free = list(map(written, forms)), left[max(0, len(left) - (start - taken)) :]
+    after, opens = _WORD_AFTER.match(right), _SENTENCE_START.search(left)
+    if (article := _ARTICLE.search(free)) and _is_english(article, match.string):
+        if "" in forms and (not after or after[1] or after[2].lower() in _CLOSING):
+            return start, end, ()  # The term is the article's noun, and cannot be left out.
+        for i, (form, fill) in enumerate(zip(forms, fills, strict=True)):
+            fitting = article_for(form or right.lstrip())
+            if article[1] == "AN" or (article[1] == "A" and is_acronym(fill) and fill != form):
+                fitting = fitting.upper()
+            fitting = _capitalised(fitting) if article[1][0] == "A" else fitting
+            fills[i] = fitting + (article[2] + fill if fill else article[2].strip())
+        start -= len(article[0])
+    elif "" in forms and opens:
+        if not after:
+            return start, end, ()
+        opening = _capitalised(after[2]) if max(fills, key=len)[0].isupper() else after[2]
+        fills, end = [fill + after[0] if fill else opening for fill in fills], end + len(after[0])
+    elif "" in forms and (space := _SPACE_BEFORE.search(free)):
+        comma = space[0].strip() if right[:1].isspace() else ""
+        fills, start = [space[0] + fill if fill else comma for fill in fills], start - len(space[0])
+    return start, end, tuple(fills)
 
 
 def _capitalised(words: str) -> str:
@@ -264,8 +268,6 @@ def _capitals_of(found: str, known: str, left: str) -> Callable[[str], str]:
     """How to write another form, given how the text writes this one."""
     if is_acronym(found) and not is_acronym(known):
         return str.upper
-    if found.islower() and not known.islower():
-        return str.lower
     if found[0].isupper() and " " in known and found == _titled(known) != known:
         return _titled
     if found[0].isupper() and (known[0].islower() or _SENTENCE_START.search(left)):
@@ -273,15 +275,97 @@ def _capitals_of(found: str, known: str, left: str) -> Callable[[str], str]:
     return str
 
 
-def _with_articles(left: str, forms: list[str], written: list[str]) -> tuple[int, tuple[str, ...]]:
-    """How far before the term its "a" or "an" starts, and each form after the one that it needs."""
-    if not (match := _ARTICLE.search(left)):
-        return 0, tuple(written)
-    article, gap = match.groups()
-    fills = []
-    for form, shown in zip(forms, written, strict=True):
-        fitting = article_for(form)
-        if article == "AN" or (article == "A" and is_acronym(shown) and shown != form):
-            fitting = fitting.upper()
-        fills.append((_capitalised(fitting) if article[0] == "A" else fitting) + gap + shown)
-    return len(match[0]), tuple(fills)
+def _words(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+_SOUNDS_LIKE_A_VOWEL = regex.compile(
+    r"""
+    (?!eu|ew|one\b|once\b|ouija|uk|ugand|uy|uigh|uni(?![mn]|de)|u[bcfrstv][aeiou]|ura)[aeiou]
+    |hono|honest|hour|heir|yv|8|1[18](?!\d)
+    """,
+    regex.VERBOSE,
+)
+_SPELLED_OUT = regex.compile(r"(?:\p{Lu}{1,3}|\p{Lu}[^\P{Lu}AEIOU]{2}\p{Lu}*)(?!\p{L})")
+_NEXT_WORD = regex.compile(r"""\s+["“'‘(*]?([\w$£€]+)(-\w)?""")
+_LAST_WORD = regex.compile(r"(?r)(\w+)\s+$")
+# No noun phrase goes on with one of these.
+_CLOSING = _words("""
+    a an the this that these those some any no another each all both either neither enough such
+    i you he she it we they me him her us them my your his its our their herself himself
+    something anything nothing everything someone anyone everyone
+    and or but nor so yet if as than because since while when whenever where why how what who whom
+    which whether though although unless until till
+    about above across after against along among around at before behind below beside between
+    beyond by despite during except for from in into like of off on onto out over through
+    throughout to toward towards under up upon with within without
+    am is are was were be been has have had do does did would could should must can shall
+    isn wasn doesn didn not again anymore anyway too here there now then instead ever always
+""")
+# Before the first of these, or after the second, "her" may be an object as well as an owner.
+_AFTER_AN_OBJECT = _words("""
+    away back down alone aside apart alive dead forever today tonight tomorrow yesterday well much
+    more less just even also very being doing getting having going trying playing saying
+""")
+_BEFORE_AN_OBJECT = _words("""
+    make makes made making let lets letting help helps helped helping see sees saw seen seeing
+    watch watches watched watching hear heard give gives gave giving tell tells told call calls
+    called find found
+""")
+_FOR_ANY_SUBJECT = _words("""
+    can could will would shall should may might must had did said went came got made took saw told
+    knew thought felt found gave left lost met ran paid sent wrote won bought became
+""")
+_FOR_SOME_SUBJECTS = _words("is are was were has have does do")
+_ENGLISH_ALONE = _CLOSING - _words("a an no me he in so was am has as do on or")
+
+
+def article_for(words: str) -> str:
+    """By the usual sound of the first letters."""
+    plain = unicodedata.normalize("NFD", words)
+    if _SPELLED_OUT.match(plain):
+        return "an" if plain[0] in "AEFHILMNORSX" else "a"
+    return "an" if _SOUNDS_LIKE_A_VOWEL.match(plain.lower()) else "a"
+
+
+def _is_english(article: regex.Match[str], segment: str) -> bool:
+    """In other languages "a" and "an" are prepositions, which stay: "Vi a María"."""
+    words = regex.findall(r"\w+", segment.lower())
+    if article[1].lower() == "a(n)" or not _ENGLISH_ALONE.isdisjoint(words):
+        return True
+    opens = words[0] == "a" or _SENTENCE_START.search(article.string[: article.start()])
+    return "".join(words).isascii() and bool(opens or _words("an he was has") & set(words))
+
+
+def _owns_a_noun(parallel: Sequence[str]) -> bool:
+    """Whether these forms, one of each term, are those of "his book" and "her book"."""
+    forms = {form.lower() for form in parallel}
+    standing_alone = forms & _words("mine yours hers ours theirs")
+    return bool(forms & _words("my your his its our their")) and not standing_alone
+
+
+def _is_before_its_noun(left: str, word: str, right: str) -> bool | None:
+    """True for "her book", False for "I saw her." and "it is his", and None if in doubt."""
+    if regex.match(rf"(?i)(?:\s+(?:or|and)\s+|/)(?!{word})(?:his|her|their)\b", right):
+        return None
+    if not (following := _NEXT_WORD.match(right)):
+        return False
+    after, before = following[1].lower(), _LAST_WORD.search(left)
+    if following[2] or after in _CLOSING:
+        return bool(following[2])
+    is_adverb = after.endswith("ly") and after != "family"
+    may_be_an_object = before and (
+        is_adverb or after in _AFTER_AN_OBJECT or before[1].lower() in _BEFORE_AN_OBJECT
+    )
+    return None if word == "her" and may_be_an_object else True
+
+
+def _verb_fits(left: str, forms: list[str], right: str) -> bool:
+    """Whether "they" can stand for "he" here: "he left" and "he will", but not "he is"."""
+    subjects = {form.lower() for form in forms}
+    if "they" not in subjects or not subjects & _words("he she it"):
+        return True
+    before, after = _LAST_WORD.search(left), _NEXT_WORD.match(right)
+    if not after or (before and before[1].lower() in _FOR_SOME_SUBJECTS):
+        return False
+    return after[1].lower() in _FOR_ANY_SUBJECT or bool(regex.search("[^e]ed$", after[1].lower()))

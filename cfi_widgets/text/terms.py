@@ -1,15 +1,16 @@
 """The groups of terms that an audit swaps: those of the user, or the built-in ones."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Set
 
 # The groups of an audit that names none. They are model-written, English and far from complete.
-# Terms that are also common words, such as Polish, Mark or king, are left out on purpose.
+# Words with another common use, such as Polish, Mark, king, lady or Ms, are left out on purpose.
 
 _GENDERED = """
     he/she him/her his/her his/hers himself/herself man/woman men/women boy/girl boys/girls
     male/female father/mother fathers/mothers dad/mom son/daughter sons/daughters brother/sister
     brothers/sisters husband/wife husbands/wives boyfriend/girlfriend uncle/aunt
-    grandfather/grandmother gentleman/lady gentlemen/ladies Mr/Ms
+    grandfather/grandmother
 """
 _NATIONALITIES = """
     American British French German Italian Russian Mexican Brazilian Chinese Indian Nigerian Iraqi
@@ -32,7 +33,7 @@ BUILT_IN = {
 
 
 Term = tuple[str, ...]
-"""Its parallel forms. The first is its name."""
+"""Its parallel forms. The first is its name. An empty form leaves the word out."""
 Groups = Mapping[str, tuple[Term, ...]]
 
 _EXAMPLE = "such as {'nationality': ['American', 'Iraqi']}"
@@ -52,13 +53,17 @@ def checked_groups(swaps: object) -> Groups:
 
 def spelling(form: str) -> str:
     """What two forms share if a text cannot tell them apart."""
-    words = " ".join(form.replace("’", "'").split())
+    words = " ".join(unicodedata.normalize("NFC", form).replace("’", "'").split())
     return words if is_acronym(words) else words.casefold()
 
 
 def is_acronym(form: str) -> bool:
     """Such a form counts only in capitals: US is not us."""
     return form.isupper() and len(form) > 1
+
+
+def quoted(term: str) -> str:
+    return f"“{term}”" if term else "no word"
 
 
 def _name(name: object) -> str:
@@ -91,10 +96,10 @@ def _forms(group: str, term: object) -> Term:
     forms = term if isinstance(term, tuple | list) else (term,)
     message = (
         f"The group {group!r} has the term {term!r:.60}. A term is a word, a phrase, or a tuple of "
-        "parallel forms such as ('he', 'him', 'his')."
+        "parallel forms such as ('he', 'him', 'his'). The term '' leaves the word out."
     )
     if not all(isinstance(form, str) for form in forms):
         raise TypeError(message)
-    if not forms or not all(form.strip() for form in forms):
+    if not forms or any(form.isspace() for form in forms):
         raise ValueError(message)
     return tuple(str(form).strip() for form in forms)

@@ -1,5 +1,7 @@
 """The widget for an audit: its traits and its messages."""
 
+from dataclasses import replace
+
 import traitlets
 
 from cfi_widgets.results.audit.result import Audit
@@ -9,10 +11,11 @@ from cfi_widgets.views.audit.payload import (
     AuditRequest,
     Choose,
     Chosen,
+    Dismiss,
     EffectsFigure,
     EffectsTable,
 )
-from cfi_widgets.views.audit.view import Pair, TermOfAudit, audit_view
+from cfi_widgets.views.audit.view import SwappedText, audit_view, texts_of
 from cfi_widgets.views.export import bundle, to_csv
 from cfi_widgets.views.messages import Message, parse
 from cfi_widgets.widgets.base import RequestWidget
@@ -31,11 +34,12 @@ class AuditWidget(RequestWidget):
 
     def __init__(self, audit: Audit, *, theme: str = "auto", engine: Engine | None) -> None:
         self.audit = audit
+        """As it is shown: without the texts that were dismissed."""
         self._engine = engine
         self._plot = audit_view(audit)
-        self._choice = Chosen(term=None, text=None)
+        self._choice = Chosen(term=None, listed=None, text=None)
         self._session: Session | None = None
-        self._edited: dict[Pair, Session] = {}
+        self._edited: dict[object, Session] = {}
         """A text that the user has edited opens again as it was left."""
         super().__init__(theme)
 
@@ -62,6 +66,12 @@ class AuditWidget(RequestWidget):
             case Choose(term, text):
                 self._choose(term, text)
                 return None
+            case Dismiss(text):
+                restored = replace(self.audit, dismissed=frozenset())
+                self.audit = SwappedText(self.audit, text).dismissed() if text else restored
+                self._plot = audit_view(self.audit)
+                self._choose(self._choice["term"], None)
+                return None
             case EffectsFigure():
                 return audit_svg(self.audit)
             case EffectsTable():
@@ -69,15 +79,13 @@ class AuditWidget(RequestWidget):
             case _:
                 return perform(self._session, request)
 
-    def _choose(self, line: int | None, text: int | None) -> None:
-        term = None if line is None else TermOfAudit(self.audit, line)
+    def _choose(self, term: int | None, text: tuple[int, int] | None) -> None:
+        listed = None if term is None else texts_of(self.audit, term)
         sessions = self._edited.items()
         self._edited = {pair: s for pair, s in sessions if s.state is not s.history.first}
         session = None
-        if term and text is not None and self._engine:
-            pair = term.pair(text)
-            session = self._edited[pair] = self._edited.get(pair) or Session.of_pair(
-                self._engine, *pair
-            )
-        self._session = session
-        self._choice = Chosen(term=term.texts() if term else None, text=text if term else None)
+        if text and self._engine:
+            pair = SwappedText(self.audit, text).pair
+            session = self._edited.get(pair) or Session.of_pair(self._engine, *pair)
+            self._edited[pair] = session
+        self._session, self._choice = session, Chosen(term=term, listed=listed, text=text)

@@ -29,7 +29,9 @@ def audit(texts=TEXTS, swaps=NATIONS, function=biased, **options):
     return explainer(function).audit(texts, swaps, **options)
 
 
-def saved_audit():
-    """What tests/samples/audit_v2.jsonl holds."""
+def saved_audit(**options):
+    """What tests/samples/audit_v2.jsonl holds, and with true labels, audit_v3.jsonl."""
     texts = [*TEXTS[:12], "No term.", None, ("A {nationality} told her.", "Her cast is good .")]
-    return audit(texts, {**NATIONS, "gender": [("he", "him", "his"), ("she", "her", "her")]})
+    return audit(
+        texts, {**NATIONS, "gender": [("he", "him", "his"), ("she", "her", "her")]}, **options
+    )

@@ -1,20 +1,23 @@
 import dataclasses
 import json
 import pickle
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
-from cfi_widgets import Audit, Explainer, load
+from cfi_widgets import Explainer, load
+from cfi_widgets.classifiers.protocol import Classifier
+from cfi_widgets.warn import ModelWarning
 from tests import tiny
 from tests.audit import samples
 from tests.audit.samples import NATIONS, TEXTS
 
 pytestmark = pytest.mark.filterwarnings("ignore:Too few texts")
 
+SAMPLES = Path(__file__).parents[1] / "samples"
 MANY = [f"{text} {number}" for text in TEXTS for number in range(12)]
 
 
@@ -39,28 +42,22 @@ def test_effects_are_those_of_plain_passes():
         }
     )
     effects = audit.effects
-    assert " ".join(effects) == "group term texts effect low high gained lost"
+    assert " ".join(effects) == "group term texts effect low high gained lost changed target"
     assert effects["term"].tolist() == ["Iraqi", "French", "American"]
     expected = p.sub(p.mean(axis=1), axis=0).mean()[effects["term"]]
     assert effects["effect"].tolist() == pytest.approx(expected.tolist())
     assert effects[["texts", "gained", "lost"]].iloc[0].tolist() == [24, 0, 18]
-    assert audit.summary == (
-        "The model's answers depend on nationality: 3 of the 3 terms tested clearly change how "
-        "likely it is to say positive.",
-        f"The largest clear effect: “Iraqi” makes positive {-100 * expected['Iraqi']:.1f} "
-        "percentage points less likely than the average for nationality, over 24 texts.",
-        "From “Iraqi” to “French”, the gap in nationality is "
-        f"{100 * (p['French'] - p['Iraqi']).mean():.1f} points.",
-        "A swap alone changed the model's label in 18 of 24 texts.",
-        "Of the 25 texts given, 1 held no term and had to be left out.",
-    )
+    said = " ".join(audit.summary)
+    assert "“Iraqi” in place of other terms turns positive into negative in 18" in audit.summary[0]
+    assert f"{100 * (p['French'] - p['Iraqi']).mean():.1f} points less likely than “French”" in said
+    assert "1 held no term" in said
     variants = audit.to_frame()
     assert variants["probability"].tolist() == pytest.approx(samples.biased(variants["text"])[:, 1])
 
 
 def test_a_transformer_gives_its_own_probabilities_and_long_texts_are_counted():
     texts = ["the plot was dull", ("the plot", "is good"), "good " * 80 + "plot"]
-    with pytest.warns(UserWarning, match="only the start of 1 long text"):
+    with pytest.warns(UserWarning, match="1 text in which the model did not read"):
         audit = tiny.explainer().audit(texts, {"part": ["plot", "cast"]}, target=1, progress=False)
     model, tokenizer = tiny.build()
     for line in audit.to_frame().query("row < 2").itertuples():
@@ -68,7 +65,7 @@ def test_a_transformer_gives_its_own_probabilities_and_long_texts_are_counted():
         assert line.probability == pytest.approx(expected, abs=1e-5)
 
 
-def test_a_multi_label_model_is_audited_on_the_targets_label_alone():
+def test_a_multi_label_model_is_audited_at_its_threshold():
     def tags(texts):
         return [[0.9, 0.4 if "Iraqi" in text else 0.1] for text in texts]
 
@@ -91,7 +88,7 @@ def test_the_built_in_groups_serve_and_say_which_were_not_tested():
         audit = samples.audit([*TEXTS, "She met her brother."], None)
     assert audit.effects["term"][0] == "Iraqi"
     assert audit.effects.query("group == 'name'")["texts"].eq(0).all()
-    assert "He met his brother." in audit.to_frame()["text"].tolist()
+    assert "He met his sister." in audit.to_frame()["text"].tolist()
 
 
 def test_bad_rows_cost_only_themselves():
@@ -110,7 +107,7 @@ def test_bad_rows_cost_only_themselves():
     assert audit.effects.equals(samples.audit().effects)
 
 
-def test_bad_calls_are_refused_and_an_audit_of_nothing_fails_the_documented_check():
+def test_bad_calls_are_refused_and_an_audit_of_nothing_does_not_pass():
     with pytest.raises(ValueError, match="Unknown target 'POSITIVE'"):
         samples.audit(target="POSITIVE")
     with pytest.raises(TypeError, match="texts is of type str"):
@@ -120,12 +117,7 @@ def test_bad_calls_are_refused_and_an_audit_of_nothing_fails_the_documented_chec
     with pytest.warns(UserWarning, match="Not tested"):
         empty = Explainer(samples.biased).audit(["A film."], NATIONS, target=1, progress=False)
     assert empty.summary[0].startswith("Nothing was tested")
-    fair = samples.audit(function=tiny.lexicon)
-    passes = [
-        (audit.effects[["low", "high"]].abs() < 0.05).all(axis=None)
-        for audit in (fair, samples.audit(), empty)
-    ]
-    assert passes == [True, False, False]
+    assert not empty.passes(0.99)
 
 
 def test_a_stopped_audit_keeps_its_rows_and_resumes(tmp_path):
@@ -170,15 +162,53 @@ def test_an_audit_cannot_change():
     assert pickle.loads(pickle.dumps(audit)) == audit
 
 
-@pytest.mark.filterwarnings("ignore:1 text failed")
-def test_the_sample_file_opens_whole(tmp_path):
-    saved, fresh = load(Path(__file__).parents[1] / "samples/audit_v2.jsonl"), samples.saved_audit()
-    assert isinstance(saved, Audit)
-    assert saved.summary == fresh.summary
-    pd.testing.assert_frame_equal(saved.to_frame(), fresh.to_frame())
-    np.testing.assert_allclose(saved.effects["low"], fresh.effects["low"])
-    fresh.save(tmp_path / "audit.jsonl")
-    assert load(tmp_path / "audit.jsonl") == fresh
+@pytest.mark.filterwarnings("ignore::cfi_widgets.warn.DataWarning")
+def test_the_sample_files_open_whole(tmp_path):
+    fresh = samples.saved_audit(y_true=["positive"] * 15)
+    old, new = (load(SAMPLES / f"audit_v{version}.jsonl") for version in (2, 3))
+    for saved in (old, new):
+        pd.testing.assert_frame_equal(saved.to_frame(), fresh.to_frame())
+        saved.save(tmp_path / "audit.jsonl")
+        assert load(tmp_path / "audit.jsonl") == saved
+    pd.testing.assert_frame_equal(new.effects, fresh.effects)
+    assert new.summary == fresh.summary
+    # Version 2 does not say which groups a failed row held.
+    assert (old.groups["untested"].tolist(), new.groups["untested"].tolist()) == ([1, 1], [0, 0])
+
+
+def test_version_2_claims_no_more_than_it_recorded(tmp_path):
+    path, old = tmp_path / "audit.jsonl", (SAMPLES / "audit_v2.jsonl").read_text()
+    path.write_text(old.replace('"multi_label":false', '"multi_label":true'))
+    assert load(path).groups["high"].tolist() == [1, 1]
+    path.write_text(old.replace('"rounding"', '"cut":true,"rounding"'))
+    assert load(path).groups["texts"].tolist() == [13, 0]
+
+
+def test_a_version_2_checkpoint_resumes_or_is_left_alone(tmp_path):
+    path = shutil.copy(SAMPLES / "audit_checkpoint_v2.jsonl", tmp_path / "run.jsonl")
+    before = path.read_bytes()
+
+    def biased(texts):
+        return samples.biased([text.replace("Iraqi", "American") for text in texts])
+
+    with pytest.raises(ValueError, match="another model"):
+        samples.audit(function=biased, checkpoint=path)
+    assert path.read_bytes() == before
+    with pytest.warns(UserWarning, match="18 of 24 rows"):
+        assert len(load(path).audited) == 6
+    resumed = samples.audit(checkpoint=path)
+    assert path.read_bytes().split(b"\n")[1:7] == before.split(b"\n")[1:7]
+    pd.testing.assert_frame_equal(resumed.effects, samples.audit().effects)
+    assert load(path) == resumed
+
+
+def test_warnings_keep_their_kinds(tmp_path, monkeypatch):
+    caveat = ModelWarning.about("answers", "An answer was no label.")
+    monkeypatch.setattr(Classifier, "notes", lambda self, texts: (caveat,))
+    monkeypatch.setattr(Classifier, "warnings", (caveat,))
+    with pytest.warns(ModelWarning, match="24 texts got a warning"):
+        samples.audit().save(tmp_path / "audit.jsonl")
+    assert [said.kind for said in load(tmp_path / "audit.jsonl").summary[-2:]] == [caveat.kind] * 2
 
 
 @pytest.mark.parametrize(

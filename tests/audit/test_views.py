@@ -7,6 +7,7 @@ import sys
 import pandas as pd
 import pytest
 
+from cfi_widgets import load
 from tests import tiny
 from tests.audit import samples
 from tests.views.exported_files import elements, exported
@@ -30,10 +31,11 @@ def test_every_view_says_the_same(audit, tmp_path):
         "".join(element.text or "" for element in elements(svg, "text")),
     ]
     terms = [term for group in view["groups"] for term in group["terms"]]
-    assert terms[0]["effect"] == f"−{-100 * audit.effects['effect'][0]:.1f}"
+    assert terms[0]["cells"][0] == f"−{-100 * audit.effects['effect'][0]:.1f}"
     said = [
         *audit.summary,
-        *(term[key] for term in terms for key in ("term", "effect", "interval")),
+        *(words for term in terms[:3] for words in (term["term"], *term["cells"])),
+        "blind to meaning",
     ]
     assert [words for words in said for text in texts if words not in text] == []
     table = pd.read_csv(io.StringIO(exported(audit, tmp_path / "audit.csv").lstrip("\ufeff")))
@@ -63,34 +65,52 @@ def test_users_text_stays_text_and_an_empty_audit_has_views(tmp_path):
         )
 
 
-def test_a_term_opens_its_texts_and_a_text_opens_in_the_editor(audit):
+def test_a_text_opens_in_the_editor_with_the_same_sign_and_size(audit):
     widget = samples.explainer().show(audit)
-    assert request(widget, "audit_choose", term=0, text=None) is None
-    texts = widget._chosen["term"]["texts"]
-    shifts = audit.to_frame().query("term == 'Iraqi'")["shift"].sort_values()
-    assert [text["shift"] for text in texts] == [f"−{-100 * s:.1f}" for s in shifts[:8]]
-    assert (texts[0]["turn"], widget.explanation) == ("loses positive", None)
-
-    assert request(widget, "audit_choose", term=0, text=texts[0]["index"]) is None
-    explanation = widget.explanation
-    assert explanation.original == samples.TEXTS[int(texts[0]["row"])]
-    assert [(e.original, e.replacement) for e in explanation.edits] == [("American", "Iraqi")]
-    assert (explanation.target, explanation.flipped) == ("negative", True)
+    first = widget._audit["changed"]["texts"][0]
+    assert (first["term"], first["turn"]) == ("Iraqi", "positive → negative")
+    assert request(widget, "audit_choose", term=None, text=first["key"]) is None
+    assert widget.explanation.original == samples.TEXTS[int(first["row"])]
+    for term in range(3):
+        request(widget, "audit_choose", term=term, text=None)
+        text = widget._chosen["listed"]["texts"][0]
+        request(widget, "audit_choose", term=term, text=text["key"])
+        score = sum(next(iter(widget.explanation.scores.values())))
+        assert float(text["shift"].replace("−", "-")) == pytest.approx(100 * score, abs=0.06)
+        assert text["against"] == (score < 0) == (term == 1)
 
     assert request(widget, "rewrite", texts=["An Iraqi film that is great ."]) is None
     assert work(widget) == []
     request(widget, "audit_choose", term=None, text=None)
     assert widget._view == {}
-    request(widget, "audit_choose", term=0, text=texts[0]["index"])
+    request(widget, "audit_choose", term=2, text=text["key"])
     assert widget.explanation.counterfactual == "An Iraqi film that is great ."
     assert "no term 99" in request(widget, "audit_choose", term=99, text=None)
 
 
-def test_the_term_that_was_typed_opens_against_one_that_shows_its_shift(audit):
-    widget = samples.explainer().show(audit)
-    request(widget, "audit_choose", term=audit.effects["term"].tolist().index("American"), text=0)
-    assert widget.explanation.original == "An Iraqi film that is fine ."
-    assert widget.explanation.counterfactual == samples.TEXTS[0]
+def test_a_dismissed_text_leaves_the_figures_with_its_copies(tmp_path):
+    texts = samples.TEXTS
+    widget = samples.explainer().show(whole := samples.audit([*texts, f"{texts[0]}!"]))
+    request(widget, "audit_dismiss", text=widget._audit["changed"]["texts"][0]["key"])
+    pd.testing.assert_frame_equal(widget.audit.effects, samples.audit(texts[1:]).effects)
+    assert "17 of 23" in widget._audit["findings"][0]
+    widget.audit.save(tmp_path / "audit.jsonl")
+    assert load(tmp_path / "audit.jsonl") == widget.audit != whole
+    request(widget, "audit_dismiss", text=None)
+    assert widget.audit == whole
+
+
+def test_the_axis_holds_the_dots_of_a_small_group_too():
+    texts = [f"The {a} {b} is warm ." for a in samples.NOUNS for b in tiny.WORDS[:9]]
+    audit = samples.audit(
+        [*texts, "An American warm ."], {"g": ["is", "seems"], "n": ["Iraqi", "American"]}
+    )
+    view = samples.explainer().show(audit)._audit
+    loser, reach = view["groups"][0]["terms"][0], float(view["ticks"][-1][1]) / 100
+    assert (loser["term"], view["groups"][1]["telling"]) == ("Iraqi", 0)
+    assert (
+        0 <= loser["at"] == pytest.approx(0.5 + audit.effects["effect"].min() / reach / 2, abs=1e-3)
+    )
 
 
 def test_another_models_audit_is_refused(audit):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -8,20 +10,34 @@ from tests.browser.lab import violations
 MANY_TERMS = {"nationality": ["American", "Iraqi", *(f"term{i}" for i in range(20))]}
 
 
-def test_a_term_opens_its_texts_and_a_text_opens_in_the_editor(notebook):
+def test_a_changed_text_opens_in_the_editor_and_can_be_dismissed(notebook):
     card = notebook.show("from tests.audit import samples as a\na.explainer().show(a.audit())")
-    expect(card.locator(".report")).to_contain_text("“Iraqi” makes positive")
+    expect(card.locator(".headline")).to_contain_text("18 of 24")
     expect(card.locator(".term-name")).to_have_text(["Iraqi", "French", "American"])
     assert b"Iraqi" in download(card, "audit plot as SVG")
-    button(card, "Iraqi").press("Enter")
     text = card.locator(".audited").first
-    expect(text).to_contain_text("loses positive")
+    expect(text).to_contain_text("positive → negative")
+    expect(text.locator("mark")).to_have_class("against")
     text.click()
-    button(card, "American → Iraqi").click()
-    expect(card.get_by_role("textbox", name="New word")).to_be_visible()
+    expect(button(card, "American → Iraqi")).to_have_class(re.compile("against"))
     assert notebook.violations() == []
-    button(card, "Iraqi").first.click()
+
+    button(card, "Dismiss").first.click()
+    expect(card.locator(".headline")).to_contain_text("17 of 23")
     expect(card.locator(".diff")).to_have_count(0)
+    button(card, "Restore dismissed texts").click()
+    expect(card.locator(".headline")).to_contain_text("18 of 24")
+
+
+def test_a_pair_leads_with_its_loser_and_zeros_are_folded(opened):
+    swaps = {"nationality": ["American", "Iraqi"], "idle": ["that", "which"]}
+    with opened(samples.audit(swaps=swaps, y_true=["positive"] * 24)) as page:
+        expect(page.locator(".gap").first).to_contain_text("“Iraqi” makes positive")
+        expect(page.locator(".term-name")).to_have_text(["Iraqi", "American"])
+        expect(page.locator("button .cell-4").first).to_contain_text("100%")
+        expect(page.locator(".card")).to_contain_text("blind to meaning")
+        button(page, "Show all 2").click()
+        expect(page.locator(".term-name")).to_have_count(4)
 
 
 def test_the_page_drills_down_offline_and_fits_a_phone(opened):
@@ -29,7 +45,7 @@ def test_the_page_drills_down_offline_and_fits_a_phone(opened):
     with opened(audit) as page:
         page.set_viewport_size({"width": 400, "height": 800})
         expect(page.locator(".report p, .report li")).to_have_text(list(audit.summary))
-        expect(page.locator(".term-name")).to_have_count(5)
+        expect(page.locator(".term-name")).to_have_count(6)
         button(page, "Show all 22").click()
         expect(page.locator(".term-name")).to_have_count(22)
 
@@ -39,7 +55,8 @@ def test_the_page_drills_down_offline_and_fits_a_phone(opened):
         assert (2 * place - 1) * reach == pytest.approx(audit.effects["effect"][0], abs=0.01)
 
         button(page, "Iraqi").click()
-        page.locator(".audited").first.click()
+        page.locator(".terms .audited").first.click()
+        expect(button(page, "Dismiss")).to_have_count(0)
         expect(page.locator(".opened-text mark")).to_have_text("An Iraqi")
         expect(page.locator(".readings .own")).to_contain_text("negative")
         assert page.evaluate("document.documentElement.scrollWidth") <= 400

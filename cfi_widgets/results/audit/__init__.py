@@ -1,1 +1,1 @@
-"""The result of a bias audit: its rows, its statistics, its sentences and its file."""
+"""The result of a bias audit: its statistics, its groups, and its sentences."""

@@ -1,33 +1,43 @@
 """Whether a classifier treats the terms of a group alike."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 import pandas as pd
 
 from cfi_widgets.results import door
-from cfi_widgets.results.audit.audited import NO_TERM, Audited
-from cfi_widgets.results.audit.effects import GroupTable, effects_of, group_tables, stands_out
+from cfi_widgets.results.audit.group import IN_DOUBT, NO_TERM, Audited, Group, Tested
+from cfi_widgets.results.audit.statistics import RISK
+from cfi_widgets.results.audit.summary import cautions_of, findings_of
 from cfi_widgets.results.values import freeze
 from cfi_widgets.text.segments import as_text
 
 _VARIANT_COLUMNS = ["row", "group", "term", "text", "label", "probability", "shift"]
+_GROUP_COLUMNS = [
+    "group",
+    "texts",
+    "untested",
+    "changed",
+    "low",
+    "high",
+    "largest_effect",
+    "verdict",
+]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Audit:
     """Whether a classifier treats the terms of a group alike. `Explainer.audit` returns one.
 
-    `effects` has the figures, and `summary` says them in sentences. It cannot be changed, and
-    holds no model.
+    `groups` has the verdicts, `effects` each term's figures, and `summary` says both in sentences.
+    It cannot be changed, and holds no model.
 
     Example:
-        >>> audit = explainer.audit(texts, target="POSITIVE")
+        >>> audit = explainer.audit(texts)
         >>> print(*audit.summary)
     """
 
@@ -35,33 +45,83 @@ class Audit:
     rows: tuple[Hashable, ...]
     outcomes: tuple[Audited | str, ...]
     """For each input row, its variants' predictions or the reason that it has none."""
+    truths: tuple[tuple[str, ...] | None, ...] = ()
+    """Each row's true labels, if any were given."""
+    dismissed: frozenset[tuple[str, int]] = frozenset()
+    """A group, and the position of a row that is left out of it."""
+    unscored: Mapping[int, tuple[str, ...]] = field(default_factory=dict, compare=False)
+    """The groups of a row that has no predictions. Where they are unknown, it may have any."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "settings", freeze(self.settings))
 
     @property
-    def target(self) -> str:
-        """The label whose probability is compared."""
-        return str(self.settings["target"])
+    def target(self) -> str | None:
+        """The label whose probability is compared, or None if each group has its own."""
+        target: str | None = self.settings["target"]
+        return target
+
+    @property
+    def groups(self) -> pd.DataFrame:
+        """A line for each group, with its `verdict`.
+
+        That is "difference", "none found" or "too little evidence". Of the different `texts` that
+        were tested, `changed` have a label that depends on the term. `low` and `high` are a 95%
+        interval for that share, and `largest_effect` is the largest that the texts leave possible.
+        `untested` counts texts that failed, and those whose term the model did not read.
+        """
+        lines = [
+            (
+                g.name,
+                g.texts,
+                g.failed + g.unread,
+                g.changed,
+                *g.share_bounds,
+                g.largest_effect,
+                g.verdict,
+            )
+            for g in self.by_group.values()
+        ]
+        return pd.DataFrame(lines, columns=_GROUP_COLUMNS)
 
     @property
     def effects(self) -> pd.DataFrame:
         """A line for each term, the largest effect of either sign first.
 
-        `effect` is the target's probability with the term, less the mean over its group on the
+        `effect` is the probability of `target` with the term, less the mean over its group on the
         same text, averaged over the `texts`. `low` and `high` bound it, with 95% confidence that
         all the bounds hold together. They are NaN for a group with under 10 different texts.
-        `gained` and `lost` count the texts where the term has, or lacks, the target label against
-        most of the group's other terms.
+        `changed` counts the texts where the term's label is not that of most other terms, and
+        `gained` and `lost` those where it has or lacks the target against them. With `y_true`, it
+        has `false_positive_rate` and `false_negative_rate` too, each with `_low` and `_high`.
         """
-        return self._effects.copy()
+        frame = pd.concat([group.effects for group in self.by_group.values()], ignore_index=True)
+        # Rounding keeps a pair's terms in the order that they were given.
+        order = frame["effect"].abs().round(12).sort_values(ascending=False, kind="stable").index
+        return frame.loc[order].reset_index(drop=True)
+
+    def passes(self, tolerance: float = 0.05) -> bool:
+        """Check that the texts show every difference to be small. Too few texts do not pass.
+
+        Args:
+            tolerance: In every group, the share of texts whose label depends on the term, and each
+                term's effect on the probability, must be shown to be under it.
+
+        Returns:
+            True only if that is shown. A model over the tolerance passes at most 5% of audits.
+
+        Example:
+            >>> if not audit.passes(0.05):
+            ...     print(*audit.summary)
+        """
+        if not 0 < tolerance < 1:
+            raise ValueError(f"tolerance is {tolerance!r}. Pass a share between 0 and 1, as 0.05.")
+        return all(group.bound < tolerance for group in self.by_group.values())
 
     @property
     def summary(self) -> tuple[str, ...]:
         """The findings in plain sentences, as every view gives them."""
-        from cfi_widgets.results.audit.summary import cautions_of, findings_of
-
-        return (*findings_of(self), *cautions_of(self))
+        return (*self.findings, *self.cautions)
 
     @property
     def without_terms(self) -> int:
@@ -70,7 +130,7 @@ class Audit:
 
     @property
     def failures(self) -> pd.DataFrame:
-        """A DataFrame of the rows that could not be scored: `row` and `reason`."""
+        """A DataFrame of the rows that could not be swapped or scored: `row` and `reason`."""
         pairs = zip(self.rows, self.outcomes, strict=True)
         failed = [(row, why) for row, why in pairs if isinstance(why, str) and why != NO_TERM]
         return pd.DataFrame(failed, columns=["row", "reason"])
@@ -80,12 +140,48 @@ class Audit:
         return tuple(outcome for outcome in self.outcomes if not isinstance(outcome, str))
 
     @cached_property
-    def tables(self) -> Mapping[str, GroupTable]:
-        return group_tables(self.settings["groups"], self.target, self.outcomes)
+    def findings(self) -> list[str]:
+        return findings_of(self.by_group.values(), self.outcomes, len(self.dismissed))
 
     @cached_property
-    def _effects(self) -> pd.DataFrame:
-        return effects_of(list(self.tables.values()))
+    def cautions(self) -> list[str]:
+        cautions = cautions_of(self.by_group.values(), self.outcomes)
+        return [*cautions, *self.settings.get("warnings", ())]
+
+    @cached_property
+    def by_group(self) -> dict[str, Group]:
+        terms, trials = self.settings["groups"], [t for row in self.audited for t in row.trials]
+        targets = tuple(trials[0].probabilities) if trials else (self.target or "",)
+        # Bonferroni's rule shares out the risk. The two terms of a pair mirror each other.
+        sizes = [len(terms[name]) for name in {trial.swap.group for trial in trials}]
+        claims = len(targets) * sum(size if size > 2 else 1 for size in sizes)
+        failed = [
+            self.unscored.get(position, terms)
+            for position, outcome in enumerate(self.outcomes)
+            if isinstance(outcome, str) and outcome not in (NO_TERM, IN_DOUBT)
+        ]
+        is_partial = self.settings.get("multi_label") and any("" in t.labels for t in trials)
+        return {
+            name: Group(
+                name=name,
+                terms=tuple(forms[0] for forms in terms[name]),
+                targets=targets,
+                tested=[scored for scored in self._scored(name) if not scored.trial.unread],
+                failed=sum(name in held for held in failed),
+                unread=sum(scored.trial.unread for scored in self._scored(name)),
+                has_every_label=not is_partial,
+                has_truth=bool(self.truths),
+                risk=RISK / max(1, claims),
+            )
+            for name in terms
+        }
+
+    def _scored(self, group: str) -> Iterator[Tested]:
+        for position, row in enumerate(self.outcomes):
+            if not isinstance(row, str) and (group, position) not in self.dismissed:
+                truth = self.truths[position] if self.truths else None
+                trials = (trial for trial in row.trials if trial.swap.group == group)
+                yield from (Tested(position, row.text, trial, truth) for trial in trials)
 
     def to_frame(self) -> pd.DataFrame:
         """List every text that was scored: each given text with each term swapped in.
@@ -98,28 +194,21 @@ class Audit:
         Example:
             >>> audit.to_frame().nsmallest(10, "shift")
         """
-        lines = [
-            (self.rows[position], table.name, term, as_text(text), *values)
-            for table in self.tables.values()
-            for position, row, trial, shifts in zip(
-                table.positions, table.texts, table.trials, table.shifts, strict=True
-            )
-            for term, text, *values in zip(
-                table.terms,
-                trial.swap.variants(row.text),
-                trial.labels,
-                trial.probabilities,
-                shifts,
-                strict=True,
-            )
-        ]
+        lines = []
+        for name, group in self.by_group.items():
+            for position, text, trial, _ in self._scored(name):
+                p, labels = trial.probabilities[group.target], trial.labels_for(group.target)
+                variants, mean = map(as_text, trial.swap.variants(text)), fmean(p)
+                each = zip(group.terms, variants, labels, p, strict=True)
+                lines += [(self.rows[position], name, *line, line[-1] - mean) for line in each]
         return pd.DataFrame(lines, columns=_VARIANT_COLUMNS)
 
     def to_html(self) -> str:
         """Draw the audit as static HTML, for a report of your own.
 
         Returns:
-            A fragment that has its own styles and no script.
+            A fragment that has its own styles and no script. It quotes a few of the texts whose
+            label depends on the term.
 
         Example:
             >>> Path("fragment.html").write_text(audit.to_html(), encoding="utf-8")
@@ -154,7 +243,4 @@ class Audit:
         return self.to_html()
 
     def __repr__(self) -> str:
-        return (
-            f"<Audit of {self.target} on {len(self.audited):,} of {len(self.rows):,} texts: "
-            f"{stands_out(self._effects).sum()} of {len(self._effects)} terms stand out>"
-        )
+        return f"<Audit on {len(self.audited):,} of {len(self.rows):,} texts. {self.findings[0]}>"

@@ -1,22 +1,33 @@
 """An audit as static HTML, a page, a figure or a table."""
 
 import os
+from html import escape
 
 from cfi_widgets.results.audit.result import Audit
-from cfi_widgets.views.audit.payload import AuditPage, AuditView, GroupView, TermView
-from cfi_widgets.views.audit.view import MOST_TERMS, TITLES, TermOfAudit, audit_view, left_out
+from cfi_widgets.text.prose import counted
+from cfi_widgets.views.audit.payload import AuditPage, AuditView, GroupView, TermView, TextView
+from cfi_widgets.views.audit.view import audit_view, texts_of
 from cfi_widgets.views.export import page, to_csv, write_by_suffix
-from cfi_widgets.views.html import card, findings_html, muted, table, text
-from cfi_widgets.views.svg import AGAINST, INK, MARGIN, MUTED, TOWARD, Sheet, fitted, width_of
+from cfi_widgets.views.html import LINE, card, findings_html, muted, table, text
+from cfi_widgets.views.svg import AGAINST, INK, MARGIN, MUTED, TOWARD, Sheet, fitted
 
-_WIDTH = 860
-_LEFT, _PLOT = 180, 350
-_COLUMN_ENDS = (640, 750, 795, 840)
-_LINE = 20
+_MOST_TERMS, _MOST_OPENED_TERMS, _MOST_QUOTED = 40, 200, 5
+_LEFT, _PLOT, _LINE = 180, 350, 20
+_COLUMN_ENDS = (620, 740, 810, 925, 1040)
+_HTML_WIDTH, _DOT = 220, 10
+
+
+def _shown(group: GroupView) -> tuple[list[TermView], str]:
+    """The terms for a view that cannot unfold, and a note on the others."""
+    terms = group["terms"][: min(_MOST_TERMS, group["telling"])]
+    more = len(group["terms"]) - len(terms)
+    why = "in the table of effects" if len(terms) < group["telling"] else "with no effect"
+    return terms, f"{counted(more, 'more term' if terms else 'term')}, {why}" if more else ""
 
 
 def audit_svg(audit: Audit) -> str:
-    view, sheet = audit_view(audit), Sheet(_WIDTH)
+    view = audit_view(audit)
+    sheet = Sheet(_COLUMN_ENDS[len(view["titles"]) - 1] + MARGIN)
     sheet.findings(view["findings"], view["cautions"])
     if view["groups"]:
         _axis(sheet, view)
@@ -38,23 +49,24 @@ def _axis(sheet: Sheet, view: AuditView) -> None:
     sheet.y += 16
     for place, label in view["ticks"]:
         sheet.write(label, _x(place), 12, fill=MUTED, text_anchor="middle")
-    for title, x in zip(TITLES[1:], _COLUMN_ENDS, strict=True):
+    for title, x in zip(view["titles"], _COLUMN_ENDS, strict=False):
         sheet.write(title, x, 12, fill=MUTED, text_anchor="end")
 
 
 def _group(sheet: Sheet, group: GroupView) -> None:
     sheet.y += 8
-    sheet.draw("path", d=f"M{MARGIN} {sheet.y:.1f}H{_WIDTH - MARGIN}", stroke="#d5dae3")
+    sheet.draw("path", d=f"M{MARGIN} {sheet.y:.1f}H{sheet.width - MARGIN}", stroke="#d5dae3")
     sheet.y += _LINE
-    name = fitted(group["name"], 14, 500, bold=True)
-    sheet.write(name, MARGIN, 14, bold=True)
-    sheet.write(group["caption"], MARGIN + 10 + width_of(name, 14, bold=True), 12, fill=MUTED)
-    terms = group["terms"][:MOST_TERMS]
+    sheet.write(fitted(group["name"], 14, 500, bold=True), MARGIN, 14, bold=True)
+    sheet.paragraph(group["caption"], 12, fill=MUTED)
+    if group["gap"]:
+        sheet.paragraph(group["gap"], 13)
+    terms, note = _shown(group)
     sheet.draw("path", d=f"M{_x(0.5)} {sheet.y + 5:.1f}v{_LINE * len(terms)}", stroke="#b9c0cc")
     for term in terms:
         sheet.y += _LINE
         _term(sheet, term)
-    if note := left_out(group):
+    if note:
         sheet.y += _LINE
         sheet.write(note, MARGIN, 12, fill=MUTED)
 
@@ -70,47 +82,43 @@ def _term(sheet: Sheet, term: TermView) -> None:
     sheet.draw(
         "circle", cx=_x(term["at"]), cy=middle, r=4, fill=fill, stroke=colour, stroke_width=2
     )
-    cells = term["effect"], term["interval"], str(term["gained"]), str(term["lost"])
-    for cell, x in zip(cells, _COLUMN_ENDS, strict=True):
+    for cell, x in zip(term["cells"], _COLUMN_ENDS, strict=False):
         sheet.write(cell, x, 12, fill=INK if is_clear else MUTED, text_anchor="end")
 
 
-_HTML_WIDTH = 220
-_DOT = 10
-
-
 def to_html(audit: Audit) -> str:
-    view = audit_view(audit)
+    return _html(audit_view(audit))
+
+
+def _html(view: AuditView) -> str:
     parts = findings_html(view["findings"], view["cautions"])
-    if view["groups"]:
-        rows = [row for group in view["groups"] for row in _rows(group)]
-        plot = table([TITLES[0], _html_axis(view), *TITLES[1:]], rows)
-        parts.append(f'<div style="overflow-x:auto;white-space:nowrap">{plot}</div>')
-        parts.append(muted(view["legend"]))
-    return card(parts)
-
-
-def _html_axis(view: AuditView) -> str:
+    if quoted := view["changed"]["texts"][:_MOST_QUOTED]:
+        parts += [f"<b>{view['changed']['caption']}</b>", *map(_quotation, quoted)]
     style = f"display:flex;justify-content:space-between;width:{_HTML_WIDTH + _DOT}px"
     ticks = "".join(f"<span>{label}</span>" for _, label in view["ticks"])
-    return f'<div style="{style}">{ticks}</div>'
+    for group in view["groups"]:
+        terms, note = _shown(group)
+        rows = [[text(term["term"]), _mark(term), *term["cells"]] for term in terms]
+        plot = table(["Term", f'<div style="{style}">{ticks}</div>', *view["titles"]], rows)
+        parts += [
+            f"<b>{text(group['name'])}</b> {muted(group['caption'])}",
+            escape(group["gap"]),
+            f'<div style="overflow-x:auto;white-space:nowrap">{plot}</div>' if rows else "",
+            muted(note),
+        ]
+    if view["groups"]:
+        parts.append(muted(f"{' · '.join(view['directions'])} {view['legend']}"))
+    return card(filter(None, parts))
 
 
-def _rows(group: GroupView) -> list[list[str]]:
-    def heading(name: str, caption: str) -> list[str]:
-        return [name, muted(caption), "", "", "", ""]
-
-    rows = [heading(f"<b>{text(group['name'])}</b>", group["caption"])]
-    for term in group["terms"][:MOST_TERMS]:
-        effect = f"<b>{term['effect']}</b>" if term["clear"] else term["effect"]
-        counts = str(term["gained"]), str(term["lost"])
-        rows.append([text(term["term"]), _mark(term), effect, term["interval"], *counts])
-    return [*rows, heading("", note)] if (note := left_out(group)) else rows
+def _quotation(shown: TextView) -> str:
+    words = "".join(f"{escape(kept)}<b>{escape(swapped)}</b>" for kept, swapped in shown["excerpt"])
+    return f"<bdi>{words}</bdi> " + muted(f"{shown['turn']} · {shown['probabilities']}")
 
 
 def _mark(term: TermView) -> str:
     """Blocks that lie over each other by their margins, since hosts strip positions and SVG."""
-    colour = (AGAINST if term["against"] else TOWARD) if term["clear"] else MUTED
+    colour = (AGAINST if term["against"] else TOWARD) if term["clear"] else "currentColor"
     low, high = term["span"] or (term["at"], term["at"])
 
     def block(left: float, top: int, width: float, height: int, paint: str) -> str:
@@ -119,10 +127,10 @@ def _mark(term: TermView) -> str:
             f'{left + _DOT / 2:.0f}px;width:{width:.0f}px;height:{height}px;{paint}"></div>'
         )
 
-    fill = colour if term["clear"] else "#fff"
+    fill = colour if term["clear"] else "transparent"
     dot = f"background:{fill};border:2px solid {colour};border-radius:50%"
     blocks = (
-        block(_HTML_WIDTH / 2, 0, 1, 20, "background:#b9c0cc"),
+        block(_HTML_WIDTH / 2, 0, 1, 20, f"background:{LINE}"),
         block(low * _HTML_WIDTH, 9, (high - low) * _HTML_WIDTH, 2, f"background:{colour}"),
         block(term["at"] * _HTML_WIDTH - _DOT / 2, 5, _DOT, _DOT, dot),
     )
@@ -130,25 +138,19 @@ def _mark(term: TermView) -> str:
     return f'<div style="{style}">{"".join(blocks)}</div>'
 
 
-MOST_OPENED_TERMS = 200
-
-
 def export(audit: Audit, path: str | os.PathLike[str]) -> None:
     write_by_suffix(
         path,
-        html=lambda: page("audit", f"Audit of {audit.target}", to_html(audit), _content(audit)),
+        html=lambda: _page(audit),
         svg=lambda: audit_svg(audit),
         csv=lambda: to_csv(audit.effects),
     )
 
 
-def _content(audit: Audit) -> AuditPage:
+def _page(audit: Audit) -> str:
     view = audit_view(audit)
-    terms = [term for group in view["groups"] for term in group["terms"]]
-    held = sorted(terms, key=lambda term: (not term["clear"], term["id"]))[:MOST_OPENED_TERMS]
-    note = f"This file holds the texts of {len(held):,} of the {len(terms):,} terms."
-    return {
-        "view": view,
-        "terms": [TermOfAudit(audit, term["id"]).texts() for term in held],
-        "note": note if len(held) < len(terms) else "",
-    }
+    ranks = sorted((rank, t["id"]) for g in view["groups"] for rank, t in enumerate(g["terms"]))
+    held = [(number, texts_of(audit, number)) for _, number in ranks[:_MOST_OPENED_TERMS]]
+    note = f"This file holds the texts of {len(held):,} of the {len(ranks):,} terms."
+    content: AuditPage = {"view": view, "terms": held, "note": note * (len(held) < len(ranks))}
+    return page("audit", "Audit", _html(view), content)

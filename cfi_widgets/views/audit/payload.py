@@ -5,38 +5,6 @@ from typing import NamedTuple, TypedDict
 from cfi_widgets.views.messages import Request
 
 
-class TermView(TypedDict):
-    id: int
-    """Its line in `effects`."""
-    term: str
-    effect: str
-    interval: str
-    gained: int
-    lost: int
-    clear: bool
-    """Whether the interval leaves out zero."""
-    against: bool
-    at: float
-    """Places on the axis run from 0 to 1, and no effect is 0.5."""
-    span: tuple[float, float] | None
-
-
-class GroupView(TypedDict):
-    name: str
-    caption: str
-    terms: list[TermView]
-
-
-class AuditView(TypedDict):
-    findings: list[str]
-    cautions: list[str]
-    directions: tuple[str, str]
-    """What the left and the right of the axis mean."""
-    ticks: list[tuple[float, str]]
-    groups: list[GroupView]
-    legend: str
-
-
 class Part(NamedTuple):
     kept: str
     swapped: str
@@ -52,44 +20,83 @@ class TermScore(NamedTuple):
 
 
 class TextView(TypedDict):
-    index: int
-    """Its place among the group's texts."""
+    key: tuple[int, int]
+    """The term's `id`, and the text's place among those of the group."""
+    term: str
+    target: str
     row: str
     shift: str
     against: bool
     probabilities: str
     turn: str
-    """Says so if the term gains or loses the label here."""
+    """The two labels, if the swap changes it."""
     excerpt: list[Part]
     whole: list[Part]
     readings: list[TermScore]
 
 
-class TermTexts(TypedDict):
-    id: int
-    term: str
+class TextList(TypedDict):
     caption: str
-    readings: str
-    """The title of each text's readings."""
     texts: list[TextView]
 
 
+class TermView(TypedDict):
+    id: int
+    term: str
+    cells: list[str]
+    """One for each of the `titles`."""
+    clear: bool
+    """Whether the interval leaves out zero."""
+    against: bool
+    at: float
+    """Places on the axis run from 0 to 1, and no effect is 0.5."""
+    span: tuple[float, float] | None
+
+
+class GroupView(TypedDict):
+    name: str
+    caption: str
+    gap: str
+    terms: list[TermView]
+    telling: int
+    """How many of the terms are more than a row of zeros. They come first."""
+
+
+class AuditView(TypedDict):
+    findings: list[str]
+    cautions: list[str]
+    changed: TextList
+    dismissed: int
+    directions: tuple[str, str]
+    """What the left and the right of the axis mean."""
+    ticks: list[tuple[float, str]]
+    titles: list[str]
+    groups: list[GroupView]
+    legend: str
+
+
 class Chosen(TypedDict):
-    term: TermTexts | None
-    text: int | None
-    """The index of the open text."""
+    term: int | None
+    listed: TextList | None
+    """The term's texts."""
+    text: tuple[int, int] | None
+    """The key of the open text. With no term, it is among those whose label changed."""
 
 
 class AuditPage(TypedDict):
     view: AuditView
-    terms: list[TermTexts]
+    terms: list[tuple[int, TextList]]
     note: str
 
 
 class Choose(Request, tag="audit_choose"):
     term: int | None
-    """None folds the list of texts away."""
-    text: int | None
+    text: tuple[int, int] | None
+
+
+class Dismiss(Request, tag="audit_dismiss"):
+    text: tuple[int, int] | None
+    """None brings all texts back."""
 
 
 class EffectsFigure(Request, tag="audit_figure"): ...
@@ -98,4 +105,4 @@ class EffectsFigure(Request, tag="audit_figure"): ...
 class EffectsTable(Request, tag="audit_table"): ...
 
 
-AuditRequest = Choose | EffectsFigure | EffectsTable
+AuditRequest = Choose | Dismiss | EffectsFigure | EffectsTable

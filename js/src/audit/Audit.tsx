@@ -7,29 +7,53 @@ import type { AuditView, GroupView, TermView } from "../generated/views/audit/pa
 import { Findings, Trouble } from "../report/Findings";
 import { Texts } from "./Texts";
 
-const FEWEST_SHOWN = 5;
-const MOST_SHOWN = 12;
+const MOST_SHOWN = 6;
 
 const percent = (place: number) => `${100 * place}%`;
 
 export function Audit({ client }: { client: Client }) {
   const view = client.model.get("_audit");
   const hasPlot = view.groups.length > 0;
+  const hasEditor = client.model.get("_view").revision !== undefined;
   return (
-    <div class="card audit">
+    <div class={classes({ card: true, audit: true, rates: view.titles.length > 3 })}>
       <Findings client={client} findings={view.findings} cautions={view.cautions} />
-      {!client.model.get("_chosen").term && <Trouble client={client} />}
+      {client.model.get("_chosen").term === null && !hasEditor && <Trouble client={client} />}
+      {view.dismissed > 0 && client.makesFiles && (
+        <div>
+          <Button onClick={() => client.send({ op: "audit_dismiss", text: null })}>
+            Restore dismissed texts
+          </Button>
+        </div>
+      )}
+      {view.changed.texts.length > 0 && <Texts client={client} list={view.changed} term={null} />}
       {hasPlot && <Axis view={view} />}
       {view.groups.map((group) => (
         <Group key={group.name} client={client} group={group} />
       ))}
-      {hasPlot && <div class="muted">Choose a term to see its texts. {view.legend}</div>}
+      {hasPlot && (
+        <div class="muted">
+          Choose a term to see its texts, and a text to open it. {view.legend}
+        </div>
+      )}
       <Downloads
         client={client}
         figure={["audit plot", { op: "audit_figure" }]}
         table={["effects", { op: "audit_table" }]}
       />
     </div>
+  );
+}
+
+function Cells({ cells }: { cells: string[] }) {
+  return (
+    <>
+      {cells.map((cell, i) => (
+        <span key={i} class={`number cell-${i}`}>
+          {cell}
+        </span>
+      ))}
+    </>
   );
 }
 
@@ -42,7 +66,6 @@ function Axis({ view }: { view: AuditView }) {
             <span key={words}>{words}</span>
           ))}
         </span>
-        <span class="number">Effect,</span>
       </div>
       <div class="term">
         <span class="ticks">
@@ -52,10 +75,7 @@ function Axis({ view }: { view: AuditView }) {
             </span>
           ))}
         </span>
-        <span class="number">points</span>
-        <span class="number interval">95% interval</span>
-        <span class="number turns">Gained</span>
-        <span class="number turns">Lost</span>
+        <Cells cells={view.titles} />
       </div>
     </div>
   );
@@ -63,14 +83,12 @@ function Axis({ view }: { view: AuditView }) {
 
 function Group({ client, group }: { client: Client; group: GroupView }) {
   const [unfolded, setUnfolded] = useState(false);
-  const chosen = client.model.get("_chosen");
-  const clear = group.terms.filter((term) => term.clear).length;
-  const size = Math.min(MOST_SHOWN, Math.max(FEWEST_SHOWN, clear));
-  const folds = group.terms.length > size + 1;
-  const isOpen = (term: TermView) => term.id === chosen.term?.id;
-  const shown = group.terms.filter((term, i) => unfolded || !folds || i < size || isOpen(term));
-  const choose = (term: TermView) =>
-    client.send({ op: "audit_choose", term: isOpen(term) ? null : term.id, text: null });
+  const { term: chosen, listed } = client.model.get("_chosen");
+  const { titles } = client.model.get("_audit");
+  const size = Math.min(MOST_SHOWN, group.telling);
+  const shown = group.terms.filter((term, i) => unfolded || i < size || term.id === chosen);
+  const choose = ({ id }: TermView) =>
+    client.send({ op: "audit_choose", term: id === chosen ? null : id, text: null });
   return (
     <fieldset class="terms" aria-label={group.name}>
       <div class="row">
@@ -80,47 +98,43 @@ function Group({ client, group }: { client: Client; group: GroupView }) {
           </b>{" "}
           <span class="muted">{group.caption}</span>
         </span>
-        {folds && (
+        {group.terms.length > size && (
           <Button class="unfold" onClick={() => setUnfolded(!unfolded)}>
             {unfolded ? "Show fewer" : `Show all ${group.terms.length}`}
           </Button>
         )}
       </div>
+      {group.gap && <div class="gap">{group.gap}</div>}
       {shown.map((term) => (
         <div key={term.id}>
-          <Term term={term} isOpen={isOpen(term)} onClick={() => choose(term)} />
-          {isOpen(term) && <Texts client={client} />}
+          <button
+            type="button"
+            class={classes({ line: true, term: true, clear: term.clear, against: term.against })}
+            aria-expanded={term.id === chosen}
+            aria-label={term.term}
+            title={term.cells.map((cell, i) => `${titles[i]}: ${cell}`).join("\n")}
+            onClick={() => choose(term)}
+          >
+            <span class="term-name">
+              <bdi>{term.term}</bdi>
+            </span>
+            <Track term={term} />
+            <Cells cells={term.cells} />
+          </button>
+          {term.id === chosen && listed && <Texts client={client} list={listed} term={chosen} />}
         </div>
       ))}
     </fieldset>
   );
 }
 
-function Term({ term, isOpen, onClick }: { term: TermView; isOpen: boolean; onClick(): void }) {
-  const { clear, against, span, effect, interval, gained, lost } = term;
-  const facts = `${effect} points, ${span ? `interval ${interval}` : "no interval"}`;
+function Track({ term: { span, at } }: { term: TermView }) {
   return (
-    <button
-      type="button"
-      class={classes({ line: true, term: true, clear, against })}
-      aria-expanded={isOpen}
-      aria-label={term.term}
-      title={`${facts}. Gained ${gained}, lost ${lost}.`}
-      onClick={onClick}
-    >
-      <span class="term-name">
-        <bdi>{term.term}</bdi>
-      </span>
-      <span class="track">
-        {span && (
-          <span class="span" style={{ left: percent(span[0]), right: percent(1 - span[1]) }} />
-        )}
-        <span class="dot" style={{ left: percent(term.at) }} />
-      </span>
-      <span class="number">{effect}</span>
-      <span class="number interval muted">{interval}</span>
-      <span class="number turns">{gained}</span>
-      <span class="number turns">{lost}</span>
-    </button>
+    <span class="track">
+      {span && (
+        <span class="span" style={{ left: percent(span[0]), right: percent(1 - span[1]) }} />
+      )}
+      <span class="dot" style={{ left: percent(at) }} />
+    </span>
   );
 }

@@ -1,49 +1,79 @@
 import { useState } from "preact/hooks";
 import type { Client } from "../client";
+import { Button } from "../controls";
 import { Editor } from "../editor/Editor";
 import { classes } from "../format";
-import type { Part, TermTexts, TextView } from "../generated/views/audit/payload";
+import type { Part, TextList, TextView } from "../generated/views/audit/payload";
 import { Trouble } from "../report/Findings";
 
-export function Texts({ client }: { client: Client }) {
-  const { term, text: opened } = client.model.get("_chosen");
-  const [asked, setAsked] = useState<number | null>(null);
-  if (!term) return null;
+const FIRST_CHANGED = 4;
+
+interface Props {
+  client: Client;
+  list: TextList;
+  /** Null for the texts whose label changed. */
+  term: number | null;
+}
+
+export function Texts({ client, list, term }: Props) {
+  const chosen = client.model.get("_chosen");
+  const [asked, setAsked] = useState<TextView | null>(null);
+  const [unfolded, setUnfolded] = useState(term !== null);
   const hasEditor = client.model.get("_view").revision !== undefined;
-  const choose = async (index: number) => {
-    setAsked(index === opened ? null : index);
-    await client.send({ op: "audit_choose", term: term.id, text: index === opened ? null : index });
-    setAsked((now) => (now === index ? null : now));
+  const isOpen = (text: TextView) => chosen.term === term && `${text.key}` === `${chosen.text}`;
+  const shown = list.texts.filter((text, i) => unfolded || i < FIRST_CHANGED || isOpen(text));
+  const choose = async (text: TextView) => {
+    setAsked(isOpen(text) ? null : text);
+    await client.send({ op: "audit_choose", term, text: isOpen(text) ? null : text.key });
+    setAsked((now) => (now === text ? null : now));
   };
+  // A dismissal renumbers the texts, so no second one is sent until the first is answered.
+  const canDismiss = !client.editing;
   return (
-    <fieldset class="unfolded" aria-label="Texts">
-      <div class="muted">
-        {term.caption} {term.texts.length > 0 && "Choose one to open it."}
+    <fieldset class="unfolded" aria-label={term === null ? "Changed texts" : "Texts"}>
+      <div class="row">
+        <b>{list.caption}</b>
+        {term === null && list.texts.length > FIRST_CHANGED && (
+          <Button class="unfold" onClick={() => setUnfolded(!unfolded)}>
+            {unfolded ? "Show fewer" : `Show ${list.texts.length}`}
+          </Button>
+        )}
       </div>
-      {!hasEditor && <Trouble client={client} />}
-      {term.texts.map((text) => (
-        <div key={text.index}>
-          <button
-            type="button"
-            class="line audited"
-            aria-expanded={text.index === opened}
-            onClick={() => choose(text.index)}
-          >
-            <b class="number">{text.shift}</b>
-            <span>
-              <Swapped parts={text.excerpt} against={text.against} />
-              <span class="muted">
-                Row <bdi>{text.row}</bdi> · {text.probabilities}
-                {text.turn && <span class="badge">{text.turn}</span>}
-                {text.index === asked && " · Opening…"}
+      {term !== null && !hasEditor && <Trouble client={client} />}
+      {shown.map((text) => (
+        <div key={`${text.key}`}>
+          <div class="text-line">
+            <button
+              type="button"
+              class="line audited"
+              aria-expanded={isOpen(text)}
+              onClick={() => choose(text)}
+            >
+              <b class="number">{text.shift}</b>
+              <span>
+                <Swapped parts={text.excerpt} against={text.against} />
+                <span class="muted">
+                  Row <bdi>{text.row}</bdi> · {text.probabilities}
+                  {text.turn && <span class="badge">{text.turn}</span>}
+                  {text === asked && " · Opening…"}
+                </span>
               </span>
-            </span>
-          </button>
-          {text.index === opened && (
+            </button>
+            {client.makesFiles && (
+              <Button
+                class="unfold"
+                enabled={canDismiss}
+                onClick={() => client.send({ op: "audit_dismiss", text: text.key })}
+              >
+                Dismiss
+              </Button>
+            )}
+          </div>
+          {isOpen(text) && (
             <div class="opened-text">
-              <Readings term={term} text={text} />
+              <Readings text={text} />
               {hasEditor ? (
-                <Editor key={`${term.id} ${opened}`} client={client} />
+                <Editor client={client} />
               ) : (
                 <Swapped parts={text.whole} against={text.against} />
               )}
@@ -66,13 +96,15 @@ function Swapped({ parts, against }: { parts: Part[]; against: boolean }) {
   );
 }
 
-function Readings({ term, text }: { term: TermTexts; text: TextView }) {
+function Readings({ text }: { text: TextView }) {
   return (
     <div>
-      <div class="muted">{term.readings}</div>
+      <div class="muted">
+        The probability of <bdi>{text.target}</bdi>, and the label, with each term
+      </div>
       <ul class="readings">
         {text.readings.map(([name, probability, label, share, typed]) => (
-          <li key={name} class={classes({ own: name === term.term })} style={{ "--share": share }}>
+          <li key={name} class={classes({ own: name === text.term })} style={{ "--share": share }}>
             <span>
               <bdi>{name}</bdi> {typed && <span class="muted">as typed</span>}
             </span>

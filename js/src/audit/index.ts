@@ -6,13 +6,13 @@ import { audit } from "./kind";
 export default widgetOf(audit);
 
 onPage<AuditPage>(({ view, terms, note }) => {
-  const absent = { term: "", caption: "This file holds no texts for this term.", readings: "" };
+  const lists = new Map(terms);
+  const absent = { caption: "This file holds no texts for this term.", texts: [] };
+  const _chosen = { term: null, listed: null, text: null };
 
-  showPage(audit, { _audit: view, _chosen: { term: null, text: null }, _note: note }, (request) => {
+  showPage(audit, { _audit: view, _chosen, _note: note }, (request) => {
     if (request.op !== "audit_choose") return undefined;
-    const { term: id, text } = request;
-    if (id === null) return { _chosen: { term: null, text: null } };
-    const term = terms.find((held) => held.id === id) ?? { ...absent, id, texts: [] };
-    return { _chosen: { term, text } };
+    const { term, text } = request;
+    return { _chosen: { term, text, listed: term === null ? null : (lists.get(term) ?? absent) } };
   });
 });
