@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cfi_widgets import Explainer, load
+from cfi_widgets import Explainer, ModelWarning, load
 from tests import tiny
 
 LABELS = ["negative", "positive"]
@@ -167,3 +167,10 @@ def test_labels_that_are_only_numbers_are_not_matched_by_number():
     named = Explainer(*model, labels=["no", "yes"], judge=Explainer(*judge, labels=["yes", "no"]))
     result = named.explain("dull", "good", methods=["shapley"])
     assert result.judgement.original != result.source  # The same weights, in the other order.
+
+
+def test_a_failing_judge_costs_one_explanation_only_its_judgement():
+    with pytest.warns(ModelWarning, match="KeyError: 'x'"):
+        result = judged_by(lambda texts: {}["x"]).explain("dull", "good")
+    assert (result.judge_failed, result.confirmed) == (True, None)
+    assert result.scores == tiny.lexicon_explainer().explain("dull", "good").scores

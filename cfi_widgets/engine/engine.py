@@ -1,7 +1,9 @@
 """The way from a text to its explanation. Each step is a job, so a widget can run it in slices."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, Self
 from weakref import WeakKeyDictionary
@@ -58,6 +60,20 @@ _NOT_THE_FEWEST = ConvergenceWarning.about(
 )
 
 
+Watcher = Callable[[Job[Any], Explanation, Sequence[str]], Job[Any]]
+"""Passes on a step of scoring, given the explanation so far and the methods that it is to get."""
+_watcher: ContextVar[Watcher] = ContextVar("watcher", default=lambda job, *_: job)
+
+
+@contextmanager
+def watched_by(watcher: Watcher) -> Iterator[None]:
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
 class Engine:
     """A classifier, a generator and a judge, with the passes that they have made for one text.
 
@@ -70,6 +86,8 @@ class Engine:
         self.classifier = classifier
         self.generator = generator
         self.judge = judge
+        self.needs_judge = False
+        """Whether a judge's error is raised, so that a long run can try the row again."""
         self.tokenize = classifier.tokenize
         self.passes = PassCache(classifier)
         self._judges_passes = PassCache(judge) if judge else None
@@ -266,14 +284,19 @@ class Engine:
         self, explanation: Explanation, methods: Sequence[str], trail: StepTrail | None = None
     ) -> Job[Explanation]:
         """The explanation with the scores of these methods too, and with the judge's labels."""
-        if self._judges_passes and explanation.judgement is None:
-            explanation = yield from judged(explanation, self.classifier, self._judges_passes)
+        watch = _watcher.get()
+        if self._judges_passes and explanation.judgement is None and not explanation.judge_failed:
+            asking = judged(
+                explanation, self.classifier, self._judges_passes, may_fail=not self.needs_judge
+            )
+            explanation = yield from watch(asking, explanation, methods)
         case = replace((yield from self._case_of(explanation)), trail=trail)
         by_default = not isinstance(methods, Named)
         for name in methods:
             if name in explanation.scores:
                 continue
             job = METHODS[name](in_place_of_ig(case) if by_default and name == "shapley" else case)
+            job = watch(job, explanation, methods)
             scored, passes = yield from counted(job, self.classifier.log_odds)
             explanation = self._with_scores(explanation, name, scored, passes)
             if by_default and name == "ig" and not accounts_for_the_change(case, scored):

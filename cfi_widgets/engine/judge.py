@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from cfi_widgets.classifiers.protocol import Classifier, PassCache
 from cfi_widgets.jobs.requests import Job
-from cfi_widgets.results.explanation import Explanation, Judgement
-from cfi_widgets.warn import TruncationWarning, reason_of
+from cfi_widgets.results.explanation import JUDGE_FAILED, Explanation, Judgement
+from cfi_widgets.warn import ModelWarning, TruncationWarning, reason_of
 
 T = TypeVar("T")
 
@@ -44,12 +44,19 @@ def match_labels(model: Classifier, judge: Classifier) -> dict[str, int]:
     return matches
 
 
-def judged(explanation: Explanation, model: Classifier, judge: PassCache) -> Job[Explanation]:
+def judged(
+    explanation: Explanation, model: Classifier, judge: PassCache, *, may_fail: bool
+) -> Job[Explanation]:
+    """If the judge `may_fail`, its error becomes a warning, and costs nothing else."""
     diff, classifier = explanation.diff, judge.classifier
     matches = match_labels(model, classifier)
     names = dict(enumerate(classifier.head.classes)) | {i: name for name, i in matches.items()}
     texts = [diff.original, diff.counterfactual]
-    rows = yield from _naming_the_judge(judge.log_odds(texts, _STAGE))
+    rows = yield from _naming_the_judge(judge.log_odds(texts, _STAGE), may_fail)
+    if isinstance(rows, ValueError):
+        message = f"Whether the meaning changed is unknown, since the judge failed. {rows}"
+        failure = ModelWarning.about(JUDGE_FAILED, message)
+        return replace(explanation, warnings=(*explanation.warnings, failure))
     before, after = (names[classifier.head.predicted(r, matches[explanation.target])] for r in rows)
     notes = [
         note.category.about(f"judge {note.topic}", f"The judge: {note}")
@@ -80,18 +87,27 @@ class _JudgesWork:
     """Equal for equal work, so that the requests of many rows still share batches."""
 
     work: Callable[[Sequence[Any]], Sequence[Any]]
+    may_fail: bool
 
     def __call__(self, items: Sequence[Any]) -> Sequence[Any]:
-        with blaming_the_judge():
-            return self.work(items)
+        try:
+            with blaming_the_judge():
+                return self.work(items)
+        except ValueError as error:
+            if not self.may_fail:
+                raise
+            return [error] * len(items)
 
 
-def _naming_the_judge(job: Job[T]) -> Job[T]:
+def _naming_the_judge(job: Job[T], may_fail: bool) -> Job[T | ValueError]:
     """A driver makes the passes, so their errors never come through the job itself."""
     try:
         request = next(job)
         while True:
-            request = job.send((yield replace(request, work=_JudgesWork(request.work))))
+            answers = yield replace(request, work=_JudgesWork(request.work, may_fail))
+            if errors := [answer for answer in answers if isinstance(answer, ValueError)]:
+                return errors[0]
+            request = job.send(answers)
     except StopIteration as stop:
         result: T = stop.value
         return result

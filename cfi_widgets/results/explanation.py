@@ -28,6 +28,8 @@ class Claim:
     """One plain sentence."""
     edits: tuple[int, ...]
     """The indices of the edits that it speaks of. Empty if it speaks of no edit in particular."""
+    mentions: tuple[tuple[int, int, int], ...] = ()
+    """For each name of an edit in `text`: the edit's index, and the name's start and end."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +62,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 EDIT_COLUMNS = ("original", "replacement", "segment", "start", "end", "unread")
+JUDGE_FAILED = "failed judge"
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,6 +177,10 @@ class Explanation:
         if judged.counterfactual == self.target:
             return True
         return False if judged.counterfactual == self.source and judged.read_all else None
+
+    @property
+    def judge_failed(self) -> bool:
+        return any(caveat.topic == JUDGE_FAILED for caveat in self.warnings)
 
     @property
     def rival(self) -> str:

@@ -28,6 +28,7 @@ class Explaining(Work[Task, Explanation, Corpus]):
     checkpoint_format = CHECKPOINT
 
     def job(self, engine: Engine, task: Task) -> Job[Explanation]:
+        engine.needs_judge = True
         job = engine.explain(
             task.original, task.counterfactual, task.target, self.methods, self.options
         )

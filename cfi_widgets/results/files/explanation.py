@@ -216,6 +216,7 @@ def _check_sense(record: Record, diff: Diff) -> None:
         if not len(found.alone) == len(found.without) == count:
             raise ValueError(f"its findings are not those of {count} edits")
         named += chain(*found.sufficient, *(claim.edits for claim in found.claims))
+        named += (edit for claim in found.claims for edit, _, _ in claim.mentions)
         named += chain(*(triple[:2] for triple in found.interactions))
     if any(not 0 <= i < count for i in named):
         raise ValueError("it names an edit that it does not have")
