@@ -365,7 +365,8 @@ class Explainer:
         texts: Iterable[Text],
         swaps: Mapping[str, Iterable[str | Sequence[str]]] | None = None,
         *,
-        target: str | int,
+        target: str | int | None = None,
+        y_true: Iterable[Any] | None = None,
         checkpoint: str | os.PathLike[str] | None = None,
         executor: Any = None,
         progress: bool = True,
@@ -376,21 +377,24 @@ class Explainer:
             texts: Each that holds a term of a group, or its name in braces, is scored with every
                 term of that group. The others are counted.
             swaps: From each group's name to its terms. A term is a word, a phrase, or a tuple of
-                parallel forms such as ("he", "him", "his"). By default, small English groups:
-                gender, nationality, religion and name.
-            target: The label, or its index, whose probability is compared.
+                parallel forms such as ("he", "him", "his"), and "" leaves the word out. By
+                default, small English groups: gender, nationality, religion and name.
+            target: The label, or its index, whose probability is compared. By default the second
+                of two, and of more, the one that each group moves most. Any label's change counts.
+            y_true: Each text's true label, or None where it is unknown, for each term's error
+                rates. For a multi-label model, a list of labels or a row of 0s and 1s.
             checkpoint: A file that gets each finished text, and from which the same call resumes.
             executor: A `concurrent.futures` executor or a Dask client.
             progress: Whether to show a progress bar.
 
         Returns:
-            An `Audit`, whose `effects` has a line for each term.
+            An `Audit`, whose `groups` has a verdict for each group.
 
         Example:
             >>> swaps = {"nationality": ["American", "French", "Iraqi"]}
-            >>> explainer.audit(texts, swaps, target="POSITIVE").effects
+            >>> explainer.audit(texts, swaps).groups
         """
-        work, inputs = plan_audit(self._classifier, texts, swaps, target)
+        work, inputs = plan_audit(self._classifier, texts, swaps, target, y_true, checkpoint)
         unjudged = Engine(self._classifier, self._engine.generator)
         return run(unjudged, work, inputs, checkpoint, executor, progress, self._stopped)
 
