@@ -52,7 +52,7 @@ def judged(
     matches = match_labels(model, classifier)
     names = dict(enumerate(classifier.head.classes)) | {i: name for name, i in matches.items()}
     texts = [diff.original, diff.counterfactual]
-    rows = yield from _naming_the_judge(judge.log_odds(texts, _STAGE), may_fail)
+    rows = yield from naming_the_judge(judge.log_odds(texts, _STAGE), may_fail)
     if isinstance(rows, ValueError):
         message = f"Whether the meaning changed is unknown, since the judge failed. {rows}"
         failure = ModelWarning.about(JUDGE_FAILED, message)
@@ -99,7 +99,7 @@ class _JudgesWork:
             return [error] * len(items)
 
 
-def _naming_the_judge(job: Job[T], may_fail: bool) -> Job[T | ValueError]:
+def naming_the_judge(job: Job[T], may_fail: bool = False) -> Job[T | ValueError]:
     """A driver makes the passes, so their errors never come through the job itself."""
     try:
         request = next(job)

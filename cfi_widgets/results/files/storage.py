@@ -22,12 +22,15 @@ EXPLANATION, CORPUS, CHECKPOINT = (
     f"cfi_widgets.{k}" for k in ("explanation", "corpus", "checkpoint")
 )
 AUDIT, AUDIT_CHECKPOINT = "cfi_widgets.audit", "cfi_widgets.audit_checkpoint"
+DIAGNOSIS, DIAGNOSIS_CHECKPOINT = "cfi_widgets.diagnosis", "cfi_widgets.diagnosis_checkpoint"
 FORMATS = {
     EXPLANATION: "explanation",
     CORPUS: "corpus",
     CHECKPOINT: "corpus",
     AUDIT: "audit",
     AUDIT_CHECKPOINT: "audit",
+    DIAGNOSIS: "diagnosis",
+    DIAGNOSIS_CHECKPOINT: "diagnosis",
 }
 """The module of this folder that reads each."""
 VERSION = 3
