@@ -1,11 +1,13 @@
 """The columns that a user passes for a corpus, checked and lined up."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeGuard, TypeVar
 
 import pandas as pd
 
+from cfi_widgets.results.columns import match_column as match_column
+from cfi_widgets.results.columns import unmatched
 from cfi_widgets.results.values import plain
 from cfi_widgets.text.segments import Segments, as_counterfactual, as_segments, as_text_list
 
@@ -46,7 +48,7 @@ def line_up(originals: Any, counterfactuals: Any, target: Any, metadata: Any) ->
             # A list has no index to say which of two orders is its own.
             for other, index in indexed.items():
                 if not index.equals(values.index):
-                    raise _unmatched(other, index, name, values.index)
+                    raise unmatched(other, index, name, values.index)
             indexed[name] = values.index
         return match_column(values, name, originals, len(texts), of="originals")
 
@@ -71,37 +73,6 @@ def line_up(originals: Any, counterfactuals: Any, target: Any, metadata: Any) ->
         except (ValueError, TypeError) as error:
             refused[i] = str(error)
     return Inputs(rows, tasks, refused, columns, is_labelled, list(tasks.values()))
-
-
-def match_column(values: Any, name: str, texts: Any, count: int, *, of: str = "texts") -> list[Any]:
-    """One value for each of the `count` texts, in their order. Two Series go by their indexes.
-
-    `texts` is as the user gave it. It is not iterated, so it may have been used up.
-    """
-    if isinstance(texts, Set) or isinstance(values, Set):
-        raise TypeError(f"A set has no order in which to pair {of} and {name}. Pass lists.")
-    listed = as_text_list(values, name)
-    # A longer Series is refused too: after `reset_index`, its labels name other rows.
-    if len(listed) != count:
-        raise ValueError(
-            f"There are {count:,} {of} and {len(listed):,} values in {name}. Pass one for each."
-        )
-    are_indexed = isinstance(texts, pd.Series) and isinstance(values, pd.Series)
-    if not are_indexed or texts.index.equals(values.index):
-        return listed
-    places = {label: place for place, label in enumerate(values.index)}
-    if len(places) < count or places.keys() != set(texts.index):
-        raise _unmatched(of, texts.index, name, values.index)
-    return [listed[places[label]] for label in texts.index]
-
-
-def _unmatched(name: str, index: pd.Index, other: str, other_index: pd.Index) -> ValueError:
-    pairs = enumerate(zip(map(plain, index), map(plain, other_index), strict=False))
-    first = [f": at position {i}, {a!r} and {b!r}" for i, (a, b) in pairs if a != b][:1]
-    return ValueError(
-        f"The indexes of {name} and {other} differ{''.join(first)}. Take both from one table. "
-        "If they do go together by position, call .reset_index(drop=True) on both."
-    )
 
 
 def is_one_target(target: object) -> bool:
