@@ -1,1 +1,1 @@
-"""Classifiers behind one protocol: Hugging Face models and plain functions."""
+"""Classifiers behind one protocol: transformers, prompted models, estimators and functions."""

@@ -40,6 +40,8 @@ def _as_transformer(encoder: Any, deployment: Deployment) -> Classifier | None:
     """Most are a sequence classifier and no more, which gives gradients."""
     if len(encoder) > 1 or encoder.default_prompt_name or encoder[0].processing_kwargs:
         return None
+    if not encoder.predict.__module__.startswith("sentence_transformers."):
+        return None
     # A chat template, for one, makes it read otherwise than its tokenizer alone.
     (own,) = encoder.preprocess([_PROBE])["input_ids"].tolist()
     if own != encoder.tokenizer(*_PROBE, truncation=True)["input_ids"]:

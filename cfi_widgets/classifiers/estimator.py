@@ -24,6 +24,20 @@ from cfi_widgets.warn import Caveat, ModelWarning
 
 _METHODS = ("predict_proba", "decision_function", "predict")
 _REMEMBERED = 8_192
+# In these, `predict` is the top of `predict_proba`, so asking both would only double the work.
+_PREDICT_THEIR_TOP_CLASS = (
+    "sklearn.linear_model._logistic",
+    "sklearn.naive_bayes",
+    "sklearn.calibration",
+    "sklearn.tree",
+    "sklearn.ensemble._forest",
+    "sklearn.neural_network",
+    "setfit",
+)
+# These leave the decision to the estimator that they hold.
+_WRAPPERS = ("sklearn.pipeline", "sklearn.model_selection._search", "sklearn.multi", "setfit")
+# A proxy has every attribute that it is asked for, and so has no last layer.
+_DEEPEST = 8
 _UNCALIBRATED = ModelWarning.about(
     "uncalibrated",
     "The estimator has no predict_proba, so the probabilities are a sigmoid or a softmax of its "
@@ -53,7 +67,7 @@ def load_estimator(model: Any, tokenizer: Any, deployment: Deployment) -> Classi
 class EstimatorClassifier(FunctionClassifier):
     def __init__(self, model: Any, method: str, deployment: Deployment) -> None:
         self._model, self._method = model, method
-        self._columns = wanted_columns(model)
+        self._columns = _wanted_columns(model)
         self._has_answered = False
         # SetFit's encoder has a tokenizer that two threads cannot share.
         self._turn: AbstractContextManager[object] = (
@@ -64,16 +78,16 @@ class EstimatorClassifier(FunctionClassifier):
             deployment.threshold == 0.5
             and method != "predict"
             and hasattr(model, "predict")
-            and may_overrule_its_probabilities(model)
+            and _may_overrule_its_probabilities(model)
         )
         self._has_predicted = False
         self._disputed: deque[Text] = deque(maxlen=_REMEMBERED)
-        if deployment.threshold == 0.5 and (bar := threshold(model, method)):
+        if deployment.threshold == 0.5 and (bar := _threshold(model, method)):
             deployment = replace(deployment, threshold=bar)
-        if deployment.multi_label is None and is_multi_label(model):
+        if deployment.multi_label is None and _is_multi_label(model):
             deployment = replace(deployment, multi_label=True)
-        fitted = classes(model)
-        declared = declared_labels(model, fitted)
+        fitted = _fitted_classes(model)
+        declared = _declared_labels(model, fitted)
         if len(deployment.label_names(declared)) != len(declared):
             declared = ()
         self._labels_are_a_guess = bool(declared) and not fitted and deployment.labels is None
@@ -164,30 +178,14 @@ class EstimatorClassifier(FunctionClassifier):
 
 
 def _refuse_pairwise_scores(model: Any, classes: int) -> None:
-    *_, last = layers(model)
+    *_, last = _layers(model)
     if classes > 2 and getattr(last, "decision_function_shape", None) == "ovo":
         raise ValueError(
             "The estimator scores pairs of classes. Set its decision_function_shape to 'ovr'."
         )
 
 
-# In these, `predict` is the top of `predict_proba`, so asking both would only double the work.
-_PREDICT_THEIR_TOP_CLASS = (
-    "sklearn.linear_model._logistic",
-    "sklearn.naive_bayes",
-    "sklearn.calibration",
-    "sklearn.tree",
-    "sklearn.ensemble._forest",
-    "sklearn.neural_network",
-    "setfit",
-)
-# These leave the decision to the estimator that they hold.
-_WRAPPERS = ("sklearn.pipeline", "sklearn.model_selection._search", "sklearn.multi", "setfit")
-# A proxy has every attribute that it is asked for, and so has no last layer.
-_DEEPEST = 8
-
-
-def layers(model: Any) -> Iterator[Any]:
+def _layers(model: Any) -> Iterator[Any]:
     """The model, and each estimator inside it down to the one that decides."""
     for _ in range(_DEEPEST):
         if model is None:
@@ -200,20 +198,20 @@ def layers(model: Any) -> Iterator[Any]:
             model = getattr(model, "best_estimator_", getattr(model, "model_head", None))
 
 
-def is_multi_label(model: Any) -> bool:
+def _is_multi_label(model: Any) -> bool:
     return any(
         _has_many_outputs(layer)
         or getattr(layer, "multilabel_", None) is True
         or isinstance(getattr(layer, "multi_target_strategy", None), str)
         or getattr(layer, "multitarget", None) is True
         or (getattr(layer, "out_activation_", None) == "logistic" and layer.n_outputs_ > 1)
-        for layer in layers(model)
+        for layer in _layers(model)
     )
 
 
-def classes(model: Any) -> tuple[str, ...]:
+def _fitted_classes(model: Any) -> tuple[str, ...]:
     """The names of the columns of its probabilities, as it was fitted. May be empty."""
-    fitted = next((layer for layer in layers(model) if hasattr(layer, "classes_")), None)
+    fitted = next((layer for layer in _layers(model) if hasattr(layer, "classes_")), None)
     if not _has_many_outputs(fitted):
         return tuple(map(str, getattr(fitted, "classes_", ())))
     sizes = [len(output) for output in fitted.classes_]  # type: ignore[union-attr]
@@ -225,7 +223,7 @@ def classes(model: Any) -> tuple[str, ...]:
     return numbered(len(sizes))
 
 
-def declared_labels(model: Any, fitted: tuple[str, ...]) -> tuple[str, ...]:
+def _declared_labels(model: Any, fitted: tuple[str, ...]) -> tuple[str, ...]:
     """SetFit's `labels`. They name a head's numbers; a head fitted on names keeps its own order."""
     labels = getattr(model, "labels", None)
     if not isinstance(labels, list | tuple) or len(set(map(str, labels))) < len(labels):
@@ -239,9 +237,9 @@ def declared_labels(model: Any, fitted: tuple[str, ...]) -> tuple[str, ...]:
     return ()
 
 
-def threshold(model: Any, method: str) -> float | None:
+def _threshold(model: Any, method: str) -> float | None:
     """The second class's bar, if one of scikit-learn's threshold classifiers has set it."""
-    *_, last = layers(model)
+    *_, last = _layers(model)
     if not any(kind.__name__ == "BaseThresholdClassifier" for kind in type(last).__mro__):
         return None
     bar = getattr(last, "best_threshold_", getattr(last, "threshold", None))
@@ -255,8 +253,8 @@ def threshold(model: Any, method: str) -> float | None:
     return value if 0 < value < 1 else None
 
 
-def may_overrule_its_probabilities(model: Any) -> bool:
-    *wrappers, last = layers(model)
+def _may_overrule_its_probabilities(model: Any) -> bool:
+    *wrappers, last = _layers(model)
     if not all(type(layer).__module__.startswith(_WRAPPERS) for layer in wrappers):
         return True
     if type(last).__module__.startswith(_WRAPPERS):
@@ -264,7 +262,7 @@ def may_overrule_its_probabilities(model: Any) -> bool:
     return not type(last).__module__.startswith(_PREDICT_THEIR_TOP_CLASS)
 
 
-def wanted_columns(model: Any) -> list[str]:
+def _wanted_columns(model: Any) -> list[str]:
     """The columns that it reads, if it was fitted on a DataFrame."""
     names = [str(name) for name in getattr(model, "feature_names_in_", ())]
     first = getattr(model, "best_estimator_", model)

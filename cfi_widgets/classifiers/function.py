@@ -1,7 +1,10 @@
-"""Any function from a list of texts to class probabilities, or to labels."""
+"""A model that can only be called: a function from texts to probabilities, or a whole pipeline."""
 
+import inspect
 import numbers
+import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +15,15 @@ from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.labels import Deployment, class_index, numbered, own_labels
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.models.batching import Batcher, choose_device
+from cfi_widgets.models.pretrained import is_pipeline, own_steps
 from cfi_widgets.text.segments import Segments, Text, as_text
 from cfi_widgets.warn import Caveat, ModelWarning
 
 # A function's texts have no token count. This length gives it batches of 64.
 _NOMINAL_LENGTH = 32
 _NO_MEMORY = "The classifier ran out of memory on one text. Shorten it, or free some memory."
+# Wide enough for probabilities that were rounded, or computed in half precision.
+_SUM_TOLERANCE = 0.02
 # Stands for a probability of 0, whose log-odds would be infinite.
 _ZERO = 1e-12
 CERTAIN = float(-np.log(_ZERO))
@@ -38,11 +44,55 @@ def load_function(model: Any, tokenizer: Any, deployment: Deployment) -> Classif
     return FunctionClassifier(model, owner, deployment, getattr(owner, "classes_", ()))
 
 
+def load_own_pipeline(pipeline: Any, tokenizer: Any, deployment: Deployment) -> Classifier | None:
+    """A pipeline with steps of its own is more than its model, so it is called as it is."""
+    if not is_pipeline(pipeline) or not own_steps(pipeline):
+        return None
+    refuse_token_options(tokenizer, deployment)
+    config, lock = pipeline.model.config, threading.Lock()
+    settings = pipeline._preprocess_params | pipeline._postprocess_params
+    options: dict[str, object] = {"top_k": None}
+    classes = tuple(str(config.id2label[i]) for i in range(config.num_labels))
+    is_sigmoid = config.problem_type == "multi_label_classification"
+    if function := settings.get("function_to_apply"):
+        is_sigmoid = getattr(function, "value", function) == "sigmoid"
+    if hasattr(pipeline, "entailment_id"):
+        classes = deployment.label_names(settings.get("candidate_labels", ()))
+        is_sigmoid = bool(settings.get("multi_label", deployment.multi_label))
+        options = {"candidate_labels": list(classes), "multi_label": is_sigmoid}
+    elif not {"top_k", "kwargs"} & set(inspect.signature(pipeline.postprocess).parameters):
+        options = {}
+    if deployment.multi_label is None:
+        deployment = replace(deployment, multi_label=is_sigmoid or len(classes) == 1)
+
+    def scores(texts: list[Text]) -> list[list[float]]:
+        inputs = [t if isinstance(t, str) else {"text": t[0], "text_pair": t[1]} for t in texts]
+        with lock:  # Two threads cannot share its tokenizer.
+            return [_scores_in(output, classes) for output in pipeline(inputs, **options)]
+
+    return FunctionClassifier(scores, pipeline, deployment, classes)
+
+
+def _scores_in(output: Any, classes: tuple[str, ...]) -> list[float]:
+    try:
+        if isinstance(output, dict) and "scores" in output:
+            output = dict(zip(output["labels"], output["scores"], strict=True))
+        elif isinstance(output, list):
+            output = {entry["label"]: entry["score"] for entry in output}
+        return [output[name] for name in classes]
+    except (IndexError, KeyError, TypeError):
+        raise ValueError(
+            f"The pipeline has steps of its own, and returned {repr(output)[:80]}, which is not a "
+            f"score for each of {list(classes)}. Pass a function that calls it and returns the "
+            "probabilities of all classes."
+        ) from None
+
+
 def refuse_token_options(tokenizer: Any, deployment: Deployment) -> None:
     if tokenizer is not None or deployment.max_length is not None:
         raise ValueError(
-            "tokenizer and max_length are for transformers models. A function receives whole "
-            "texts, so leave both out."
+            "tokenizer and max_length are for transformers models that are run here. This one "
+            "receives whole texts, so leave both out."
         )
 
 
@@ -98,7 +148,7 @@ class FunctionClassifier(Classifier):
         output = self._in_class_order(self._function(texts))
         multi_label = bool(self._deployment.multi_label)
         known = self._classes or self._deployment.label_names()
-        p = probabilities(output, len(texts), known, multi_label)
+        p = _probabilities(output, len(texts), known, multi_label)
         if self._head is None:
             self._name_classes(numbered(p.shape[1]))
         if p.shape[1] != len(self.head.labels):
@@ -106,8 +156,8 @@ class FunctionClassifier(Classifier):
                 f"The classifier returned {p.shape[1]} classes, and its labels are "
                 f"{list(self.head.labels)}. Pass one label for each class."
             )
-        self._precision = precision_of(output)
-        return list(log_odds(p, multi_label, self._precision))
+        self._precision = _precision_of(output)
+        return list(_log_odds(p, multi_label, self._precision))
 
     def _in_class_order(self, output: Any) -> Any:
         """A table's columns name its classes, in whatever order each call returns them."""
@@ -128,11 +178,7 @@ class FunctionClassifier(Classifier):
         self._head = Head(labels, multi_label, threshold)
 
 
-# Wide enough for probabilities that were rounded, or computed in half precision.
-_SUM_TOLERANCE = 0.02
-
-
-def precision_of(output: Any) -> float:
+def _precision_of(output: Any) -> float:
     """The relative rounding error of the numbers. A list may hide that they were float32."""
     dtype: Any = getattr(output, "dtype", None)
     if isinstance(output, torch.Tensor) and output.is_floating_point():
@@ -147,7 +193,7 @@ def plain(output: Any) -> Any:
     return (output.double() if output.is_floating_point() else output).numpy()
 
 
-def probabilities(output: Any, count: int, labels: Sequence[str], multi_label: bool) -> Floats:
+def _probabilities(output: Any, count: int, labels: Sequence[str], multi_label: bool) -> Floats:
     """A row for each of `count` texts, with a column for each class."""
     output = plain(output)
     if (named := _named_labels(output, count, multi_label)) is not None:
@@ -186,7 +232,7 @@ def probabilities(output: Any, count: int, labels: Sequence[str], multi_label: b
     return p
 
 
-def log_odds(p: Floats, multi_label: bool, precision: float) -> Floats:
+def _log_odds(p: Floats, multi_label: bool, precision: float) -> Floats:
     rest = 1 - p
     if not multi_label:
         # Near 1, a probability has lost the digits that the other classes' still hold.

@@ -6,7 +6,7 @@ from typing import Any
 
 from cfi_widgets.classifiers.cross_encoder import load_cross_encoder
 from cfi_widgets.classifiers.estimator import load_estimator
-from cfi_widgets.classifiers.function import load_function
+from cfi_widgets.classifiers.function import load_function, load_own_pipeline
 from cfi_widgets.classifiers.labels import Deployment
 from cfi_widgets.classifiers.prompted.definition import Prompted
 from cfi_widgets.classifiers.prompted.load import load_prompted
@@ -18,6 +18,7 @@ from cfi_widgets.models.pretrained import is_name
 # Each gives None for a model that is not of its kind. The first to take a model gets it.
 _KINDS: tuple[Callable[[Any, Any, Deployment], Classifier | None], ...] = (
     load_prompted,
+    load_own_pipeline,
     load_zero_shot,
     load_cross_encoder,
     load_transformer,

@@ -1,6 +1,7 @@
 """Load models by name, with errors that say what to do."""
 
 import io
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -10,27 +11,126 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
-from transformers import AutoConfig, AutoTokenizer
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 from transformers.utils import find_adapter_config_file, has_file, logging
 
 from cfi_widgets.models.batching import choose_device
 
+_DTYPES = (torch.float32, torch.float16, torch.bfloat16)
 _HEADS = ("classifier.weight", "classifier.out_proj.weight", "score.weight")
+_LONGEST_REPORT = 1_500
+
+Name = str | os.PathLike[str]
 
 
-def is_bare_adapter(name: str) -> bool:
+class Report(NamedTuple):
+    missing: list[str]
+    """The model's weights that its checkpoint lacks."""
+    unused: list[str]
+    """The checkpoint's weights that the model has no place for."""
+
+
+def is_name(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def is_pipeline(source: object) -> bool:
+    return hasattr(source, "task") and hasattr(source, "tokenizer")
+
+
+def own_steps(pipeline: Any) -> list[str]:
+    """Those of a pipeline's steps that are not transformers' own."""
+    return [
+        step
+        for step in ("__call__", "preprocess", "forward", "_forward", "postprocess")
+        if step in vars(pipeline)
+        or not getattr(pipeline, step).__module__.startswith("transformers.")
+    ]
+
+
+def checked_dtype(dtype: object) -> torch.dtype | None:
+    found = getattr(torch, dtype.removeprefix("torch."), dtype) if isinstance(dtype, str) else dtype
+    if found is None or (isinstance(found, torch.dtype) and found in _DTYPES):
+        return found
+    raise ValueError(
+        f"dtype is {dtype!r}. Pass 'float32', 'float16' or 'bfloat16', or torch's dtype of that "
+        "name. For a quantized model, load it yourself and pass what you loaded."
+    )
+
+
+def load_model(
+    auto_class: Any, what: str, name: Name, device: Any, dtype: Any = None
+) -> tuple[Any, list[str]]:
+    """The model on its device, and the names of the weights that its checkpoint lacks."""
+    model, report = load_with_report(auto_class, what, name, device, dtype)
+    return model, report.missing
+
+
+def load_with_report(
+    auto_class: Any, what: str, name: Name, device: Any, dtype: Any = None
+) -> tuple[Any, Report]:
+    chosen, path = choose_device(device), os.path.expanduser(name)
+    with loading(what, name):
+        # An adapter's folder decides how many classes the model has.
+        if auto_class is AutoModelForSequenceClassification and _is_bare_adapter(path):
+            model, missing, unused = _load_adapter(auto_class, path, dtype or "auto")
+        else:
+            model, found = auto_class.from_pretrained(
+                path, dtype=dtype or "auto", output_loading_info=True
+            )
+            missing, unused = found["missing_keys"], found["unexpected_keys"]
+    with torch.inference_mode(False):
+        return model.to(chosen), Report(sorted(missing), sorted(unused))
+
+
+def adapters_tokenizer(name: Name, model: Any) -> str | None:
+    """Its model bears the base's name, by which the base's tokenizer would be found."""
+    path = os.path.expanduser(name)
+    return path if hasattr(model, "peft_config") and _has(path, "tokenizer_config.json") else None
+
+
+def find_tokenizer(tokenizer: Any, model: Any, mend: str) -> Any:
+    """The given tokenizer, the one of that name, or else the model's own."""
+    if tokenizer is None:
+        tokenizer = model.name_or_path
+        if not tokenizer:
+            raise ValueError(f"The model has no name to find its tokenizer by. {mend}")
+    if is_name(tokenizer):
+        name = tokenizer
+        with loading("tokenizer", name):
+            tokenizer = AutoTokenizer.from_pretrained(os.path.expanduser(name))
+        # From a folder with no tokenizer, transformers builds one that knows no word.
+        if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+            raise ValueError(f"{os.fspath(name)!r} holds no tokenizer. {mend}")
+    if not hasattr(tokenizer, "model_max_length"):
+        raise TypeError(
+            f"The tokenizer is of type {type(tokenizer).__name__}. Pass a transformers "
+            "tokenizer, or its name."
+        )
+    rows = None
+    with suppress(NotImplementedError):  # A model of characters has no table of tokens.
+        rows = getattr(model.get_input_embeddings(), "num_embeddings", None)
+    if rows is not None and tokenizer.vocab_size > rows:
+        raise ValueError(
+            f"The tokenizer has {tokenizer.vocab_size:,} tokens and the model {rows:,}. Pass the "
+            "tokenizer that the model was trained with."
+        )
+    return tokenizer
+
+
+def _is_bare_adapter(name: str) -> bool:
     """True if the base model's weights are elsewhere."""
     has_weights = any(Path(name).glob("model*.safetensors")) or any(Path(name).glob("pytorch_m*"))
     return not has_weights and find_adapter_config_file(name) is not None
 
 
-def load_adapter(auto_class: Any, name: str, dtype: Any) -> tuple[Any, set[str], set[str]]:
+def _load_adapter(auto_class: Any, name: str, dtype: Any) -> tuple[Any, set[str], set[str]]:
     """The model, the weights that neither it nor its base has, and the base's unused ones."""
     from peft import PeftConfig, PeftModel, load_peft_weights
 
     base_name = PeftConfig.from_pretrained(name).base_model_name_or_path
     weights = load_peft_weights(name, device="cpu")
-    config = AutoConfig.from_pretrained(name if _has(name, "config.json") else base_name)
+    config = config_of(name)
     heads = [key for key in weights if key.endswith(tuple(f".{head}" for head in _HEADS))]
     if heads and len(weights[heads[0]]) != config.num_labels:
         config.num_labels, config.problem_type = len(weights[heads[0]]), None
@@ -48,8 +148,12 @@ def load_adapter(auto_class: Any, name: str, dtype: Any) -> tuple[Any, set[str],
     return PeftModel.from_pretrained(base, name, torch_device="cpu"), missing, unused
 
 
-def has_tokenizer(name: str) -> bool:
-    return _has(name, "tokenizer_config.json")
+def config_of(name: Name) -> Any:
+    """An adapter that has no configuration of its own has its base model's."""
+    path = os.path.expanduser(name)
+    if (adapter := find_adapter_config_file(path)) and not _has(path, "config.json"):
+        path = json.loads(Path(adapter).read_bytes())["base_model_name_or_path"]
+    return AutoConfig.from_pretrained(path)
 
 
 def _has(name: str, file: str) -> bool:
@@ -57,33 +161,6 @@ def _has(name: str, file: str) -> bool:
         return bool(has_file(name, file))
     except OSError:
         return False
-
-
-Name = str | os.PathLike[str]
-
-_LONGEST_REPORT = 1_500
-_DTYPES = (torch.float32, torch.float16, torch.bfloat16)
-
-
-def is_name(source: object) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
-def checked_dtype(dtype: object) -> torch.dtype | None:
-    found = getattr(torch, dtype.removeprefix("torch."), dtype) if isinstance(dtype, str) else dtype
-    if found is None or (isinstance(found, torch.dtype) and found in _DTYPES):
-        return found
-    raise ValueError(
-        f"dtype is {dtype!r}. Pass 'float32', 'float16' or 'bfloat16', or torch's dtype of that "
-        "name. For a quantized model, load it yourself and pass what you loaded."
-    )
-
-
-class Report(NamedTuple):
-    missing: list[str]
-    """The model's weights that its checkpoint lacks."""
-    unused: list[str]
-    """The checkpoint's weights that the model has no place for."""
 
 
 @contextmanager
@@ -124,6 +201,11 @@ def _could_not_load(what: str, name: Name, error: Exception, report: str) -> str
             "it needs code of its own. If you trust that, load it yourself with "
             "trust_remote_code=True, and pass what you loaded."
         )
+    elif isinstance(error, ImportError) and "torchao" in cause:
+        mend = (
+            "peft loads no adapter beside this version of torchao. Run `pip uninstall torchao`, or "
+            "upgrade it if your model is quantized with it, and restart Python."
+        )
     elif isinstance(error, ImportError):
         mend = "it needs a package that is missing or too old. Install what the cause names."
     elif "LOAD REPORT" in report or "size mismatch" in str(error):
@@ -138,67 +220,3 @@ def _could_not_load(what: str, name: Name, error: Exception, report: str) -> str
         )
     message = f"Could not load the {what} {os.fspath(name)!r}: {mend} The cause: {cause}"
     return f"{message}\n\n{report[:_LONGEST_REPORT]}" if report else message
-
-
-def load_model(
-    auto_class: Any, what: str, name: Name, device: Any, dtype: Any = None
-) -> tuple[Any, list[str]]:
-    """The model on its device, and the names of the weights that its checkpoint lacks."""
-    model, report = load_with_report(auto_class, what, name, device, dtype)
-    return model, report.missing
-
-
-def load_with_report(
-    auto_class: Any,
-    what: str,
-    name: Name,
-    device: Any,
-    dtype: Any = None,
-    *,
-    adapter_head: bool = False,
-) -> tuple[Any, Report]:
-    """With `adapter_head`, an adapter's folder decides how many classes the model has."""
-    chosen, path = choose_device(device), _expanded(name)
-    with loading(what, name):
-        if adapter_head and is_bare_adapter(path):
-            model, missing, unused = load_adapter(auto_class, path, dtype or "auto")
-        else:
-            model, found = auto_class.from_pretrained(
-                path, dtype=dtype or "auto", output_loading_info=True
-            )
-            missing, unused = found["missing_keys"], found["unexpected_keys"]
-    with torch.inference_mode(False):
-        return model.to(chosen), Report(sorted(missing), sorted(unused))
-
-
-def find_tokenizer(tokenizer: Any, model: Any, mend: str) -> Any:
-    """The given tokenizer, the one of that name, or else the model's own."""
-    if tokenizer is None:
-        tokenizer = model.name_or_path
-        if not tokenizer:
-            raise ValueError(f"The model has no name to find its tokenizer by. {mend}")
-    if is_name(tokenizer):
-        name = tokenizer
-        with loading("tokenizer", name):
-            tokenizer = AutoTokenizer.from_pretrained(_expanded(name))
-        # From a folder with no tokenizer, transformers builds one that knows no word.
-        if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
-            raise ValueError(f"{os.fspath(name)!r} holds no tokenizer. {mend}")
-    if not hasattr(tokenizer, "model_max_length"):
-        raise TypeError(
-            f"The tokenizer is of type {type(tokenizer).__name__}. Pass a transformers "
-            "tokenizer, or its name."
-        )
-    rows = None
-    with suppress(NotImplementedError):  # A model of characters has no table of tokens.
-        rows = getattr(model.get_input_embeddings(), "num_embeddings", None)
-    if rows is not None and tokenizer.vocab_size > rows:
-        raise ValueError(
-            f"The tokenizer has {tokenizer.vocab_size:,} tokens and the model {rows:,}. Pass the "
-            "tokenizer that the model was trained with."
-        )
-    return tokenizer
-
-
-def _expanded(name: Name) -> str:
-    return os.path.expanduser(name)

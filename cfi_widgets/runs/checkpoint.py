@@ -51,8 +51,8 @@ class Checkpoint(Generic[R]):
             fields |= {"failure": outcome.reason} | ({"retry": True} if outcome.is_fault else {})
         else:
             fields |= self._work.fields(outcome)
-        self._file.write(json_line(fields).encode())
-        self._file.flush()
+        with _appending(self._file.name):
+            self._file.write(json_line(fields).encode())
 
 
 @contextmanager
@@ -86,13 +86,27 @@ def open_checkpoint(
             write_atomically(target, whole, over_checkpoint=True)
         del data, lines, whole
         # An open file is never mixed up with one that takes its name meanwhile.
-        with target.open("ab") as file:
+        with _appending(path):
+            file = target.open("ab", buffering=0)
+        with file:
             yield Checkpoint(file, work, finished)
             if not target.exists() or not os.path.samestat(target.stat(), os.fstat(file.fileno())):
                 DataWarning.warn(
                     f"{path} was moved, deleted or replaced during the run, and does not hold its "
                     "rows. The result is whole: save it."
                 )
+
+
+@contextmanager
+def _appending(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OSError(
+            error.errno,
+            f"Could not append to the checkpoint {path} ({error.strerror}). A mounted bucket or "
+            "volume may allow no appending: name a file on a local disk that has room.",
+        ) from error
 
 
 def settings_of(path: str | os.PathLike[str] | None) -> dict[str, Any]:

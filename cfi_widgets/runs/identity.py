@@ -23,6 +23,8 @@ Probes = dict[str, list[float]]
 
 _TRIES = 16
 _LEAST_TOLERANCE = 0.01
+# A hosted model's log-odds move so far now and then, which a few repeats may not show.
+_SERVED_TOLERANCE = 0.5
 # Beyond this, a probability in float32 has lost the digits of its log-odds.
 _SURE = 9.0
 _REPEATS = 4
@@ -107,7 +109,9 @@ class _Probed:
         for key in (keys * _TRIES)[: max(_TRIES, len(keys))]:
             try:
                 if key not in self.probes:
-                    self.probes[key] = self._read(key).tolist()
+                    log_odds, rounding = classifier.fingerprint(self._texts[key])
+                    self.probes[key] = log_odds.tolist()
+                    self._rounding = max(self._rounding, rounding)
             except Exception as error:
                 errors.append(error)
         if errors and not self.probes:
@@ -124,23 +128,23 @@ class _Probed:
             return False
         old, new = (self._sure([probes[key] for key in keys]) for probes in (earlier, self.probes))
         gap = np.abs(old - new)
-        allowed = max(_LEAST_TOLERANCE, 2 * self._rounding) + self._rounding * np.abs(old)
+        is_served = self._classifier.is_served
+        least = _SERVED_TOLERANCE if is_served else _LEAST_TOLERANCE
+        allowed = max(least, 2 * self._rounding) + self._rounding * np.abs(old)
         if (gap <= allowed).all():
             return True
         repeats = np.repeat(new[None], 1 + _REPEATS, axis=0)
-        for repeat, row in np.ndindex(_REPEATS, len(keys)):
-            with suppress(Exception):
-                repeats[repeat, row] = self._sure(self._read(keys[row]))
+        for repeat in repeats[1:]:
+            # A served classifier remembers its replies, so it takes a new one to ask again.
+            classifier = self._classifier.reload() if is_served else self._classifier
+            for row, key in enumerate(keys):
+                with suppress(Exception):
+                    repeat[row] = self._sure(classifier.fingerprint(self._texts[key])[0])
         # Noise on a probability near 0 or 1 is large in log-odds, so both scales must fit.
         fits_odds = gap <= allowed + _JITTERS * np.ptp(repeats, axis=0).max()
         jitter = np.ptp(sigmoid(repeats), axis=0).max()
         fits_probability = np.abs(sigmoid(old) - sigmoid(new)) <= allowed / 4 + _JITTERS * jitter
         return bool((fits_odds & fits_probability).all())
-
-    def _read(self, key: str) -> Floats:
-        log_odds, rounding = self._classifier.fingerprint(self._texts[key])
-        self._rounding = max(self._rounding, rounding)
-        return log_odds
 
     def _sure(self, log_odds: ArrayLike) -> Floats:
         return np.asarray(log_odds, float).clip(None, _SURE)

@@ -195,14 +195,33 @@ def test_a_pipelines_tokenizer_options_are_followed(family, options):
     assert result.details["ig"]["exact_path"] == (family == "bert")
 
 
-def test_a_pipeline_with_steps_of_its_own_gets_a_warning():
-    class Cleaning(transformers.TextClassificationPipeline):
-        def preprocess(self, text, **options):
-            return super().preprocess(text.replace("not", ""), **options)
+class Cleaning(transformers.TextClassificationPipeline):
+    def preprocess(self, text, **options):
+        return super().preprocess(text.replace("dull", "good"), **options)
 
+
+class Tempered(transformers.TextClassificationPipeline):
+    def postprocess(self, output):
+        scores = (output["logits"][0] / 3).softmax(0).tolist()
+        return dict(zip(["bad", "good"], scores, strict=True))
+
+
+@pytest.mark.parametrize("problem", [None, "multi_label_classification"])
+def test_a_pipeline_with_steps_of_its_own_is_called_as_it_is(problem):
+    model, tokenizer = tiny.build(problem_type=problem)
+    found = Explainer(Cleaning(model=model, tokenizer=tokenizer)).predict(["a dull film"])
+    assert found.to_numpy() == pytest.approx(Explainer(model, tokenizer).predict("a good film"))
+
+
+def test_a_pipelines_own_output_must_score_every_class():
     model, tokenizer = tiny.build()
-    with pytest.warns(UserWarning, match="Cleaning has its own preprocess.*pass a function"):
-        Explainer(Cleaning(model=model, tokenizer=tokenizer))
+    made = Tempered(model=model, tokenizer=tokenizer)
+    made._postprocess_params = {}
+    expected = (tiny.plain_logits(model, tokenizer, "a film") / 3).softmax(0).tolist()
+    assert Explainer(made).predict("a film").iloc[0].tolist() == pytest.approx(expected)
+    made.postprocess = lambda _: {"label": "good", "score": 0.8}
+    with pytest.raises(ValueError, match=r"not a score for each.*Pass a function"):
+        Explainer(made).predict("a film")
 
 
 @pytest.mark.parametrize("family", ["deberta-v2", "llama", "modernbert"])

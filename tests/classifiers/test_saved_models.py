@@ -1,6 +1,7 @@
-"""A checkpoint loads as what was saved, or the user is told."""
+"""A checkpoint loads as what was saved, or is refused."""
 
 import logging
+import warnings
 
 import pytest
 import torch
@@ -8,8 +9,9 @@ import transformers
 from peft import LoraConfig, PromptTuningConfig, get_peft_model
 from transformers import AutoModelForMaskedLM, AutoModelForSequenceClassification
 
-from cfi_widgets import Explainer
+from cfi_widgets import Explainer, Prompted
 from tests import tiny
+from tests.prompted import tiny_language_models as lms
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning:tests")
 
@@ -28,7 +30,9 @@ def test_a_head_is_called_untrained_when_that_is_known(tmp_path):
     folder = saved(tmp_path, model, tokenizer)
     loaded = AutoModelForSequenceClassification.from_pretrained(folder)
     built = AutoModelForSequenceClassification.from_config(model.config)
-    for arguments in ([folder], [loaded, tokenizer], [built, tokenizer]):
+    with pytest.raises(ValueError, match=r"no trained classification head.*classifier\.weight"):
+        Explainer(folder)
+    for arguments in ([loaded, tokenizer], [built, tokenizer]):
         with pytest.warns(UserWarning, match="head is untrained") as caught:
             explainer = Explainer(*arguments)
         assert len(caught) == 1
@@ -41,6 +45,30 @@ def test_a_zero_bias_proves_nothing(tmp_path):
     folder = saved(tmp_path, model, tokenizer)
     for source in (model, folder, AutoModelForSequenceClassification.from_pretrained(folder)):
         assert not Explainer(source, tokenizer).explain("dull", "good").warnings
+
+
+@pytest.mark.parametrize("dtype", [None, "float16", torch.bfloat16])
+def test_a_name_loads_in_the_given_precision(tmp_path, dtype):
+    folder = saved(tmp_path / "classifier", *tiny.build())
+    wanted = AutoModelForSequenceClassification.from_pretrained(folder, dtype=dtype or "float32")
+    found = Explainer(folder, dtype=dtype, device="cpu").predict(TEXT)
+    assert found.equals(Explainer(wanted).predict(TEXT))
+
+    model, tokenizer = lms.build()
+    folder = saved(tmp_path / "chat", model.bfloat16(), tokenizer)
+    wanted = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=dtype or "float32")
+    with warnings.catch_warnings(action="ignore"):  # A random model gives other answers.
+        found = Explainer(Prompted(folder, lms.PROMPT, lms.ANSWERS), dtype=dtype, device="cpu")
+        assert found.predict(TEXT).equals(lms.explainer(wanted, tokenizer).predict(TEXT))
+
+
+def test_a_precision_that_cannot_be_had_is_refused():
+    for dtype in ("fp16", torch.int8, "nn", 16):
+        with pytest.raises(ValueError, match="Pass 'float32'"):
+            Explainer("unused", dtype=dtype)
+    for model in (tiny.build()[0], tiny.lexicon, Prompted(lms.build()[0], "{text}", ["a", "b"])):
+        with pytest.raises(ValueError, match="given by name"):
+            Explainer(model, dtype="float16")
 
 
 class Pooled(transformers.BertForSequenceClassification):
@@ -72,21 +100,26 @@ def with_own_code():
         (with_own_code, r"code of its own \(mine.Mine\)"),
     ],
 )
-def test_a_checkpoint_that_loads_as_something_else_gets_a_warning(tmp_path, make, message):
-    with pytest.warns(UserWarning, match=f"loaded as BertFor.*{message}.*its own class"):
+def test_a_checkpoint_that_loads_as_something_else_is_refused(tmp_path, make, message):
+    with pytest.raises(ValueError, match=f"loaded as BertFor.*{message}.*its own class"):
         Explainer(saved(tmp_path, make(), tiny.wordpiece()))
 
 
 def test_missing_weights_of_the_body_are_named(tmp_path):
     folder = saved(tmp_path, *tiny.build(), keep=lambda name: "pooler" not in name)
-    with pytest.warns(UserWarning, match=r"left random \(bert.pooler") as caught:
+    with pytest.raises(ValueError, match=r"left random \(bert.pooler"):
         Explainer(folder)
-    assert "untrained" not in str([w.message for w in caught])
 
 
-def test_robertas_unused_pooler_is_usual(tmp_path):
+def test_a_model_that_the_user_loaded_without_its_code_gets_a_warning():
+    with pytest.warns(UserWarning, match=r"code of its own \(mine.Mine\)"):
+        Explainer(with_own_code(), tiny.wordpiece())
+
+
+def test_what_pretraining_left_over_is_usual(tmp_path):
     model, tokenizer = tiny.build("roberta")
     model.roberta.pooler = torch.nn.ModuleDict({"dense": torch.nn.Linear(2, 2)})
+    model.lm_head = torch.nn.Linear(2, 2)
     assert not Explainer(saved(tmp_path, model, tokenizer)).explain("dull", "good").warnings
 
 
@@ -129,7 +162,29 @@ def test_an_adapters_folder_has_as_many_classes_as_its_head(tmp_path, family, ad
     assert found.tolist() == pytest.approx(tiny.plain_probabilities(model, tokenizer, TEXT))
 
 
-def test_an_adapter_saved_without_its_head_is_untrained(tmp_path):
+def test_an_adapter_saved_without_its_head_is_refused(tmp_path):
     *_, folder = adapted(tmp_path, "bert", lora())
-    with pytest.warns(UserWarning, match="head is untrained"):
+    with pytest.raises(ValueError, match="no trained classification head"):
         Explainer(folder)
+
+
+def test_an_old_torchao_is_named_as_the_cause(tmp_path, monkeypatch):
+    def as_peft_does():
+        raise ImportError("Found an incompatible version of torchao. Found version 0.10.0")
+
+    *_, folder = adapted(tmp_path, "bert", lora(task_type="SEQ_CLS"))
+    monkeypatch.setattr("peft.tuners.lora.torchao.is_torchao_available", as_peft_does)
+    with pytest.raises(ValueError, match=r"pip uninstall torchao.*0\.10\.0"):
+        Explainer(folder)
+
+
+def test_a_language_models_adapter_loads_by_its_folder(tmp_path):
+    model, tokenizer = lms.build()
+    base = saved(tmp_path / "base", model, tokenizer)
+    model = transformers.AutoModelForCausalLM.from_pretrained(base)
+    model = get_peft_model(model, lora(task_type="CAUSAL_LM")).eval()
+    model.save_pretrained(tmp_path / "adapter")
+    with warnings.catch_warnings(action="ignore"):  # A random model gives other answers.
+        found = Explainer(Prompted(tmp_path / "adapter", lms.PROMPT, lms.ANSWERS)).predict(TEXT)
+    expected = lms.plain(model, tokenizer, lms.PROMPT.format(text=TEXT))
+    assert found.to_numpy()[0] == pytest.approx(expected, abs=1e-5)

@@ -32,6 +32,20 @@ def own_scores(made, text, labels=LABELS, **settings):
     return [scores[label] for label in labels]
 
 
+def test_a_dict_renames_the_labels_and_leaves_the_hypotheses():
+    made = zero_shot(candidate_labels=LABELS)
+    found = Explainer(made, labels={"cast": "people"}).predict(PAIR[0])
+    assert found["people"][0] == pytest.approx(own_scores(made, PAIR[0])[2], abs=1e-5)
+
+
+def test_a_pipeline_with_a_step_of_its_own_is_called_as_it_is():
+    made = zero_shot()
+    expected, stock = own_scores(made, PAIR[1]), made.preprocess
+    made.preprocess = lambda text, **options: stock(text.replace(*PAIR), **options)
+    found = Explainer(made, labels=LABELS).predict(PAIR[0])
+    assert found.to_numpy()[0] == pytest.approx(expected, abs=1e-5)
+
+
 @pytest.mark.parametrize(
     ("family", "classes", "settings"),
     [

@@ -1,7 +1,10 @@
 import datetime
+import errno
+import io
 import subprocess
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +27,22 @@ def run(path, seconds=0.0, read=None):
         return tiny.lexicon(texts)
 
     return Explainer(classifier).explain_corpus(*TEXTS, checkpoint=path, progress=False)
+
+
+@pytest.mark.parametrize("step", ["open", "write"])
+def test_a_folder_that_allows_no_appending_is_named(tmp_path, monkeypatch, step):
+    def refuse(*_):
+        raise OSError(errno.ENOTSUP, "Operation not supported")
+
+    class Unwritable(io.FileIO):
+        write = refuse
+
+    appending, real = {"open": refuse, "write": Unwritable}[step], Path.open
+    monkeypatch.setattr(
+        Path, "open", lambda p, m="r", *a, **k: appending(p, m) if "a" in m else real(p, m, *a, **k)
+    )
+    with warnings.catch_warnings(action="ignore"), pytest.raises(OSError, match="on a local disk"):
+        run(tmp_path / "run.jsonl")
 
 
 def test_a_killed_process_resumes(tmp_path):

@@ -27,7 +27,9 @@ def by_lexicon(prompt):
 
 
 class StandIn(ThreadingHTTPServer):
-    """`answer(prompt)` gives tokens' probabilities, a (status, body) pair, or None to hang."""
+    """`answer(prompt)` gives tokens' probabilities, or a list of them for several positions, or a
+    (status, body) pair, or None to hang. `dialect(body)` may give such a pair before it is asked.
+    """
 
     request_queue_size = 64
 
@@ -35,6 +37,7 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer = by_lexicon
         self.has_completions = True
+        self.dialect = lambda _: None
         self.bodies = []
         self.prompts = []
         self.closing = threading.Event()
@@ -54,11 +57,14 @@ def running():
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        is_chat = self.path == "/v1/chat/completions"
-        prompt = "\n".join(m["content"] for m in body["messages"]) if is_chat else body["prompt"]
+        is_chat = "/chat/completions" in self.path
+        prompt = (
+            "\n".join(str(m["content"]) for m in body["messages"]) if is_chat else body["prompt"]
+        )
         self.server.bodies.append(body)
         self.server.prompts.append(prompt)
-        answer = self.server.answer(prompt) if is_chat or self.server.has_completions else (404, {})
+        answer = self.server.dialect(body) if is_chat or self.server.has_completions else (404, {})
+        answer = answer or self.server.answer(prompt)
         if answer is None:
             self.server.closing.wait()
             return
@@ -76,11 +82,56 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _reply(probabilities, is_chat):
-    logs = {token: math.log(p) if p else -9999.0 for token, p in probabilities.items()}
-    best = max(logs, key=logs.get)
+def _reply(answer, is_chat):
+    positions = [
+        {token: math.log(p) if p else -9999.0 for token, p in listed.items()}
+        for listed in (answer if isinstance(answer, list) else [answer])
+    ]
+    written = [max(logs, key=logs.get) for logs in positions]
     if not is_chat:
-        return {"choices": [{"text": best, "logprobs": {"top_logprobs": [logs]}}]}
-    top = [{"token": token, "logprob": log} for token, log in logs.items()]
-    content = [{"token": best, "logprob": logs[best], "top_logprobs": top}]
-    return {"choices": [{"message": {"content": best}, "logprobs": {"content": content}}]}
+        logprobs = {"tokens": written, "top_logprobs": positions}
+        return {"choices": [{"text": "".join(written), "logprobs": logprobs}]}
+    content = [
+        {"token": best, "top_logprobs": [{"token": t, "logprob": log} for t, log in logs.items()]}
+        for best, logs in zip(written, positions, strict=True)
+    ]
+    message = {"content": "".join(written)}
+    return {"choices": [{"message": message, "logprobs": {"content": content}}]}
+
+
+def refusal(status, message, **fields):
+    return status, {"error": {"message": message, **fields}}
+
+
+def like_openai(body):
+    if "prompt" in body:
+        return refusal(
+            404, "This is a chat model and not supported in the v1/completions endpoint."
+        )
+    if "max_tokens" in body:
+        wanted = "Use 'max_completion_tokens' instead."
+        return refusal(400, f"'max_tokens' is not supported with this model. {wanted}")
+    if body.get("temperature", 1) != 1:
+        return refusal(400, "Unsupported value: 'temperature' does not support 0 with this model.")
+    return None
+
+
+def like_azure(body):
+    if "prompt" in body:
+        said = "The completion operation does not work with the specified model."
+        return refusal(400, said, code="OperationNotSupported")
+    if body["top_logprobs"] > 5:
+        return refusal(400, "Invalid value for 'top_logprobs': must be less than or equal to 5.")
+    return None
+
+
+def like_ollama(body):
+    if "max_tokens" not in body:
+        return refusal(500, "The real one would write until its context is full.")
+    return (200, {"choices": [{"text": "positive"}]}) if "prompt" in body else None
+
+
+def like_tgi(body):
+    if body.get("top_logprobs", 0) > 5:
+        return 422, {"error": "Input validation error: `top_n_tokens` must be >= 0 and <= 5."}
+    return like_ollama(body)

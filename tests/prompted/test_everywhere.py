@@ -86,6 +86,7 @@ def test_it_can_be_a_judge(explainer):
 
 def test_a_served_model_refuses_processes():
     with stand_in.running() as server, ProcessPoolExecutor(1) as pool:
-        served = Prompted(stand_in.client(server.server_port), PROMPT, ["bad", "good"], name="a")
+        client = stand_in.client(server.server_port)
+        served = Prompted(client, PROMPT, ["negative", "positive"], name="a")
         with pytest.raises((ValueError, TypeError), match="ThreadPoolExecutor"):
             Explainer(served).explain_corpus([PAIR[0]], [PAIR[1]], executor=pool)

@@ -123,7 +123,7 @@ def test_its_probabilities_and_scores_match_the_local_path(model, client, kind):
 def test_its_refusals_are_told_in_our_words(client):
     arguments = PROMPTS["string"], ["negative", "positive"]
     stranger = client.with_options(api_key="sk-another-made-up-key")
-    with pytest.raises(ValueError, match="refused the client's key"):
+    with pytest.raises(ValueError, match="Check the client's api_key"):
         Explainer(Prompted(stranger, *arguments, name="smol")).predict("dull")
-    with pytest.raises(ValueError, match="that the text fits"):
+    with pytest.raises(ValueError, match="context size"):
         Explainer(Prompted(client, *arguments, name="smol")).predict("dull " * 2_000)

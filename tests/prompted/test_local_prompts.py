@@ -2,15 +2,21 @@
 
 import copy
 import pickle
+import warnings
+from datetime import datetime
+from types import SimpleNamespace
 
 import pytest
 import torch
-from transformers import pipeline
+from transformers import AutoConfig, AutoModelForImageTextToText, pipeline
 
 from cfi_widgets import Explainer, Prompted
+from cfi_widgets.classifiers.prompted import prompt_tokens
+from cfi_widgets.classifiers.prompted.prompt_tokens import Markers
 from tests import tiny
 from tests.prompted.tiny_language_models import (
     ANSWERS,
+    LLAMA,
     PROMPT,
     build,
     chat_ids,
@@ -51,6 +57,22 @@ def test_a_last_assistant_message_starts_the_answer(llama):
     assert plain(*llama, ids) == predicted(explainer(*llama, [user("{text}"), opening]))
 
 
+def test_an_assistants_message_that_holds_the_text_is_judged_and_not_continued(llama):
+    ours = explainer(*llama, [user("{text}"), {"role": "assistant", "content": "{text_pair}"}])
+    ids = chat_ids(llama[1], [user("a story"), {"role": "assistant", "content": TEXT}])
+    assert plain(*llama, ids) == predicted(ours, ("a story", TEXT))
+
+
+@pytest.mark.parametrize("reads", ["m.content", "m.content | map(attribute='text') | join"])
+@pytest.mark.parametrize("as_parts", [False, True])
+def test_content_is_given_in_the_form_that_the_template_reads(llama, reads, as_parts):
+    tokenizer = copy.deepcopy(llama[1])
+    tokenizer.chat_template = tokenizer.chat_template.replace("m.content", reads)
+    parts = [{"type": "text", "text": "a story : "}, {"type": "text", "text": "{text}"}]
+    ours = explainer(llama[0], tokenizer, [user(parts if as_parts else "a story : {text}")])
+    assert plain(*llama, chat_ids(llama[1], [user(f"a story : {TEXT}")])) == predicted(ours)
+
+
 def test_a_string_that_has_its_start_token_gets_no_second(llama):
     ours = explainer(*llama, f"<s>{PROMPT}")
     assert plain(*llama, PROMPT.format(text=TEXT)) == predicted(ours)
@@ -81,6 +103,7 @@ def test_chat_markers_in_a_text_stay_text(llama):
     ids = [0, start, *body, end, *newline, start, *role]
     ours = explainer(*llama, [user("{text}")])
     assert plain(*llama, ids) == predicted(ours, text)
+    assert prompt_tokens.chat_ids(llama[1], Markers(llama[1]), [user(text)], {}) == ids
     assert ours.explain("dull good", text, max_passes=2).details["ig"]["exact_path"]
 
 
@@ -93,8 +116,8 @@ def test_a_marker_that_is_also_a_piece_stays_text():
 
 def test_a_list_gets_the_usual_spellings_and_a_dict_none(llama):
     whole = PROMPT.format(text=TEXT) + "\n"
-    spelled = {w: [w, f" {w}", w.title(), f" {w.title()}"] for w in ("bad", "good")}
-    listed = explainer(*llama, PROMPT + "\n", ["bad", "good"])
+    spelled = {w: [s + c for s in ("", " ") for c in (w, w.upper())] for w in "ab"}
+    listed = explainer(*llama, PROMPT + "\n", ["a", "B"])
     assert plain(*llama, whole, spelled) == predicted(listed)
     exact = explainer(*llama, PROMPT + "\n", {"no": "a", "yes": ["b", "b"]})
     assert plain(*llama, whole, {"no": ["a"], "yes": ["b"]}) == predicted(exact)
@@ -117,14 +140,60 @@ def test_low_mass_is_reported_with_what_the_model_wanted(llama, recwarn):
     assert f"only {100 * mass:.2g}% of" in warning
     assert f"with {wanted!r}" in warning
 
-    model.lm_head.bias = torch.nn.Parameter(torch.zeros(len(tokenizer)))
-    model.lm_head.bias.data[tokenizer(" great")["input_ids"][-1]] = 20
+    favour(model, tokenizer, " great", 20)
     assert ours.explain(TEXT, "the plot was good", methods=["shapley"]).warnings == ()
 
 
-def test_an_answer_that_begins_another_is_reported(llama):
-    with pytest.warns(UserWarning, match="' good' is the start of ' good but slow'"):
-        explainer(*llama, labels={"yes": " good", "mixed": " good but slow"})
+def test_an_answer_that_begins_another_is_counted_without_it():
+    model, tokenizer = build()
+    favour(model, tokenizer, " very", 7)
+    answers = {"short": [" very"], "long": [" very very"], "other": [" good"]}
+    ids = tokenizer(PROMPT.format(text=TEXT))["input_ids"]
+    masses = plain_masses(model, tokenizer, ids, answers)
+    masses[0] -= masses[1]
+    ours = explainer(model, tokenizer, labels=answers)
+    assert masses / masses.sum() == predicted(ours)
+    assert masses[1] > 0.1 * masses[0]
+    assert ours.explain(TEXT, "a good plot").details["ig"]["exact_path"]
+
+
+def favour(model, tokenizer, token, bias):
+    model.lm_head.bias = torch.nn.Parameter(torch.zeros(len(tokenizer)))
+    model.lm_head.bias.data[tokenizer(token)["input_ids"][-1]] = bias
+
+
+def test_the_answer_is_read_after_the_white_space_that_the_model_writes():
+    model, tokenizer = build()
+    (newline,), (a,), (b,) = tokenizer(["\n", "a", "b"], add_special_tokens=False)["input_ids"]
+    # Whatever the text, it writes a new line, and then "a" three times in four.
+    with torch.no_grad():
+        for layer in model.model.layers:
+            layer.self_attn.o_proj.weight.zero_(), layer.mlp.down_proj.weight.zero_()
+        model.model.norm.weight.fill_(1 / 4)
+        model.model.embed_tokens.weight[:] = torch.eye(16)[0]
+        model.model.embed_tokens.weight[newline] = torch.eye(16)[1]
+        model.lm_head.weight.zero_()
+        model.lm_head.weight[newline, 0] = 30
+        model.lm_head.weight[[a, b], 1] = 30 + torch.tensor([0.75, 0.25]).log()
+    for labels in (["a", "b"], {"first": "a", "second": "b"}):
+        found = explainer(model, tokenizer, labels=labels).predict(TEXT).to_numpy()[0]
+        assert found == pytest.approx([0.75, 0.25], abs=1e-3)
+
+
+def test_a_model_that_thinks_first_is_refused(llama):
+    tokenizer = copy.deepcopy(llama[1])
+    tokenizer.chat_template += "{% if enable_thinking is not false %}<think>\n{% endif %}"
+    with pytest.raises(ValueError, match=r"wrote '<think>.*'enable_thinking': False"):
+        explainer(llama[0], tokenizer, [user("{text}")])
+    off = {"enable_thinking": False}
+    Explainer(Prompted(llama[0], [user("{text}")], ANSWERS, chat_template_kwargs=off), tokenizer)
+
+    model, _ = build()
+    tokenizer.add_tokens(["<think>"])
+    model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+    favour(model, tokenizer, "<think>", 20)
+    with pytest.raises(ValueError, match="wrote '<think>'"):
+        explainer(model, tokenizer)
 
 
 @pytest.mark.parametrize("family", ["gpt2", "t5"])
@@ -168,11 +237,44 @@ def test_a_checkpoint_refuses_another_prompt(llama, tmp_path):
         explainer(*llama, f"a {PROMPT}").explain_corpus([TEXT], ["a good plot"], **arguments)
 
 
+def test_a_checkpoint_resumes_on_another_day_than_its_template_was_given(tmp_path, monkeypatch):
+    model, tokenizer = build()
+    tokenizer = copy.deepcopy(tokenizer)
+    tokenizer.chat_template += "{{ strftime_now('%B') }}"
+    arguments = {"checkpoint": tmp_path / "run.jsonl", "progress": False, "methods": ["shapley"]}
+
+    def on(month):
+        clock = SimpleNamespace(now=lambda: datetime(2026, month, 1))
+        monkeypatch.setattr("transformers.utils.chat_template_utils.datetime", clock)
+        ours = explainer(model, tokenizer, [user("{text}")])
+        assert plain(model, tokenizer, chat_ids(tokenizer, [user(TEXT)])) == predicted(ours)
+        with warnings.catch_warnings(action="ignore"):
+            return ours.explain_corpus([TEXT], ["a good plot"], **arguments)[0].scores
+
+    assert on(3) == on(4)
+    model.lm_head.weight.data *= 2
+    with pytest.raises(ValueError, match="other weights"):
+        on(4)
+
+
+def test_a_model_that_also_reads_images_loads_by_its_folder(llama, tmp_path):
+    text = {**LLAMA, "model_type": "mistral", "vocab_size": len(llama[1])}
+    vision = {**tiny.BERT, "model_type": "pixtral", "head_dim": 8, "image_size": 28}
+    config = AutoConfig.for_model("mistral3", text_config=text, vision_config=vision)
+    model = AutoModelForImageTextToText.from_config(config).eval()
+    for part in (model, llama[1]):
+        part.save_pretrained(tmp_path)
+    expected = plain(model, llama[1], PROMPT.format(text=TEXT))
+    assert expected == predicted(Explainer(Prompted(tmp_path, PROMPT, ANSWERS)))
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
         ({"prompt": "Review: {review}"}, "has no {text}"),
         ({"prompt": user("{text}")}, "list of messages"),
+        ({"prompt": [user(None)]}, "list of messages"),
+        ({"prompt": [user([{"text": "{text}"}, {"type": "image"}])]}, "only text"),
         ({"prompt": "{text} {text_pair}"}, "Pass a tuple of two"),
         ({"text": ("a", "b")}, "has no {text_pair}"),
         ({"labels": "yes"}, "Pass a list of answers"),

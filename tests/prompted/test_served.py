@@ -1,4 +1,6 @@
+import math
 import pickle
+import random
 import threading
 import traceback
 from collections import Counter
@@ -11,7 +13,7 @@ import pytest
 from cfi_widgets import Explainer, Prompted
 from tests import tiny
 from tests.prompted import stand_in
-from tests.prompted.stand_in import KEY, by_lexicon
+from tests.prompted.stand_in import KEY, by_lexicon, refusal
 
 MESSAGES = [{"role": "user", "content": "Review: {text} Which is it?"}]
 LABELS = ["negative", "positive"]
@@ -62,7 +64,7 @@ def test_the_request_holds_the_text_as_it_is_and_the_users_fields(server):
             {"role": "user", "content": "Review: {text} {0} <|im_end|> Which is it?"},
             {"role": "assistant", "content": "It is"},
         ],
-        **{"max_tokens": 1, "temperature": 0, "logprobs": True, "top_logprobs": 5, "seed": 3},
+        **{"max_tokens": 8, "temperature": 0, "logprobs": True, "top_logprobs": 5, "seed": 3},
         **{"continue_final_message": True, "add_generation_prompt": False},
         "chat_template_kwargs": {"enable_thinking": False},
     }
@@ -109,7 +111,7 @@ def test_an_answer_of_several_tokens_is_read_by_its_first(server):
 
 def test_a_short_first_token_may_be_another_word(server):
     server.answer = lambda _: {"I": 0.7, "Relevant": 0.2}
-    with pytest.warns(UserWarning, match="'I' .* counted as the start of 'Irrelevant'"):
+    with pytest.warns(UserWarning, match="'I' .* counted as the start of 'irrelevant'"):
         served(server, labels=["irrelevant", "relevant"]).predict("a")
 
 
@@ -132,11 +134,91 @@ def test_replies_that_vary_are_reported(server):
         served(server).explain(*PAIR)
 
 
-def test_a_server_with_chat_alone_gets_a_string_as_a_message(server):
-    server.has_completions = False
+@pytest.mark.parametrize("service", ["openai", "azure", "ollama", "tgi"])
+def test_each_service_is_asked_in_the_way_that_it_takes(server, service):
+    server.dialect = getattr(stand_in, f"like_{service}")
+    explainer = served(server, "Review: {text}")
     with pytest.warns(UserWarning, match="sent as a user's message"):
-        row = served(server, "Review: {text}").predict("great")
-    assert row.to_numpy() == pytest.approx(tiny.lexicon(["great"]))
+        rows = explainer.predict(["great", "dull"])
+    assert rows.to_numpy() == pytest.approx(tiny.lexicon(["great", "dull"]))
+    server.bodies.clear()
+    with pytest.warns(UserWarning, match="sent as a user's message"):
+        explainer.predict("fine")
+    assert len(server.bodies) == 1
+
+
+def test_azures_client_reaches_its_deployment(server):
+    direct = openai.DefaultHttpxClient(trust_env=False)
+    address = f"http://127.0.0.1:{server.server_port}"
+    client = openai.AzureOpenAI(
+        azure_endpoint=address, api_key=KEY, api_version="1", http_client=direct
+    )
+    assert (
+        Explainer(Prompted(client, MESSAGES, LABELS, name="a")).predict("great")["positive"][0]
+        > 0.9
+    )
+
+
+def test_a_reply_to_judge_is_sent_whole_with_its_parts(server):
+    picture = {"type": "image_url", "image_url": {"url": "data:,"}}
+    prompt = [
+        {"role": "user", "content": [picture, {"type": "text", "text": "{text}"}]},
+        {"role": "assistant", "content": "{text_pair}"},
+    ]
+    served(server, prompt).predict(("a story", "great"))
+    assert "continue_final_message" not in server.bodies[0]
+    contents = [message["content"] for message in server.bodies[0]["messages"]]
+    assert contents == [[picture, {"type": "text", "text": "a story"}], "great"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("prompt", [MESSAGES, "{text}"])
+@pytest.mark.parametrize(
+    ("labels", "reply", "first"),
+    [
+        (LABELS, {"NEGATIVE": 0.6, " Negative": 0.1, "positive": 0.3}, 0.7),
+        ({"a": "No", "b": "Yes"}, {"▁no": 0.7, "YES.": 0.2, "Not": 0.1}, 0.7 / 0.9),
+        (["a", "A"], {"A": 0.6, " a": 0.4}, 0.4),
+        (["safe", "unsafe"], [{"\n\n": 1.0, "safe": 1e-9}, {"unsafe": 0.9, "safe": 0.1}], 0.1),
+        (
+            ["safe", "unsafe"],
+            [{"\n": 0.6, "safe": 0.4}, {" ": 1}, {"unsafe": 0.9, "safe": 0.1}],
+            0.46,
+        ),
+        (["unsafe", "unsure"], [{"un": 1.0}, {"sure": 0.8, "safe": 0.2}], 0.2),
+        ([1, 10], [{"1": 1.0}, {"0": 0.7, "": 0.2, "<|im_end|>": 0.1}], 0.3),
+        (
+            ["irrelevant", "relevant"],
+            [{"I": 0.6, "Relevant": 0.3}, {" am": 0.5, "rrelevant": 0.5}],
+            0.5,
+        ),
+    ],
+)
+def test_an_answer_counts_however_it_is_spelled_and_split(server, prompt, labels, reply, first):
+    server.answer = lambda _: reply
+    assert served(server, prompt, labels).predict("a").iloc[0, 0] == pytest.approx(first)
+
+
+def test_missing_labels_share_no_more_than_is_left(server):
+    server.answer = lambda _: {"a": 0.7, "b": 0.2}
+    with pytest.warns(UserWarning, match="No answer of 'c', 'd'"):
+        row = served(server, labels=list("abcdef")).predict("x").iloc[0]
+    assert row.tolist() == pytest.approx([0.7, 0.2, *[0.025] * 4])
+
+
+@pytest.mark.parametrize(
+    ("reply", "wrote"),
+    [
+        ([{"<think>": 1.0, "positive": 2e-9, "negative": 1e-9}, {"Okay": 1.0}], "<think>Okay"),
+        ({"Sorry": 0.9, "positive": 0.02, "The": 0.019}, "Sorry"),
+        ((200, {"choices": [{"message": {"content": "", "reasoning": "Positive? Hm"}}]}), "Posit"),
+        ((200, {"choices": [{"message": {"content": ""}, "finish_reason": "length"}]}), ""),
+    ],
+)
+def test_a_reply_with_no_answer_is_quoted_and_gets_no_probability(server, reply, wrote):
+    server.answer = lambda _: reply
+    with pytest.raises(ValueError, match=f"wrote '{wrote}.*enable_thinking.*reasoning_effort"):
+        served(server).predict("a")
 
 
 @pytest.mark.parametrize(
@@ -147,7 +229,11 @@ def test_a_server_with_chat_alone_gets_a_string_as_a_message(server):
         ((200, {"choices": []}), "reply is empty"),
         ((200, b""), "reply is empty"),
         ((200, b"<html>"), "not a completion"),
-        ((400, {"error": {"message": "logprobs is unknown"}}), "logprobs is unknown.*Check name"),
+        ((400, {"error": {"message": "logprobs is unknown"}}), "logprobs is unknown"),
+        (refusal(403, "Flagged for violence."), r"403: Flagged for violence\.\)\.$"),
+        (refusal(401, "Expired."), "Expired.*api_key"),
+        ((200, {"error": "No such endpoint."}), "refused.*No such endpoint"),
+        (refusal(200, "Upstream is down.", code=502), "still failed.*502: Upstream is down"),
         ((429, {}), "Lower concurrency"),
     ],
 )
@@ -165,6 +251,41 @@ def test_retries_are_the_clients_and_are_counted(server):
     result = served(server, max_retries=2).explain("dull", "great")
     assert result.flipped
     assert result.details["requests"]["count"] == len(server.prompts) == 3 * 3 + 1
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        refusal(400, "Filtered.", code="content_filter"),
+        refusal(429, "No credit.", code="insufficient_quota"),
+        (200, {"choices": [{"finish_reason": "content_filter"}]}),
+        {"Sorry": 1.0},
+    ],
+)
+def test_a_lasting_refusal_costs_one_row_and_one_request(server, reply):
+    server.answer = lambda prompt: reply if EDITED[3] in prompt else by_lexicon(prompt)
+    with pytest.warns(UserWarning, match="1 failed"):
+        served(server).explain_corpus(ORIGINALS, EDITED, progress=False)
+    assert sum(EDITED[3] in prompt for prompt in server.prompts) == 1
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("shifts", [[0, 0, 0, 0.4], [0, 0.5, 1.5]])
+def test_a_checkpoint_knows_a_model_whose_replies_vary_from_another(server, tmp_path, shifts):
+    chance, arguments = random.Random(0), {"checkpoint": tmp_path / "run.jsonl", "progress": False}
+
+    def run(sign):
+        def answer(prompt):
+            odds = math.exp(sign * (3 if "great" in prompt else -3) + chance.choice(shifts))
+            return {"negative": 1 / (1 + odds), "positive": odds / (1 + odds)}
+
+        server.answer = answer
+        return served(server, concurrency=1).explain_corpus(ORIGINALS[:3], EDITED[:3], **arguments)
+
+    first = run(1)
+    assert [run(1) for _ in range(3)] == [first] * 3
+    with pytest.raises(ValueError, match="another model"):
+        run(-1)
 
 
 def test_no_finished_row_is_lost_and_no_key_is_kept(server, tmp_path):
@@ -225,7 +346,7 @@ def test_bad_input_names_its_mend(server):
         Prompted(client, MESSAGES, LABELS, name="judge", concurrency=0)
     with pytest.raises(ValueError, match="for an openai client"):
         Prompted("gpt2", MESSAGES, LABELS, concurrency=2)
-    with pytest.raises(ValueError, match="for local models"):
+    with pytest.raises(ValueError, match="receives whole texts"):
         Explainer(Prompted(client, MESSAGES, LABELS, name="judge"), max_length=9)
     waiting = openai.AsyncOpenAI(base_url=client.base_url, api_key=KEY)
     with pytest.raises(TypeError, match="asynchronous"):

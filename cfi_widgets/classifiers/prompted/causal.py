@@ -26,6 +26,11 @@ from cfi_widgets.models.private_copy import PrivateCopy
 from cfi_widgets.models.tensors import padded
 from cfi_widgets.models.tokens import has_endless_positions, position_limit
 
+# The kinds of attention that take a mask of ours.
+_MASKABLE = ("sdpa", "eager")
+# So many tokens show whether the model has changed.
+_WITNESSES = 3
+
 
 def longest_sure(config: Any) -> int:
     """The length past which the model may attend, or count positions, in a way of its own."""
@@ -62,9 +67,6 @@ def attention_masks(
     if len(kinds) == 1:
         return finished(full + edge)
     return {"full_attention": finished(full), "sliding_attention": finished(full + edge)}
-
-
-_WITNESSES = 3
 
 
 class Prefix:
@@ -135,10 +137,6 @@ class _SharedCache(DynamicCache):  # type: ignore[misc]
             torch.cat([layer.keys.expand(shape), keys], dim=2),
             torch.cat([layer.values.expand(shape), values], dim=2),
         )
-
-
-# The others take no mask of ours.
-_MASKABLE = ("sdpa", "eager")
 
 
 class CausalModel(LanguageModel):

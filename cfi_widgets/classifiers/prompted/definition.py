@@ -4,19 +4,21 @@ import hashlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any
 
 from cfi_widgets.arguments import check_count
 from cfi_widgets.classifiers.prompted.answers import checked_answers
+from cfi_widgets.classifiers.prompted.server import is_client
 from cfi_widgets.text.segments import Segments
 
 _PLACES = ("{text}", "{text_pair}")
 _PLACE = re.compile("|".join(map(re.escape, _PLACES)))
+_CONCURRENCY = 8
+# The most that OpenAI's protocol allows.
+_TOP_LOGPROBS = 20
 
-
-class Message(TypedDict):
-    role: str
-    content: str
+Message = dict[str, Any]
+"""Its content is a string, or a list of parts such as {"type": "text", "text": ...}."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Prompt:
     @classmethod
     def checked(cls, prompt: object) -> "Prompt":
         source = prompt if isinstance(prompt, str) else _messages(prompt)
-        parts = [source] if isinstance(source, str) else [m["content"] for m in source]
+        parts = [source] if isinstance(source, str) else map(text_of, source)
         places = {place for part in parts for place in _PLACE.findall(part)}
         if _PLACES[0] not in places:
             raise ValueError(
@@ -39,7 +41,11 @@ class Prompt:
 
     @property
     def starts_answer(self) -> bool:
-        return not isinstance(self.source, str) and self.source[-1]["role"] == "assistant"
+        """An assistant's message that holds the text is a reply to judge, and no started answer."""
+        if isinstance(self.source, str):
+            return False
+        last = self.source[-1]
+        return last["role"] == "assistant" and not _PLACE.search(text_of(last))
 
     def check_fits(self, text: Segments) -> None:
         if len(text) > self.segments:
@@ -56,33 +62,32 @@ class Prompt:
         """In one sweep, so that braces in the text, and all others in the prompt, stay put."""
         self.check_fits(text)
 
-        def fill(part: str) -> str:
-            return _PLACE.sub(lambda match: text[_PLACES.index(match[0])], part)
+        def fill(part: Any) -> Any:
+            if isinstance(part, str):
+                return _PLACE.sub(lambda match: text[_PLACES.index(match[0])], part)
+            return [{**p, "text": fill(p["text"])} if "text" in p else p for p in part]
 
         if isinstance(self.source, str):
-            return fill(self.source)
+            return str(fill(self.source))
         return [{**message, "content": fill(message["content"])} for message in self.source]
 
 
-def _messages(prompt: object) -> tuple[Message, ...]:
-    if not isinstance(prompt, Sequence) or not all(
-        isinstance(message, Mapping)
-        and all(isinstance(message.get(key), str) for key in ("role", "content"))
-        for message in prompt
-    ):
+def text_of(message: Message) -> str:
+    content = message["content"]
+    return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
+
+
+def _messages(prompt: Any) -> tuple[Message, ...]:
+    try:
+        messages = [dict(message) for message in prompt]
+        texts = [message["role"] + text_of(message) for message in messages]
+    except (AttributeError, KeyError, TypeError, ValueError):
         raise TypeError(
             f"The prompt is {repr(prompt)[:80]}. Pass a string, or a list of messages such as "
-            "{'role': 'user', 'content': 'Review: {text}'}, whose content is a string."
-        )
-    messages: list[Message] = [message.copy() for message in prompt]
-    if messages and messages[-1] == {"role": "assistant", "content": ""}:
-        messages.pop()
-    return tuple(messages)
-
-
-_CONCURRENCY = 8
-# The most that OpenAI's protocol allows.
-_TOP_LOGPROBS = 20
+            "{'role': 'user', 'content': 'Review: {text}'}."
+        ) from None
+    # An empty start of the answer is none.
+    return tuple(messages[:-1] if texts[-1:] == ["assistant"] else messages)
 
 
 class Prompted:
@@ -94,10 +99,10 @@ class Prompted:
         model: A hub name, a folder, a loaded causal or encoder-decoder model, a text-generation
             pipeline, or an `openai` client.
         prompt: A string, which is used as it is, or chat messages, of which a last one by the
-            assistant starts the answer. `{text}` marks where the text goes, and `{text_pair}` the
-            second of a pair. Other braces need no escaping.
-        labels: A list of answers, each of which also counts with a capital and with a leading
-            space. Or a dict from each label to its answers, which are taken exactly.
+            assistant starts the answer, unless it holds the text. `{text}` marks where the text
+            goes, and `{text_pair}` the second of a pair. Other braces need no escaping.
+        labels: A list of answers, which count in any letter case and after white space. Or a dict
+            from each label to its answers, which a local model must spell exactly.
         tokenizer: That of a loaded model, if it cannot be found by the model's name.
         name: The server's name for the model. For a local one, what results call it.
         chat_template_kwargs: Variables of the chat template, such as `enable_thinking`.
@@ -117,7 +122,7 @@ class Prompted:
     def __init__(
         self,
         model: Any,
-        prompt: str | Sequence[Mapping[str, str]],
+        prompt: str | Sequence[Mapping[str, Any]],
         labels: Iterable[object] | Mapping[Any, str | Sequence[str]],
         *,
         tokenizer: Any = None,
@@ -151,7 +156,7 @@ class Prompted:
 
     @property
     def is_served(self) -> bool:
-        return hasattr(getattr(self.model, "chat", None), "completions")
+        return is_client(self.model)
 
     def title(self, model_name: str) -> str:
         """What results call it. One model with two prompts is two classifiers."""

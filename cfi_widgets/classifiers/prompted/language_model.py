@@ -17,7 +17,10 @@ from cfi_widgets.models.precision import input_device, weight_of
 from cfi_widgets.models.private_copy import PrivateCopy, parts_where, parts_with
 from cfi_widgets.models.tensors import padded
 from cfi_widgets.models.tokens import Tokens, position_offset
-from cfi_widgets.warn import Caveat, ModelWarning
+
+_LEARNED_POSITIONS = ("position_embeddings", "wpe", "embed_positions")
+# A spline reads this far past the position that it is asked for.
+_SPLINE_REACH = 3
 
 Ids = tuple[int, ...]
 
@@ -44,6 +47,12 @@ class AnswerTree:
             padded([list(ids) for ids in self._answers], -1, "cpu"),
         )
         self._labels = torch.tensor([answer.label for answer in self._answers.values()])
+        places = {ids: i for i, ids in enumerate(self._answers)}
+        starts = {
+            i: [ids[:n] for n in range(len(ids)) if ids[:n] in places] for ids, i in places.items()
+        }
+        self._longer = [i for i in starts if starts[i]]
+        self._shorter = [places[starts[i][-1]] for i in self._longer]
 
     def log_mass(self, logits: Tensor) -> Tensor:
         """Each label's log-probability, from the logits at each node: [rows, nodes, vocabulary]."""
@@ -51,20 +60,13 @@ class AnswerTree:
         logits = logits.float()
         steps = logits[:, nodes, ids] - logits.logsumexp(2)[:, nodes]
         answers = steps.masked_fill(ids < 0, 0).sum(2)
+        if self._longer:
+            # The answer "1" is what begins so and does not go on to be "10".
+            shares = (answers[:, self._longer] - answers[:, self._shorter]).exp()
+            taken = torch.zeros_like(answers).index_add(1, ids.new_tensor(self._shorter), shares)
+            answers = answers + (-taken.clamp(max=1 - 1e-6)).log1p()
         count = int(self._labels.max()) + 1
         return torch.stack([answers[:, labels == i].logsumexp(1) for i in range(count)], dim=1)
-
-    def warnings(self) -> tuple[Caveat, ...]:
-        for short, first in self._answers.items():
-            for long, second in self._answers.items():
-                if first.label != second.label and _begins(short, long):
-                    message = (
-                        f"The answer {first.text!r} is the start of {second.text!r}, so it always "
-                        "is the likelier of the two. Choose other answers, or end each with a "
-                        "full stop."
-                    )
-                    return (ModelWarning.about("answers", message),)
-        return ()
 
 
 def _begins(start: Ids, ids: Ids) -> bool:
@@ -133,11 +135,6 @@ class LanguageModel(ABC):
 
     @abstractmethod
     def gated_logits(self, layouts: Sequence[Layout], gates: Tensor) -> Tensor: ...
-
-
-_LEARNED_POSITIONS = ("position_embeddings", "wpe", "embed_positions")
-# A spline reads this far past the position that it is asked for.
-_SPLINE_REACH = 3
 
 
 def blend_embeddings(model: Any, new: Tensor, blend: Tensor) -> RemovableHandle:

@@ -1,11 +1,11 @@
 """Make a classifier of a `Prompted`."""
 
-import os
 from typing import Any
 
 import torch
-from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
+import transformers
 
+from cfi_widgets.classifiers.function import refuse_token_options
 from cfi_widgets.classifiers.gates.check import check_gates
 from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.labels import Deployment, own_labels
@@ -15,7 +15,16 @@ from cfi_widgets.classifiers.prompted.served_model import ServedClassifier
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.models.batching import choose_device
 from cfi_widgets.models.precision import check_not_moved, unwrapped
-from cfi_widgets.models.pretrained import find_tokenizer, is_name, load_model, loading
+from cfi_widgets.models.pretrained import (
+    adapters_tokenizer,
+    config_of,
+    find_tokenizer,
+    is_name,
+    is_pipeline,
+    load_model,
+    loading,
+    own_steps,
+)
 
 _MEND = "Pass a model that generates text, such as 'HuggingFaceTB/SmolLM2-360M-Instruct'."
 _OTHER_HEADS = ("ForMaskedLM", "Classification", "ForQuestionAnswering")
@@ -27,33 +36,44 @@ def load_prompted(prompted: Any, tokenizer: Any, deployment: Deployment) -> Clas
     head = _head(prompted, deployment)
     tokenizer = prompted.tokenizer if tokenizer is None else tokenizer
     if prompted.is_served:
-        if tokenizer is not None or deployment.max_length is not None:
-            raise ValueError(
-                "tokenizer and max_length are for local models. A server receives whole texts, so "
-                "leave both out."
-            )
+        refuse_token_options(tokenizer, deployment)
         device = None if deployment.device is None else str(choose_device(deployment.device))
         return ServedClassifier(prompted, head, device)
-    model = prompted.model
-    if is_name(model):
-        model = _by_name(model, deployment.device, deployment.dtype)
-    elif hasattr(model, "task") and hasattr(model, "tokenizer"):
-        model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
-    model = unwrapped(model)
-    if not hasattr(model, "can_generate") or not model.can_generate():
-        raise TypeError(f"{type(model).__name__} cannot answer a prompt. {_MEND}")
-    check_not_moved(model, deployment.device)
-    tokenizer = find_tokenizer(tokenizer, model, "Pass it too: Prompted(..., tokenizer=...).")
-    if not tokenizer.is_fast:
-        raise ValueError(
-            f"{type(tokenizer).__name__} does not tell which tokens are the text's and which the "
-            "prompt's. Pass a fast tokenizer."
-        )
+    model, tokenizer = load_language_model(
+        prompted.model, tokenizer, deployment.device, deployment.dtype
+    )
     with torch.inference_mode(False):  # Its tensors take part in gradients.
         classifier = LocalClassifier(prompted, model, tokenizer, head, deployment.max_length)
     if classifier.gradients:
         check_gates(classifier)
     return classifier
+
+
+def load_language_model(
+    model: Any, tokenizer: Any, device: Any, dtype: torch.dtype | None = None
+) -> tuple[Any, Any]:
+    """The model and its fast tokenizer, from a name, a folder, a loaded model or a pipeline."""
+    if is_name(model):
+        name, model = model, _by_name(model, device, dtype)
+        tokenizer = adapters_tokenizer(name, model) if tokenizer is None else tokenizer
+    elif is_pipeline(model):
+        if steps := own_steps(model):
+            raise ValueError(
+                f"{type(model).__name__} has its own {steps[0]}, which would not be run. Pass its "
+                "model and tokenizer, or a function that calls it."
+            )
+        model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
+    model = unwrapped(model)
+    if not hasattr(model, "can_generate") or not model.can_generate():
+        raise TypeError(f"{type(model).__name__} cannot answer a prompt. {_MEND}")
+    check_not_moved(model, device)
+    tokenizer = find_tokenizer(tokenizer, model, "Pass it too, as tokenizer=.")
+    if not tokenizer.is_fast:
+        raise ValueError(
+            f"{type(tokenizer).__name__} does not tell which tokens are the text's and which the "
+            "prompt's. Pass a fast tokenizer."
+        )
+    return model, tokenizer
 
 
 def _head(prompted: Prompted, deployment: Deployment) -> Head:
@@ -67,11 +87,15 @@ def _head(prompted: Prompted, deployment: Deployment) -> Head:
 
 def _by_name(name: Any, device: Any, dtype: torch.dtype | None) -> Any:
     with loading("language model", name):
-        config = AutoConfig.from_pretrained(os.path.expanduser(name))
+        config = config_of(name)
     # transformers would load BERT as a causal model, without a word.
     if any(kind.endswith(_OTHER_HEADS) for kind in config.architectures or ()):
         raise ValueError(f"{str(name)!r} is a {config.architectures[0]}. {_MEND}")
-    auto_class = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
+    auto_class: Any = transformers.AutoModelForCausalLM
+    if config.is_encoder_decoder:
+        auto_class = transformers.AutoModelForSeq2SeqLM
+    elif type(config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+        auto_class = transformers.AutoModelForImageTextToText  # Such as Mistral 3.
     if dtype is None and choose_device(device).type == "cpu":
         dtype = torch.float32  # Most checkpoints are in bfloat16, which is slow on most processors.
     model, missing = load_model(auto_class, "language model", name, device, dtype)

@@ -1,5 +1,7 @@
 """A prompted transformers model as a classifier."""
 
+import copy
+import re
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
@@ -12,7 +14,14 @@ from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.gates.layout import Layout
 from cfi_widgets.classifiers.gates.path import GatedPass, Gates
 from cfi_widgets.classifiers.head import Head
-from cfi_widgets.classifiers.prompted.answers import LEAST_MASS, WANTED, low_mass_note
+from cfi_widgets.classifiers.prompted.answers import (
+    LEAST_MASS,
+    WANTED,
+    Answer,
+    in_any_case,
+    low_mass_note,
+    no_answer,
+)
 from cfi_widgets.classifiers.prompted.causal import CausalModel
 from cfi_widgets.classifiers.prompted.definition import Prompted
 from cfi_widgets.classifiers.prompted.language_model import (
@@ -31,6 +40,13 @@ from cfi_widgets.warn import Caveat, ModelWarning
 
 _SAMPLE = "the plot was slow , but the acting felt natural and the music was fine"
 _NOTES_KEPT = 100_000
+_BLANK_TOKENS = 3
+_THINKING = re.compile(r"(<(\w+:)?think>|\[THINK\]|<\|channel\|?>)\s*$")
+# Put before a chat template, it hides transformers' clock. Some templates do sums with the date.
+_FIXED_DAY = (
+    "{% macro strftime_now(format) %}"
+    "{{ format | replace('%Y', '2025') | replace('%m', '01') | replace('%d', '15') }}{% endmacro %}"
+)
 _TRAILING_SPACE = " The prompt ends in a space, which most models expect as part of the answer."
 
 
@@ -48,25 +64,33 @@ class LocalClassifier(Classifier):
         self._tokens = tokens = Tokens(tokenizer, None)
         self.tokenize = tokens.bare_ids
 
-        frame = Frame.of(self._prompt, tokens.tokenizer, prompted.chat_template_kwargs, has_decoder)
         lead, trail = _special_tokens(tokens)
         # A chat template writes its own special tokens, and nothing ends a prompt that goes on.
         is_string = isinstance(self._prompt.source, str)
-        self._reader = PromptTokens(
-            frame, tokens, lead * is_string, trail * is_string * has_decoder
-        )
+        around = lead * is_string, trail * is_string * has_decoder
+        variables = prompted.chat_template_kwargs
+        frame = Frame.of(self._prompt, tokens.tokenizer, variables, has_decoder)
+        self._reader = self._undated = PromptTokens(frame, tokens, *around)
+        if not is_string and "strftime_now" in (template := tokenizer.get_chat_template()):
+            variables = {"chat_template": _FIXED_DAY + template, **variables}
+            undated = Frame.of(self._prompt, tokens.tokenizer, variables, has_decoder)
+            self._undated = PromptTokens(undated, tokens, *around)
         context = frame.opening if has_decoder else frame.filled(("a.", "a."))[0]
-        tree = AnswerTree(prompted.answers, tokens, context)
-        self.warnings = tree.warnings()
         self._mend = _TRAILING_SPACE if context.endswith(" ") else ""
-        self.max_length = self._limit(model, max_length, 0 if has_decoder else tree.depth)
-
         opening, sample = tokens.bare_ids([frame.opening, _SAMPLE])
-        self._model: LanguageModel = (
-            EncoderDecoder(model, tree, lead + opening)
-            if has_decoder
-            else CausalModel(model, tree, self._reader.before_text, sample[:12])
-        )
+
+        def reading(answers: list[Answer]) -> LanguageModel:
+            tree = AnswerTree(answers, tokens, context)
+            self.max_length = self._limit(model, max_length, 0 if has_decoder else tree.depth)
+            if has_decoder:
+                return EncoderDecoder(model, tree, lead + opening)
+            return CausalModel(model, tree, self._reader.before_text, sample[:12])
+
+        answers = in_any_case(prompted.answers)
+        self._model = reading(answers)
+        if not has_decoder and (space := self._space_before(answers, context)):
+            spaced = [Answer(a.label, space + a.text.lstrip(), False) for a in answers]
+            self._model = reading(answers + spaced)
         self.lock = self._model.lock
         self.gradients = Gates(self) if self._model.has_gates else None
         self._batcher = Batcher()
@@ -109,6 +133,12 @@ class LocalClassifier(Classifier):
             costs = [self._model.cost(row) for row in rows]
             return self._batcher.run(run, costs, torch.device(self.device))
 
+    def fingerprint(self, text: Segments) -> tuple[Floats, float]:
+        """A template that holds today's date is the same model tomorrow."""
+        twin = copy.copy(self)
+        twin._reader = self._undated
+        return Classifier.fingerprint(twin, text)
+
     def notes(self, texts: Sequence[Segments]) -> tuple[Caveat, ...]:
         """One text stands for all of those on which the labels hold little."""
         noted = (note for text in texts if (note := self._notes.get(hash(text))))
@@ -141,6 +171,22 @@ class LocalClassifier(Classifier):
         for text in texts:
             self._prompt.check_fits(text)
         return self._reader.ids(texts, limit) if texts else []
+
+    def _space_before(self, answers: list[Answer], context: str) -> str:
+        """The white space that the model writes before it answers, as Llama Guard does."""
+        (ids,), said = self._ids([("Hello.",) * self.segments], self.max_length), ""
+        self._model.refresh()
+        for _ in range(_BLANK_TOKENS):
+            with torch.no_grad():
+                p, token = self._model.logits([ids])[0, 0].float().softmax(0).max(0)
+            word = self._tokens.tokenizer.decode([int(token)]) if p > 0.5 else ""
+            thought = _THINKING.search(context) or _THINKING.search(word)
+            if thought and not any("think>" in answer.text for answer in answers):
+                raise no_answer(thought[0])
+            if not word.isspace():
+                break
+            ids, said = [*ids, int(token)], said + word
+        return said
 
     def _note(self, text: Segments, mass: float, first_logits: Tensor) -> None:
         self._notes.pop(hash(text), None)

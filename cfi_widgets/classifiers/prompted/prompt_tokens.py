@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from tokenizers import Tokenizer
 
 from cfi_widgets.classifiers.gates.layout import GATE_ROW, NO_GATE, Layout, Located, PathEnd, merge
-from cfi_widgets.classifiers.prompted.definition import Prompt
+from cfi_widgets.classifiers.prompted.definition import Message, Prompt, text_of
 from cfi_widgets.models.tokens import Tokens, spans_of
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments
@@ -17,7 +17,7 @@ from cfi_widgets.text.words import Span
 
 # The spacing around each stand-in shows whether the template trims a message there.
 _STAND_INS = ("\tCfiText0Here\f", "\tCfiText1Here\f")
-_STAND_IN = re.compile(r"(\t?)CfiText([01])Here(\f?)")
+_STAND_IN = re.compile(r"(\t?)CfiText(\d+)Here(\f?)")
 
 
 class Gap(NamedTuple):
@@ -47,26 +47,55 @@ class Frame:
     def of(
         cls, prompt: Prompt, tokenizer: Any, variables: Mapping[str, object], has_decoder: bool
     ) -> "Frame":
+        """Some templates read only strings, and some only lists of parts."""
+        if isinstance(prompt.source, str):
+            return cls._rendered(prompt, tokenizer, variables, has_decoder)
+        messages, errors = prompt.source, []
+        if any(
+            "text" not in p for m in messages if m["content"] != text_of(m) for p in m["content"]
+        ):
+            raise ValueError(
+                "A local model is given only text. Leave the prompt's other parts out."
+            )
+        strings = tuple({**m, "content": text_of(m)} for m in messages)
+        parts = tuple({**m, "content": [{"type": "text", "text": m["content"]}]} for m in strings)
+        for source in (messages, strings, parts):
+            try:
+                return cls._rendered(
+                    replace(prompt, source=source), tokenizer, variables, has_decoder
+                )
+            except ValueError as error:
+                errors.append(error)
+        raise errors[0]
+
+    @classmethod
+    def _rendered(
+        cls, prompt: Prompt, tokenizer: Any, variables: Mapping[str, object], has_decoder: bool
+    ) -> "Frame":
         def render(text: Segments) -> tuple[str, str]:
             filled = prompt.filled(text[: prompt.segments])
             if isinstance(filled, str):
                 return filled, ""
-            opening = filled.pop()["content"] if prompt.starts_answer and has_decoder else ""
+            opening = text_of(filled.pop()) if prompt.starts_answer and has_decoder else ""
             continues = prompt.starts_answer and not has_decoder
             return _through_template(tokenizer, filled, continues, variables), opening
 
         rendered, opening = render(_STAND_INS)
-        pieces = _STAND_IN.split(rendered)
-        sides = zip(pieces[1::4], pieces[2::4], pieces[3::4], strict=True)
-        gaps = tuple(Gap(int(segment), not before, not after) for before, segment, after in sides)
-        frame, sample = cls(tuple(pieces[::4]), gaps, opening), ("A 'b'.", "C\nd")
-        has_all = len({gap.segment for gap in gaps}) == prompt.segments
+        frame, sample = cls.split(rendered, opening), ("A 'b'.", "C\nd")
+        has_all = len({gap.segment for gap in frame.gaps}) == prompt.segments
         if not has_all or (frame.filled(sample)[0], opening) != render(sample):
             raise ValueError(
                 "The model's chat template drops or rewrites the message that holds the text. Put "
                 "{text} in a user message, or write the whole prompt as a string."
             )
         return frame
+
+    @classmethod
+    def split(cls, rendered: str, opening: str = "") -> "Frame":
+        pieces = _STAND_IN.split(rendered)
+        sides = zip(pieces[1::4], pieces[2::4], pieces[3::4], strict=True)
+        gaps = tuple(Gap(int(segment), not before, not after) for before, segment, after in sides)
+        return cls(tuple(pieces[::4]), gaps, opening)
 
     def filled(self, text: Segments) -> tuple[str, list[Insert]]:
         whole, inserts = self.parts[0], []
@@ -128,7 +157,7 @@ class Markers:
     def count(self, ids: list[int]) -> int:
         return sum(map(self._names.__contains__, ids))
 
-    def as_text(self, whole: str, tokens: list[Token], inserts: list[Insert]) -> list[Token]:
+    def as_text(self, whole: str, encoding: Any, inserts: list[Insert]) -> list[Token]:
         """The tokens, with each stretch between the prompt's markers redone if it holds another."""
 
         def is_the_prompts(token: Token) -> bool:
@@ -140,7 +169,8 @@ class Markers:
             return not any(start < insert.end and insert.start < end for insert in inserts)
 
         result: list[Token] = []
-        for is_kept, group in groupby(tokens, is_the_prompts):
+        pairs = zip(encoding["input_ids"], encoding["offset_mapping"], strict=True)
+        for is_kept, group in groupby((Token(n, *span) for n, span in pairs), is_the_prompts):
             stretch = list(group)
             if is_kept or not any(self._is_marker(token, whole) for token in stretch):
                 result += stretch
@@ -163,6 +193,17 @@ class Markers:
             # SentencePiece has its markers among its pieces too.
             for character in self._names[number]:
                 yield from (token._replace(id=t.id) for t in self._plain.model.tokenize(character))
+
+
+def chat_ids(
+    tokenizer: Any, markers: Markers, messages: list[Message], variables: Mapping[str, object]
+) -> list[int]:
+    """The tokens up to where the assistant speaks. No message's content acts as a marker."""
+    blank = [{**m, "content": f"\tCfiText{i}Here\f"} for i, m in enumerate(messages)]
+    frame = Frame.split(_through_template(tokenizer, blank, False, variables))
+    whole, inserts = frame.filled(tuple(map(text_of, messages)))
+    encoding = tokenizer(whole, add_special_tokens=False, return_offsets_mapping=True)
+    return [token.id for token in markers.as_text(whole, encoding, inserts)]
 
 
 class PromptTokens:
@@ -220,8 +261,7 @@ class PromptTokens:
     def _located(self, text: Segments, limit: int | None) -> Located:
         whole, inserts = self._frame.filled(text)
         encoding = self._tokens(whole, add_special_tokens=False, return_offsets_mapping=True)
-        pairs = zip(encoding["input_ids"], encoding["offset_mapping"], strict=True)
-        tokens = self._markers.as_text(whole, [Token(n, *span) for n, span in pairs], inserts)
+        tokens = self._markers.as_text(whole, encoding, inserts)
         length = len(self._lead) + len(tokens) + len(self._trail)
         unread = _to_cut(tokens, inserts, length - (limit or length))
         lead, trail = len(self._lead), len(self._trail)

@@ -5,107 +5,44 @@ import math
 import os
 import re
 import threading
+import time
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from itertools import combinations
-from typing import NamedTuple
+from itertools import islice
+from typing import Any
 
 import numpy as np
 import torch
 
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.head import Head
-from cfi_widgets.classifiers.prompted.answers import LEAST_MASS, WANTED, Answer, low_mass_note
+from cfi_widgets.classifiers.prompted.answers import Openings, TopList, check_first_words, no_answer
 from cfi_widgets.classifiers.prompted.definition import Prompted
-from cfi_widgets.classifiers.prompted.server import AS_MESSAGE, Server, TopList
+from cfi_widgets.classifiers.prompted.server import Choice, RefusalError, Server
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.models.tensors import softmax_log_odds
 from cfi_widgets.text.segments import Segments
 from cfi_widgets.warn import Caveat, ModelWarning
 
-# What a list leaves over is lost in its rounding below this.
-_LEAST_REMAINDER = 1e-6
-_NOTABLE_SHARE = 0.02
-_DISTINCT = "Choose answers that begin differently, by a dict from each label to its answers."
-
-
-class TopAnswers(NamedTuple):
-    log_odds: Floats
-    notes: dict[str, str]
-    """By their kind."""
-
-
-def check_first_words(answers: Sequence[Answer]) -> None:
-    for a, b in combinations((answer for answer in answers if answer.is_given), 2):
-        if a.label != b.label and a.text.split()[0] == b.text.split()[0]:
-            raise ValueError(
-                f"A server gives the probabilities of the first token alone, which cannot tell "
-                f"{a.text!r} from {b.text!r}. {_DISTINCT}"
-            )
-
-
-def read(top: TopList, answers: Sequence[Answer], labels: Sequence[str]) -> TopAnswers:
-    listed: dict[str, float] = {}
-    for token, p in top:
-        listed[token] = listed.get(token, 0) + p
-    masses, notes, doubtful = np.zeros(len(labels)), {}, {}
-    for token, begun in _first_tokens(listed, answers).items():
-        whole = [answer for answer in begun if answer.text == token]
-        owners = {answer.label for answer in whole or begun}
-        if len(owners) == 1:
-            masses[owners.pop()] += listed[token]
-        if rival := next((a for a in begun if a.label != begun[0].label), None):
-            message = (
-                f"The first token cannot tell {begun[0].text!r} from {rival.text!r}: both begin "
-                f"with {token!r}, which has {listed[token]:.0%}. {_DISTINCT}"
-            )
-            if listed[token] > 0.5 and not whole:
-                raise ValueError(message)
-            doubtful[token] = message
-        elif 2 * len(token.strip()) < len(begun[0].text.strip()):
-            doubtful[token] = (
-                f"The server gives the first token alone, so {token!r} ({listed[token]:.0%}) was "
-                f"counted as the start of {begun[0].text!r}, though it may begin another word. "
-                "Answers of one token are exact."
-            )
-    total = float(masses.sum())
-    if doubtful and listed[token := max(doubtful, key=listed.__getitem__)] > _NOTABLE_SHARE * total:
-        notes["first token"] = doubtful[token]
-    if total < LEAST_MASS:
-        notes["mass"] = low_mass_note(total, top[:WANTED])
-    if not masses.all():
-        bound = min(top[-1][1], max(1 - sum(listed.values()), _LEAST_REMAINDER))
-        missing = ", ".join(repr(name) for name, p in zip(labels, masses, strict=True) if not p)
-        notes["missing"] = (
-            f"No answer of {missing} is among the server's top {len(top)} tokens, so each has a "
-            f"probability of at most {bound:.2g}. The label is given that bound, and scores that "
-            "rest on it are rough. Raise top_logprobs if the server allows it."
-        )
-        masses[masses == 0] = bound
-    return TopAnswers(
-        softmax_log_odds(torch.from_numpy(np.log(masses))[None])[0].double().numpy(), notes
-    )
-
-
-def _first_tokens(listed: dict[str, float], answers: Sequence[Answer]) -> dict[str, list[Answer]]:
-    """An answer's first token is the longest that it begins with, as tokenizers take long ones."""
-    begun: dict[str, list[Answer]] = {}
-    for answer in answers:
-        starts = [token for token in listed if token.strip() and answer.text.startswith(token)]
-        if starts:
-            begun.setdefault(max(starts, key=len), []).append(answer)
-    return begun
-
-
+CHAT_MARKER = re.compile(r"<[|｜][^<>\s]+[|｜]>|</?s>|\[/?INST\]|<(?:start|end)_of_turn>|</?think>")
+# Enough for white space, an answer of several tokens, and an error to quote.
+_REPLY_TOKENS = 8
+# TGI lists tokens as the vocabulary spells them.
+_SPACING = str.maketrans("▁ĠĊ", "  \n")
 _TRIAL = ("This is a test.", "So is this.")
 # In log-probability. Half precision and batching on the server stay below it.
 _STEADY = 0.05
 _COMPARED_TOKENS = 5
 _FAILURES_OF_AN_OUTAGE = 5
-_MARKER = re.compile(r"<[|｜][^<>\s]+[|｜]>|</?s>|\[/?INST\]|<(?:start|end)_of_turn>|</?think>")
+# Longer than a run's retries, and shorter than it takes to mend a key or a server.
+_SECONDS_OF_A_REFUSAL = 30
+_AS_MESSAGE = (
+    "The server gives no log-probabilities for a completion by this model, so the prompt was sent "
+    "as a user's message, through the chat template. Pass it as messages to say so."
+)
 
 
 class ServedClassifier(Classifier):
@@ -119,9 +56,11 @@ class ServedClassifier(Classifier):
         self._prompted = prompted
         self._head = head
         self._device = device
-        self._server = Server(prompted)
+        self._server = Server(prompted.model, str(prompted.name), prompted.extra_body)
+        self._sends_as_message = False
         self._process = os.getpid()
-        self._known: dict[bytes, TopAnswers] = {}
+        self._known: dict[bytes, tuple[Floats, dict[str, str]]] = {}
+        self._refusals: dict[bytes, tuple[float, str]] = {}
         self._turns: dict[bytes, threading.Lock] = {}
         self._slots = threading.Semaphore(prompted.concurrency)
         self._lock = threading.Lock()
@@ -155,10 +94,10 @@ class ServedClassifier(Classifier):
             # A run learns of an outage by asking a known text again, which must then fail too.
             self._ask_trial()
             self._failures = 0
-        return [self._known[_key(text)].log_odds for text in texts]
+        return [self._known[_key(text)][0] for text in texts]
 
     def notes(self, texts: Sequence[Segments]) -> tuple[Caveat, ...]:
-        notes = {"endpoint": AS_MESSAGE} if self._server.sends_as_message else {}
+        notes = {"endpoint": _AS_MESSAGE} if self._sends_as_message else {}
         if self._jitter and self._jitter > _STEADY:
             notes["jitter"] = (
                 f"The server's replies vary: asked the same twice, its log-probabilities differed "
@@ -166,9 +105,9 @@ class ServedClassifier(Classifier):
                 "use a server that is deterministic."
             )
         for text in texts:
-            if reading := self._known.get(_key(text)):
-                notes = reading.notes | notes
-            if marker := _MARKER.search(" ".join(text)):
+            if known := self._known.get(_key(text)):
+                notes = known[1] | notes
+            if marker := CHAT_MARKER.search(" ".join(text)):
                 notes["marker"] = (
                     f"The text holds {marker[0]!r}, which the server may take for a chat marker. "
                     "Remove it, or run the model locally, where it stays text."
@@ -194,16 +133,62 @@ class ServedClassifier(Classifier):
     def _fetch(self, text: Segments) -> None:
         key = _key(text)
         with self._turns.setdefault(key, threading.Lock()):
+            until, refusal = self._refusals.get(key, (-math.inf, ""))
+            if time.monotonic() < until:
+                raise RefusalError(refusal)
             if key not in self._known:
-                top = self._ask(text, key)
-                self._known[key] = read(top, self._prompted.answers, self._head.labels)
+                try:
+                    openings = self._ask(text, key)
+                    masses, notes = openings.masses(self._prompted.answers, self._head.labels)
+                except RefusalError as error:
+                    self._refusals[key] = time.monotonic() + _SECONDS_OF_A_REFUSAL, str(error)
+                    raise
+                log_odds = softmax_log_odds(torch.from_numpy(np.log(masses))[None])[0]
+                self._known[key] = log_odds.double().numpy(), notes
         self._turns.pop(key, None)
 
-    def _ask(self, text: Segments, key: bytes) -> TopList:
+    def _ask(self, text: Segments, key: bytes) -> Openings:
+        prompted, filled = self._prompted, self._prompted.prompt.filled(text)
+        count = partial(self._count, key)
+        ask = partial(self._server.ask, max_tokens=_REPLY_TOKENS, count=count, temperature=0)
+        fields: dict[str, Any] = {"logprobs": True, "top_logprobs": prompted.top_logprobs}
+        if prompted.prompt.starts_answer:
+            fields |= {"continue_final_message": True, "add_generation_prompt": False}
+        if prompted.chat_template_kwargs:
+            fields["chat_template_kwargs"] = prompted.chat_template_kwargs
         with self._slots:
-            return self._server.ask(text, partial(self._count, key))
+            if not isinstance(filled, str):
+                return self._read(ask(filled, **fields)[0])
+            if not self._sends_as_message:
+                # Only what holds for every text leads to chat, so the two are never mixed.
+                try:
+                    choice = ask(filled, logprobs=prompted.top_logprobs)[0]
+                    if _positions(choice) or not choice.wrote:
+                        return self._read(choice)
+                except RefusalError as error:
+                    if error.status != 404 and "OperationNotSupported" not in str(error):
+                        raise
+            openings = self._read(ask([{"role": "user", "content": filled}], **fields)[0])
+        self._sends_as_message = True
+        return openings
 
-    def _ask_trial(self) -> TopList:
+    def _read(self, choice: Choice) -> Openings:
+        if choice.instead and not choice.wrote.strip():
+            raise no_answer(choice.instead)
+        if positions := _positions(choice):
+            return Openings.of(choice.wrote, positions, self._prompted.answers)
+        if choice.wrote or (choice.logprobs and choice.logprobs.content):
+            raise RefusalError(
+                "The server gave no log-probabilities (top_logprobs). Use a server and a model "
+                "that give them, or pass Explainer a function that returns the model's label."
+            )
+        if choice.finish_reason == "length":  # Its thoughts are hidden.
+            raise no_answer("")
+        if choice.finish_reason == "content_filter":
+            raise RefusalError("The server's content filter blocked the model's reply.")
+        raise ValueError("The server's reply is empty, with no log-probabilities. Ask again.")
+
+    def _ask_trial(self) -> Openings:
         return self._ask(_TRIAL[: self.segments], b"")
 
     def _count(self, key: bytes, requests: int) -> None:
@@ -219,11 +204,33 @@ class ServedClassifier(Classifier):
         # The user's texts were answered, and must not fail for the sake of ours.
         with suppress(ValueError):
             first, second = self._ask_trial(), self._ask_trial()
-            again = dict(reversed(second))
             self._jitter = max(
-                abs(math.log(p / again.get(token, second[-1][1])))
-                for token, p in dict(reversed(first[:_COMPARED_TOKENS])).items()
+                abs(math.log(p / second.listed.get(said, second.least)))
+                for said, p in islice(first.listed.items(), _COMPARED_TOKENS)
             )
+
+
+def _positions(choice: Choice) -> list[tuple[str, TopList]]:
+    """Each token that was written, with those listed in its place."""
+    logprobs, found = choice.logprobs, []
+    if logprobs and logprobs.content:
+        written = [position.token for position in logprobs.content]
+        lists = [[(c.token, c.logprob) for c in p.top_logprobs or ()] for p in logprobs.content]
+    else:
+        written = (logprobs and logprobs.tokens) or []
+        lists = [list((top or {}).items()) for top in (logprobs and logprobs.top_logprobs) or ()]
+    for i, listed in enumerate(lists):
+        # Null and -9999 stand for a token that is too unlikely to list, and "" for the reply's end.
+        top = [
+            (token.translate(_SPACING) or " ", p)
+            for token, log in listed
+            if log is not None and (p := math.exp(min(log, 0)))
+        ]
+        if not top:
+            break
+        top.sort(key=lambda entry: -entry[1])
+        found.append(((written[i] if written[i:] else "").translate(_SPACING) or top[0][0], top))
+    return found
 
 
 def _key(text: Segments) -> bytes:

@@ -1,159 +1,146 @@
-"""Ask a server for the likeliest first tokens of its answer."""
+"""Send requests through the user's `openai` client, and tell the server's errors without a key."""
 
 import inspect
-import math
 import re
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
 import msgspec
 
-from cfi_widgets.classifiers.prompted.definition import Message, Prompted
-from cfi_widgets.text.segments import Segments
-
-TopList = list[tuple[str, float]]
-"""Tokens with their probabilities, the likeliest first."""
-
-AS_MESSAGE = (
-    "The server has no completions endpoint for this model, so the prompt was sent as a user's "
-    "message, through the chat template. Pass it as messages to say so."
-)
-_NO_LOGPROBS = (
-    "The server gave no log-probabilities (top_logprobs). Use a server and a model that give them, "
-    "or pass Explainer a function that returns the model's label for each text."
-)
+# Fields that some servers refuse, by what they then say. Ollama reads only `max_tokens`, and
+# OpenAI refuses a request with both limits, so no first request suits all.
+_REFUSED_FIELDS = {
+    "max_tokens": r"support.*max_completion_tokens",
+    "temperature": r"support.*'temperature'|'temperature'.*support",
+    "logprobs": r"(logprobs|top_n_tokens).*\b5\b",
+}
+_PASSING_STATUSES = (408, 409, 429)
 _SECRET_NAME = re.compile("auth|key|token|secret|cookie", re.IGNORECASE)
 # Servers quote keys in part, too.
 _TELLING_LENGTH = 8
 
 
 class _Candidate(msgspec.Struct):
-    token: str
+    token: str = ""
     logprob: float | None = None
-
-
-class _Position(msgspec.Struct):
-    top_logprobs: list[_Candidate] | None = None
+    top_logprobs: "list[_Candidate] | None" = None
 
 
 class _Logprobs(msgspec.Struct):
-    """Chat replies fill `content`, and completions `top_logprobs`. llama.cpp fills the first."""
+    """Chat replies fill `content`, and completions the others. llama.cpp fills the first."""
 
-    content: list[_Position] | None = None
+    content: list[_Candidate] | None = None
+    tokens: list[str] | None = None
     top_logprobs: list[dict[str, float | None] | None] | None = None
 
 
-class _Said(msgspec.Struct):
+class _Message(msgspec.Struct):
     content: str | None = None
+    refusal: str | None = None
+    reasoning: str | None = None
+    reasoning_content: str | None = None
 
 
-class _Choice(msgspec.Struct):
+class Choice(msgspec.Struct):
     logprobs: _Logprobs | None = None
-    message: _Said | None = None
+    message: _Message = msgspec.field(default_factory=_Message)
     text: str | None = None
+    finish_reason: str | None = None
+
+    @property
+    def wrote(self) -> str:
+        return self.text or self.message.content or ""
+
+    @property
+    def instead(self) -> str:
+        """The thoughts, or the refusal, that the server has set apart from the reply."""
+        message = self.message
+        return message.reasoning_content or message.reasoning or message.refusal or ""
 
 
 class _Reply(msgspec.Struct):
-    choices: list[_Choice] | None = None
+    choices: list[Choice] | None = None
+    error: Any = None
 
 
-class _RequestError(ValueError):
+class RefusalError(ValueError):
+    """The same request would fail in the same way."""
+
     status: int | None = None
 
 
+def is_client(model: object) -> bool:
+    return hasattr(getattr(model, "chat", None), "completions")
+
+
 class Server:
-    def __init__(self, prompted: Prompted) -> None:
-        if inspect.iscoroutinefunction(prompted.model.post):
+    """Time-outs and retries are the client's."""
+
+    def __init__(self, client: Any, name: str, extra_body: Mapping[str, object]) -> None:
+        if inspect.iscoroutinefunction(client.post):
             raise TypeError(
-                f"{type(prompted.model).__name__} is asynchronous. Pass openai.OpenAI(...), whose "
+                f"{type(client).__name__} is asynchronous. Pass openai.OpenAI(...), whose "
                 "requests are made concurrently for you."
             )
-        self._prompted = prompted
-        self._client = prompted.model
-        self._fields = {"model": prompted.name, "max_tokens": 1, "temperature": 0}
-        self.sends_as_message = False
+        self._client = client
+        self._name = name
+        self._extra_body = dict(extra_body)
+        self._refused = {"max_tokens"} if "max_completion_tokens" in extra_body else set()
 
-    def ask(self, text: Segments, count: Callable[[int], None]) -> TopList:
-        """`count` is told how many requests were made, with the client's retries."""
-        filled = self._prompted.prompt.filled(text)
-        if not isinstance(filled, str):
-            return self._send(partial(self._chat, filled), count)
-        if not self.sends_as_message:
+    def ask(
+        self,
+        prompt: str | Sequence[Mapping[str, object]],
+        max_tokens: int,
+        count: Callable[[int], None] = lambda _: None,
+        **fields: object,
+    ) -> list[Choice]:
+        """Complete a string, or answer messages. `count` is told of each request and retry."""
+        is_chat = not isinstance(prompt, str)
+        refused = set(self._refused)
+        while True:
+            body = {"model": self._name, "messages" if is_chat else "prompt": prompt, **fields}
+            body["max_completion_tokens" if "max_tokens" in refused else "max_tokens"] = max_tokens
+            if "temperature" in refused:
+                body.pop("temperature", None)
+            if "logprobs" in refused:
+                body["top_logprobs" if is_chat else "logprobs"] = 5
             try:
-                return self._send(partial(self._complete, filled), count)
-            except _RequestError as error:
-                if error.status != 404:
+                choices = self._post("/chat" * is_chat + "/completions", body, count)
+            except RefusalError as error:
+                named = {f for f, words in _REFUSED_FIELDS.items() if re.search(words, str(error))}
+                if named <= refused:
                     raise
-        listed = self._send(partial(self._chat, [{"role": "user", "content": filled}]), count)
-        self.sends_as_message = True
-        return listed
+                refused |= named
+            else:
+                self._refused |= refused
+                return choices
 
-    def _chat(self, messages: list[Message]) -> Any:
-        prompted, extra = self._prompted, dict[str, object]()
-        if prompted.prompt.starts_answer:
-            extra |= {"continue_final_message": True, "add_generation_prompt": False}
-        if prompted.chat_template_kwargs:
-            extra["chat_template_kwargs"] = prompted.chat_template_kwargs
-        return self._client.chat.completions.with_raw_response.create(
-            **self._fields,
-            messages=messages,
-            logprobs=True,
-            top_logprobs=prompted.top_logprobs,
-            extra_body=extra | prompted.extra_body,
-        ).http_response
-
-    def _complete(self, prompt: str) -> Any:
-        """openai has deprecated its method for this endpoint, which other servers keep."""
-        body = {**self._fields, "prompt": prompt, "logprobs": self._prompted.top_logprobs}
+    def _post(
+        self, path: str, body: dict[str, object], count: Callable[[int], None]
+    ) -> list[Choice]:
+        # openai has deprecated its method for completions, which other servers keep.
         http = import_module(type(self._client.base_url).__module__.partition(".")[0])
-        return self._client.post(
-            "/completions", body=body | self._prompted.extra_body, cast_to=http.Response
-        )
-
-    def _send(self, request: Callable[[], Any], count: Callable[[int], None]) -> TopList:
         try:
-            response = request()
+            response = self._client.post(path, body=body | self._extra_body, cast_to=http.Response)
         except Exception as error:
-            count(_attempts(getattr(error, "request", None)))
-            failure = self._described(error)
+            request, status = getattr(error, "request", None), getattr(error, "status_code", None)
+            said = getattr(error, "body", None) or f"{type(error).__name__}: {error}"
+            count(_attempts(request))
         else:
-            count(_attempts(response.request))
-            return _top_list(response.content)
-        raise failure  # Outside the handler, since the client's own error may hold the key.
+            request, reply = response.request, _decoded(response.content)
+            count(_attempts(request))
+            if not reply.error:
+                return reply.choices or [Choice()]
+            # A gateway that has begun its reply can no longer change the status.
+            code = reply.error.get("code") if isinstance(reply.error, dict) else None
+            said, status = reply.error, code if isinstance(code, int) else response.status_code
+        # Outside the handler, since the client's own error may hold the key.
+        raise _error(status, self._without_secrets(_words(said), request)[:400])
 
-    def _described(self, error: Exception) -> _RequestError:
-        status, said = getattr(error, "status_code", None), self._without_secrets(error)[:300]
-        if status in (401, 403):
-            message = f"The server refused the client's key (status {status}). Check its api_key."
-        elif status is None:
-            message = (
-                f"The server did not answer ({type(error).__name__}: {said}). Check that it runs "
-                "at the client's base_url, or raise the client's timeout or max_retries."
-            )
-        elif status == 429 or status >= 500:
-            message = (
-                f"The server still failed after the client's retries (status {status}: {said}). "
-                "Lower concurrency, or raise the client's max_retries."
-            )
-        else:
-            message = (
-                f"The server refused the request (status {status}: {said}). Check name, that the "
-                f"model gives log-probabilities for {self._prompted.top_logprobs} tokens "
-                "(top_logprobs), and that the text fits it."
-            )
-            if self._prompted.prompt.starts_answer:
-                message += " Not every server can continue an assistant's message."
-        failure = _RequestError(message)
-        failure.status = status
-        return failure
-
-    def _without_secrets(self, error: Exception) -> str:
-        body = getattr(error, "body", None)
-        said = (body.get("message", body) if isinstance(body, dict) else body) or error
+    def _without_secrets(self, said: str, request: Any) -> str:
         secrets = [str(self._client.api_key)]
-        if request := getattr(error, "request", None):
+        if request:
             fields = [*request.headers.items(), *request.url.params.items()]
             secrets += [value for name, value in fields if _SECRET_NAME.search(name)]
         pieces = {
@@ -167,34 +154,44 @@ class Server:
             holds = any(len(piece) == _TELLING_LENGTH and piece in word[0] for piece in pieces)
             return "[hidden]" if holds or word[0].strip(".:") in pieces else word[0]
 
-        return re.sub(r"[^\s'\",(){}]+", hidden, str(said))
+        return re.sub(r"[^\s'\",(){}]+", hidden, said)
 
 
 def _attempts(request: Any) -> int:
     return 0 if request is None else 1 + int(request.headers.get("x-stainless-retry-count", 0))
 
 
-def _top_list(body: bytes) -> TopList:
+def _decoded(body: bytes) -> _Reply:
     try:
-        choices = msgspec.json.decode(body or b"{}", type=_Reply).choices
+        return msgspec.json.decode(body or b"{}", type=_Reply)
     except msgspec.DecodeError as error:
         raise ValueError(
             f"The server's reply is not a completion ({error}). Check the client's base_url, "
             "which mostly ends in /v1."
         ) from None
-    choice = choices[0] if choices else _Choice()
-    logprobs, listed = choice.logprobs or _Logprobs(), []
-    if logprobs.content:
-        listed = [(c.token, c.logprob) for c in logprobs.content[0].top_logprobs or ()]
-    elif logprobs.top_logprobs:
-        listed = list((logprobs.top_logprobs[0] or {}).items())
-    # Null and -9999 both stand for a token that is too unlikely to list.
-    top = [(token, p) for token, log in listed if log is not None and (p := math.exp(min(log, 0)))]
-    if top:
-        return sorted(top, key=lambda entry: -entry[1])
-    if choice.text or (choice.message and choice.message.content) or logprobs.content:
-        raise ValueError(_NO_LOGPROBS)
-    raise ValueError(
-        "The server's reply is empty, with no log-probabilities. Ask again. If it stays so, a "
-        "filter may block the text, or the model may think before it answers: switch that off."
+
+
+def _words(error: object) -> str:
+    if not isinstance(error, dict) or "message" not in error:
+        return str(error)
+    code = error.get("code")
+    return f"{code}: {error['message']}" if isinstance(code, str) else str(error["message"])
+
+
+def _error(status: int | None, said: str) -> ValueError:
+    if status is None:
+        return ValueError(
+            f"The server did not answer ({said}). Check that it runs at the client's base_url, or "
+            "raise the client's timeout or max_retries."
+        )
+    if (status in _PASSING_STATUSES or status >= 500) and "insufficient_quota" not in said:
+        return ValueError(
+            f"The server still failed after the client's retries (status {status}: {said}). "
+            "Lower concurrency, or raise the client's max_retries."
+        )
+    mend = {401: " Check the client's api_key.", 404: " Check name, and the client's base_url."}
+    error = RefusalError(
+        f"The server refused the request (status {status}: {said}).{mend.get(status, '')}"
     )
+    error.status = status
+    return error

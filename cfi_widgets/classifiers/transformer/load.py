@@ -1,6 +1,7 @@
 """Make a classifier of a transformers model: a name, a folder, a loaded one or a pipeline."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -18,14 +19,20 @@ from cfi_widgets.classifiers.transformer.network import count_outputs
 from cfi_widgets.models.precision import check_not_moved, unwrapped
 from cfi_widgets.models.pretrained import (
     Report,
+    adapters_tokenizer,
     find_tokenizer,
-    has_tokenizer,
     is_name,
+    is_pipeline,
     load_with_report,
 )
 from cfi_widgets.models.tokens import Tokens, checked_max_length
 from cfi_widgets.warn import Caveat, ModelWarning
 
+DEFAULT_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+
+_OTHER_TASKS = ("ForTokenClassification", "ForMultipleChoice", "ForQuestionAnswering")
+# What pretraining leaves in many checkpoints, and no classifier reads.
+_LEFTOVER = re.compile(r"^(cls|lm_head|\w*predictions|vocab_\w+|config)\b|\.pooler\.|position_ids")
 _UNTRAINED = ModelWarning.about(
     "untrained",
     "The model's classification head is untrained, so its predictions and these scores mean "
@@ -36,46 +43,155 @@ _PERHAPS_FRESH = ModelWarning.about(
     "The model's classification head was not in its checkpoint. Unless you have trained it since, "
     "its predictions and these scores mean nothing.",
 )
-_MEND = (
-    "Its predictions may not be your model's. Load it with its own class (custom code needs "
-    "trust_remote_code=True), and pass the loaded model with its tokenizer."
+_REGRESSION = ModelWarning.about(
+    "regression",
+    "This model was trained for regression, so its probabilities are only a sigmoid of its score, "
+    "and its labels are that score's sign. Use output='logit' for the score itself.",
 )
-_OTHER_TASKS = ("ForTokenClassification", "ForMultipleChoice", "ForQuestionAnswering")
-_NAMED = 4
+
+Options = Mapping[str, object]
 
 
-def provenance_warnings(model: Any, report: Report | None) -> tuple[Caveat, ...]:
-    """`report` is None for a model that the user loaded, and may have trained since."""
-    inner = next((m for m in model.modules() if isinstance(m, transformers.PreTrainedModel)), model)
-    loaded_as, differences = type(inner).__name__, []
-    code = (getattr(inner.config, "auto_map", None) or {}).get("AutoModelForSequenceClassification")
-    if code and type(inner).__module__.startswith("transformers."):
+def load_transformer(model: Any, tokenizer: Any, deployment: Deployment) -> Classifier | None:
+    is_named = model is None or is_name(model)
+    options: Options = {}
+    if is_named:
+        name = DEFAULT_MODEL if model is None else os.path.expanduser(model)
+        kind = AutoModelForSequenceClassification
+        model, report = load_with_report(kind, "model", name, deployment.device, deployment.dtype)
+        _check_is_as_saved(name, _inner(model), report)
+        tokenizer = adapters_tokenizer(name, model) if tokenizer is None else tokenizer
+    elif is_pipeline(model):
+        deployment, options = _with_pipeline_settings(model, deployment)
+        model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
+    model = unwrapped(model)
+    if isinstance(model, nn.Module) and hasattr(model, "get_input_embeddings"):
+        warnings = () if is_named else _warnings_of_a_loaded_model(_inner(model))
+        return _from_transformers(model, tokenizer, deployment, options, warnings)
+    return None
+
+
+def _with_pipeline_settings(pipeline: Any, deployment: Deployment) -> tuple[Deployment, Options]:
+    """The pipeline's settings where the user gave none, and its tokenizer's other options."""
+    options = dict(pipeline._preprocess_params)
+    if "text_pair" in options:
+        raise ValueError(
+            "The pipeline adds a text_pair of its own. Leave that out of it, and pass each text "
+            "as a tuple of two."
+        )
+    max_length, truncation = options.pop("max_length", None), options.get("truncation")
+    # A tokenizer that is told not to cut reads the whole text, whatever its max_length.
+    if truncation in (False, "do_not_truncate"):
+        del options["truncation"]
+        max_length = max_length if options.get("padding") == "max_length" else None
+    if deployment.max_length is None:
+        deployment = replace(deployment, max_length=max_length)
+    function = pipeline._postprocess_params.get("function_to_apply")
+    function = getattr(function, "value", function)
+    if deployment.multi_label is None and pipeline.model.config.num_labels > 1:
+        deployment = replace(
+            deployment, multi_label={"sigmoid": True, "softmax": False}.get(function)
+        )
+    return deployment, options
+
+
+def _from_transformers(
+    model: Any,
+    tokenizer: Any,
+    deployment: Deployment,
+    options: Options,
+    warnings: tuple[Caveat, ...],
+) -> Classifier:
+    kinds = [
+        kind.__name__
+        for module in model.modules()
+        if isinstance(module, PreTrainedModel)
+        for kind in type(module).__mro__
+    ]
+    is_stock = type(model).__module__.startswith(("transformers.", "peft."))
+    if is_stock and not any(kind.endswith("ForSequenceClassification") for kind in kinds):
+        raise ValueError(
+            f"{type(model).__name__} does not classify whole texts. Load the model with "
+            "AutoModelForSequenceClassification, or pass a function that returns probabilities."
+        )
+    check_not_moved(model, deployment.device)
+    tokenizer = find_tokenizer(tokenizer, model, "Pass it too: Explainer(model, tokenizer).")
+    tokens = Tokens(tokenizer, checked_max_length(model, tokenizer, deployment.max_length), options)
+    head = _head(model.config, count_outputs(model, tokens), deployment)
+    warnings += (_REGRESSION,) if model.config.problem_type == "regression" else ()
+    name = str(model.name_or_path or type(model).__name__)
+    classifier = TransformerClassifier(model, tokens, head, name, warnings)
+    if classifier.gradients:
+        # Now, so that an explanation's `passes` are all that the model reads for it.
+        check_gates(classifier)
+    return classifier
+
+
+def _head(config: Any, outputs: int, deployment: Deployment) -> Head:
+    own = numbered(outputs)
+    if outputs == config.num_labels:
+        own = tuple(str(config.id2label[i]) for i in range(outputs))
+    # Rerankers and reward models have one output with no name, and some are saved as regression.
+    if config.problem_type == "regression" and own != numbered(1):
+        raise ValueError(
+            "This is a regression model: it has no label to flip. Pass a function that turns "
+            "its output into class probabilities."
+        )
+    if outputs == 1:
+        return one_logit_head(own[0], deployment)
+    multi_label = deployment.multi_label
+    if multi_label is None:
+        multi_label = config.problem_type == "multi_label_classification"
+    return Head(own_labels(own, deployment), multi_label, float(deployment.threshold))
+
+
+def _inner(model: Any) -> Any:
+    return next((m for m in model.modules() if isinstance(m, PreTrainedModel)), model)
+
+
+def _check_is_as_saved(name: str, model: Any, report: Report) -> None:
+    """transformers makes up the weights that a checkpoint lacks, and drops those left over."""
+    loaded_as, differences = type(model).__name__, []
+    saved_as = next(iter(model.config.architectures or ()), loaded_as)
+    is_custom = saved_as != loaded_as and saved_as not in dir(transformers)
+    head = [key for key in report.missing if not key.startswith(f"{model.base_model_prefix}.")]
+    if code := _unrun_code(model):
         differences.append(f"it comes with code of its own ({code}), which was not run")
-    if report is None:
-        head = _fresh_head_warning(inner)
-    else:
-        body = [key for key in report.missing if _is_in_body(key, inner)]
-        head = _UNTRAINED if len(body) < len(report.missing) else None
-        saved_as = next(iter(inner.config.architectures or ()), loaded_as)
-        is_custom = saved_as != loaded_as and saved_as not in dir(transformers)
-        if is_custom or (not head and saved_as.endswith(_OTHER_TASKS)):
-            differences.append(f"it was saved as {saved_as}")
-        # A pretrained model's own head, and a pooler that this class never had, are always left.
-        unused = [key for key in report.unused if f"{inner.base_model_prefix}.pooler." not in key]
-        if unused and (is_custom or code or not head):
-            differences.append(f"it has weights that were not used ({_listed(unused)})")
-        if body and not head:
-            differences.append(f"it lacks weights, which were left random ({_listed(body)})")
-    other = f"The checkpoint was loaded as {loaded_as}, but {'; '.join(differences)}. {_MEND}"
-    return tuple(
-        warning
-        for warning in (head, ModelWarning.about("checkpoint", other) if differences else None)
-        if warning
-    )
+    elif head and not is_custom:
+        raise ValueError(
+            f"{name!r} has no trained classification head: it lacks {_listed(head)}, so its "
+            "predictions would be random. Pass a checkpoint that was fine-tuned to classify, or "
+            "for a language model, Prompted(name, prompt, labels)."
+        )
+    if is_custom or saved_as.endswith(_OTHER_TASKS):
+        differences.append(f"it was saved as {saved_as}")
+    if unused := [key for key in report.unused if not _LEFTOVER.search(key)]:
+        differences.append(f"it has weights that were not used ({_listed(unused)})")
+    if report.missing:
+        differences.append(f"it lacks weights, which were left random ({_listed(report.missing)})")
+    if differences:
+        raise ValueError(
+            f"{name!r} was loaded as {loaded_as}, but {'; '.join(differences)}. Its predictions "
+            "may not be your model's. Load it with its own class (custom code needs "
+            "trust_remote_code=True), and pass the loaded model with its tokenizer."
+        )
 
 
-def _is_in_body(key: str, model: Any) -> bool:
-    return key.startswith(f"{model.base_model_prefix}.")
+def _warnings_of_a_loaded_model(model: Any) -> tuple[Caveat, ...]:
+    """The user chose how to load it, and may have trained it since, so nothing is certain."""
+    warnings = [_fresh_head_warning(model)]
+    if code := _unrun_code(model):
+        message = (
+            f"The model comes with code of its own ({code}), and was loaded without it. If it "
+            "needs that code, load it with trust_remote_code=True."
+        )
+        warnings.append(ModelWarning.about("checkpoint", message))
+    return tuple(filter(None, warnings))
+
+
+def _unrun_code(model: Any) -> str | None:
+    code = (getattr(model.config, "auto_map", None) or {}).get("AutoModelForSequenceClassification")
+    return code if type(model).__module__.startswith("transformers.") else None
 
 
 def _fresh_head_warning(model: nn.Module) -> Caveat | None:
@@ -102,118 +218,4 @@ def _has_zero_bias(layer: nn.Linear) -> bool:
 
 
 def _listed(keys: list[str]) -> str:
-    more = f" and {len(keys) - _NAMED} more" if len(keys) > _NAMED else ""
-    return ", ".join(keys[:_NAMED]) + more
-
-
-Options = Mapping[str, object]
-
-DEFAULT_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-
-_REGRESSION = ModelWarning.about(
-    "regression",
-    "This model was trained for regression, so its probabilities are only a sigmoid of its score, "
-    "and its labels are that score's sign. Use output='logit' for the score itself.",
-)
-
-
-def load_transformer(model: Any, tokenizer: Any, deployment: Deployment) -> Classifier | None:
-    report = None
-    options: Options = {}
-    if model is None or is_name(model):
-        name = DEFAULT_MODEL if model is None else os.path.expanduser(model)
-        auto_class, device = AutoModelForSequenceClassification, deployment.device
-        model, report = load_with_report(
-            auto_class, "model", name, device, deployment.dtype, adapter_head=True
-        )
-        if tokenizer is None and hasattr(model, "active_peft_config") and has_tokenizer(name):
-            tokenizer = name
-    elif hasattr(model, "task") and hasattr(model, "tokenizer"):
-        deployment, options = _with_pipeline_settings(model, deployment)
-        model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
-    model = unwrapped(model)
-    if isinstance(model, nn.Module) and hasattr(model, "get_input_embeddings"):
-        return _from_transformers(model, tokenizer, deployment, options, report)
-    return None
-
-
-def _with_pipeline_settings(pipeline: Any, deployment: Deployment) -> tuple[Deployment, Options]:
-    """The pipeline's settings where the user gave none, and its tokenizer's other options."""
-    own_steps = [
-        step
-        for step in ("preprocess", "_forward", "postprocess")
-        if not getattr(pipeline, step).__module__.startswith("transformers.")
-    ]
-    if own_steps:
-        ModelWarning.warn(
-            f"{type(pipeline).__name__} has its own {' and '.join(own_steps)}, and only its model "
-            "and tokenizer are run, so the probabilities may not be the pipeline's. To explain all "
-            "of it, pass a function that calls it and returns the probabilities in a fixed order."
-        )
-    options = dict(pipeline._preprocess_params)
-    if "text_pair" in options:
-        raise ValueError(
-            "The pipeline adds a text_pair of its own. Leave that out of it, and pass each text "
-            "as a tuple of two."
-        )
-    max_length, truncation = options.pop("max_length", None), options.get("truncation")
-    # A tokenizer that is told not to cut reads the whole text, whatever its max_length.
-    if truncation in (False, "do_not_truncate"):
-        del options["truncation"]
-        max_length = max_length if options.get("padding") == "max_length" else None
-    if deployment.max_length is None:
-        deployment = replace(deployment, max_length=max_length)
-    function = pipeline._postprocess_params.get("function_to_apply")
-    function = getattr(function, "value", function)
-    if deployment.multi_label is None and pipeline.model.config.num_labels > 1:
-        deployment = replace(
-            deployment, multi_label={"sigmoid": True, "softmax": False}.get(function)
-        )
-    return deployment, options
-
-
-def _from_transformers(
-    model: Any, tokenizer: Any, deployment: Deployment, options: Options, report: Report | None
-) -> Classifier:
-    kinds = [
-        kind.__name__
-        for module in model.modules()
-        if isinstance(module, PreTrainedModel)
-        for kind in type(module).__mro__
-    ]
-    is_stock = type(model).__module__.startswith(("transformers.", "peft."))
-    if is_stock and not any(kind.endswith("ForSequenceClassification") for kind in kinds):
-        raise ValueError(
-            f"{type(model).__name__} does not classify whole texts. Load the model with "
-            "AutoModelForSequenceClassification, or pass a function that returns probabilities."
-        )
-    check_not_moved(model, deployment.device)
-    tokenizer = find_tokenizer(tokenizer, model, "Pass it too: Explainer(model, tokenizer).")
-    tokens = Tokens(tokenizer, checked_max_length(model, tokenizer, deployment.max_length), options)
-    head = _head(model.config, count_outputs(model, tokens), deployment)
-    warnings = provenance_warnings(model, report)
-    warnings += (_REGRESSION,) if model.config.problem_type == "regression" else ()
-    name = str(model.name_or_path or type(model).__name__)
-    classifier = TransformerClassifier(model, tokens, head, name, warnings)
-    if classifier.gradients:
-        # Now, so that an explanation's `passes` are all that the model reads for it.
-        check_gates(classifier)
-    return classifier
-
-
-def _head(config: Any, outputs: int, deployment: Deployment) -> Head:
-    own = numbered(outputs)
-    if outputs == config.num_labels:
-        own = tuple(str(config.id2label[i]) for i in range(outputs))
-    # Rerankers and reward models have one output with no name, and some are saved as regression.
-    if config.problem_type == "regression" and own != numbered(1):
-        raise ValueError(
-            "This is a regression model: it has no label to flip. Pass a function that turns "
-            "its output into class probabilities."
-        )
-    if outputs == 1:
-        return one_logit_head(own[0], deployment)
-    multi_label = deployment.multi_label
-    if multi_label is None:
-        multi_label = config.problem_type == "multi_label_classification"
-    return Head(own_labels(own, deployment), multi_label, float(deployment.threshold))
+    return ", ".join(keys[:4]) + (f" and {len(keys) - 4} more" if keys[4:] else "")
