@@ -40,6 +40,8 @@ class Work(ABC, Generic[Task, Outcome, Result]):
     """Turns each row's task into an outcome, and those into a result. It is pickled for workers."""
 
     checkpoint_format: str
+    inputs_named = "texts, rows or targets"
+    """What may differ when a checkpoint's inputs are not this run's."""
 
     @abstractmethod
     def job(self, engine: Engine, task: Task) -> Job[Outcome]: ...
