@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from threadpoolctl import ThreadpoolController
 
 from cfi_widgets.jobs.progress import progress_bar
-from cfi_widgets.jobs.requests import Job, Request
+from cfi_widgets.jobs.requests import ARE_OTHERS, Job, Request
 
 
 @cache
@@ -40,7 +40,8 @@ def on_one_thread() -> Iterator[None]:
 
 T = TypeVar("T")
 
-_LARGEST_CHUNK = 128
+# The fewest and the most items that are answered in one call.
+_CHUNK, _WIDE_CHUNK = (1, 128), (32, 4_096)
 _QUIET_SECONDS = 3.0
 
 
@@ -77,9 +78,10 @@ class Run(Generic[T]):
         if self._request is None:
             return
         kind = getattr(self._request.work, "__qualname__", "")
-        size = _LARGEST_CHUNK
+        least, size = _WIDE_CHUNK if self._request.is_wide else _CHUNK
         if seconds is not None:
-            size = max(1, min(size, int(seconds / self._seconds_an_item.get(kind, seconds / 2))))
+            fitting = int(seconds / self._seconds_an_item.get(kind, seconds / 2))
+            size = max(least, min(size, fitting))
         items = self._request.items[len(self._answers) :][:size]
         start = time.monotonic()
         answers = self._request.work(items)
@@ -102,11 +104,17 @@ class Run(Generic[T]):
         try:
             with nullcontext() if self._among_others else on_one_thread():
                 request = self._job.send(self._answers) if self._request else next(self._job)
-                while request.is_arithmetic and not self._among_others:
-                    request = self._job.send(list(request.work(request.items)))
+                while (answers := self._own_answers(request)) is not None:
+                    request = self._job.send(answers)
             self._request, self._answers, self.stage = request, [], request.stage
         except StopIteration as stop:
             self.result, self.done, self._request = stop.value, True, None
+
+    def _own_answers(self, request: Request) -> list[Any] | None:
+        if request is ARE_OTHERS:
+            return [self._among_others]
+        is_ours = request.is_arithmetic and not self._among_others
+        return list(request.work(request.items)) if is_ours else None
 
 
 def finish(job: Job[T]) -> T:

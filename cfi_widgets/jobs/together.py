@@ -1,14 +1,14 @@
 """Drive many jobs at once, so that their requests share batches, and retry those that fail."""
 
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any, TypeVar
 
 from cfi_widgets.jobs.driver import Run, on_one_thread
-from cfi_widgets.jobs.requests import Job, Request
+from cfi_widgets.jobs.requests import Job, Request, may_defer
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -39,10 +39,27 @@ K = TypeVar("K")
 
 
 def finish_together(
-    jobs: Iterable[tuple[K, Job[T]]], width: int
+    jobs: Iterable[tuple[K, Job[T]]], width: int, groups: int = 1
 ) -> Iterator[tuple[K, T | Exception]]:
-    """Each job's result or error as it ends, with up to `width` jobs under way."""
+    """Each job's result or error as it ends. Up to `width` jobs share batches, as a group.
+
+    While a device makes the passes of one group, the other `groups` do their own work.
+    """
     waiting = iter(jobs)
+    turns = deque(_group(waiting, width, defers=groups > 1) for _ in range(groups))
+    while turns:
+        group = turns.popleft()
+        for ended in group:
+            if ended is None:
+                turns.append(group)
+                break
+            yield ended
+
+
+def _group(
+    waiting: Iterator[tuple[K, Job[T]]], width: int, *, defers: bool
+) -> Iterator[tuple[K, T | Exception] | None]:
+    """Gives None when it has started passes, and would have to wait for them."""
     runs: dict[K, Run[T]] = {}
     turns_waited: Counter[K] = Counter()
     while True:
@@ -60,7 +77,9 @@ def finish_together(
             requests = max(asked, key=lambda alike: sum(turns_waited[key] for key in alike))
             for key in requests:
                 del turns_waited[key]
-            answers = _answers(requests)
+            started = _start(requests, defers=defers)
+            yield None
+            answers = _answers(requests, started)
             with on_one_thread():
                 _hand_over(answers, runs, errors)
         for key in _ended(runs, errors):
@@ -87,7 +106,7 @@ def _asking_for_passes(runs: dict[K, Run[T]], errors: dict[K, Exception]) -> lis
             except Exception as error:
                 errors[key] = error
         for requests in arithmetic.values():
-            _hand_over(_answers(requests), runs, errors)
+            _hand_over(_answers(requests, _start(requests)), runs, errors)
         to_ask = [key for requests in arithmetic.values() for key in requests if key not in errors]
     return list(by_work.values())
 
@@ -104,12 +123,25 @@ def _hand_over(
             errors[key] = error
 
 
-def _answers(requests: dict[K, Request]) -> dict[K, Sequence[Any] | Exception]:
-    if len(requests) > 1:
-        work = next(iter(requests.values())).work
-        # If this fails each request goes alone, since one text's fault must not fail the others.
+def _start(requests: dict[K, Request], *, defers: bool = False) -> Sequence[Any] | None:
+    """The answers to all the requests in one call, or None if each is to go alone."""
+    if len(requests) == 1:
+        return None
+    work, before = next(iter(requests.values())).work, may_defer.set(defers)
+    try:
+        return work([item for request in requests.values() for item in request.items])
+    except Exception:  # One text's fault must not fail the others.
+        return None
+    finally:
+        may_defer.reset(before)
+
+
+def _answers(
+    requests: dict[K, Request], started: Sequence[Any] | None
+) -> dict[K, Sequence[Any] | Exception]:
+    if started is not None:
         with suppress(Exception):
-            answers = iter(work([item for request in requests.values() for item in request.items]))
+            answers = iter(started)
             return {key: [*islice(answers, len(asked.items))] for key, asked in requests.items()}
     return {key: _patiently(request) for key, request in requests.items()}
 

@@ -21,6 +21,8 @@ Result = TypeVar("Result")
 
 # A CPU is kept busy by one text. Taking them singly also makes a resumed run repeat exactly.
 ROWS_TOGETHER = {"cpu": 1, "gpu": 128}
+# So many groups of rows take turns, since CUDA works on one while Python prepares another.
+GROUPS = {"cuda": 3}
 _PROBED_ROWS = 8
 
 
@@ -112,7 +114,8 @@ class Work(ABC, Generic[Task, Outcome, Result]):
     ) -> Iterator[tuple[int, Outcome | Failure]]:
         """`readable` has a text that the "model", and one that the "judge", has read before."""
         jobs = ((position, self.job(engine.anew(), task)) for position, task in tasks)
-        for position, outcome in finish_together(jobs, self.together(engine)):
+        groups = GROUPS.get(str(engine.classifier.device).partition(":")[0], 1)
+        for position, outcome in finish_together(jobs, self.together(engine), groups):
             if not isinstance(outcome, Exception):
                 yield position, outcome
                 continue
