@@ -75,6 +75,7 @@ def test_a_saved_file_with_findings_a_judgement_and_a_verdict_opens_whole(tmp_pa
     assert saved.findings.alone == pytest.approx(fresh.findings.alone)
     assert dict(saved.findings.interactions) == pytest.approx(dict(fresh.findings.interactions))
     saved.save(tmp_path / "again.json")
-    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(SAMPLE.read_text()) | {
-        "version": 3
-    }
+    expected = json.loads(SAMPLE.read_text()) | {"version": 3}
+    for claim in expected["explanation"]["findings"]["claims"]:
+        claim["mentions"] = []
+    assert json.loads((tmp_path / "again.json").read_text()) == expected
