@@ -22,6 +22,7 @@ from cfi_widgets.warn import (
 )
 
 _FLOAT32_ROUNDING = 1e-4
+_WIDE_TOKENS = 512
 
 Point = tuple[float, Floats]
 """The target's log-odds, and its gradient for each gate."""
@@ -63,10 +64,10 @@ class Gradients(Protocol):
     def path(self, diff: Diff, target: int, against: int | None = None) -> GatedPath:
         """With another class `against`, log p(target) − log p(against) stands for the log-odds."""
 
-    def points(self, places: Sequence[tuple[Any, float]]) -> list[Point]:
+    def points(self, places: Sequence[tuple[Any, float]]) -> Sequence[Point]:
         """For each of its paths and a step, the point with all the gates at that step."""
 
-    def values(self, places: Sequence[tuple[Any, float]]) -> list[float]:
+    def values(self, places: Sequence[tuple[Any, float]]) -> Sequence[float]:
         """The same without the gradients, at under half the cost."""
 
 
@@ -130,6 +131,16 @@ class Classifier(ABC):
         return None
 
     @property
+    def free_tokens(self) -> int:
+        """How many tokens a call takes for about the price of one, as on a GPU."""
+        return 0
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it is best given all the texts that there are at once."""
+        return self.free_tokens >= _WIDE_TOKENS
+
+    @property
     def rounding(self) -> float:
         """How far two passes over one text may differ in log-odds."""
         return _FLOAT32_ROUNDING
@@ -168,7 +179,8 @@ class PassCache:
         keys = [hashlib.blake2b(repr(text).encode(), digest_size=16).digest() for text in texts]
         found = {key: self._known[key] for key in keys if key in self._known}
         missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in found}
-        answers = yield from ask(self.classifier.log_odds, list(missing.values()), stage)
+        work, is_wide = self.classifier.log_odds, self.classifier.is_wide
+        answers = yield from ask(work, list(missing.values()), stage, is_wide=is_wide)
         found.update(zip(missing, answers, strict=True))
         for key, answer in found.items():
             self._known.pop(key, None)
