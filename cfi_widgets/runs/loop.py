@@ -2,10 +2,11 @@
 
 import os
 import time
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from cfi_widgets.engine.engine import Engine
@@ -47,6 +48,7 @@ def run(
     inputs = identity.inputs
     settings, done = work.settings(engine, inputs), dict[int, Outcome | str]()
     so_far = partial(work.result, inputs, settings, done)
+    stage = ""
     try:
         with ExitStack() as stack:
             log = None
@@ -59,26 +61,27 @@ def run(
             stack.callback(preview.clear)
             stack.enter_context(bar)
             due = time.monotonic() + _PREVIEW_SECONDS
-            outcomes = _outcomes(engine, work, identity, done, executor)
-            for position, outcome in stack.enter_context(closing(outcomes)):
-                done[position] = outcome.reason if isinstance(outcome, Failure) else outcome
-                if log:
-                    log.add(position, outcome)
-                bar.update()
-                if progress and in_notebook() and (start := time.monotonic()) >= due:
-                    if html := work.preview(so_far()):
-                        preview.show({"text/html": html})
-                    due = start + max(_PREVIEW_SECONDS, (time.monotonic() - start) / _PREVIEW_SHARE)
+            rounds = _rounds(engine, work, identity, done, executor)
+            for stage, tasks, outcomes in stack.enter_context(closing(rounds)):
+                if stage:
+                    bar.set_description(stage, refresh=False)
+                    bar.reset(tasks)
+                for position, outcome in outcomes:
+                    done[position] = outcome.reason if isinstance(outcome, Failure) else outcome
+                    if log:
+                        log.add(position, outcome)
+                    bar.update()
+                    if progress and in_notebook() and time.monotonic() >= due:
+                        due = _previewed(work, so_far, preview)
         result = so_far()
         work.report(result)
     except BaseException as error:
         if any(not isinstance(outcome, str) for outcome in done.values()):
             stopped.result, stopped.texts = so_far(), inputs.given
-            note = (
-                f"The run stopped after {len(done.keys() | inputs.refused):,} of "
-                f"{len(inputs.rows):,} rows. They are in explainer.partial"
-                + (", and the same call resumes from the checkpoint." if checkpoint else ".")
-            )
+            rows = f"{len(done.keys() | inputs.refused):,} of {len(inputs.rows):,} rows"
+            where = f"while {stage.lower()}. Its work is" if stage else f"after {rows}. They are"
+            resumes = ", and the same call resumes from the checkpoint" if checkpoint else ""
+            note = f"The run stopped {where} in explainer.partial{resumes}."
             error.add_note(note)
             DataWarning.warn(note)  # Older IPythons show no notes.
         raise
@@ -87,28 +90,37 @@ def run(
     return result
 
 
-def _outcomes(
+def _previewed(work: Work[Any, Any, Result], so_far: Callable[[], Result], output: Output) -> float:
+    """Returns when the next preview is due."""
+    start = time.monotonic()
+    if html := work.preview(so_far()):
+        output.show({"text/html": html})
+    return start + max(_PREVIEW_SECONDS, (time.monotonic() - start) / _PREVIEW_SHARE)
+
+
+def _rounds(
     engine: Engine,
     work: Work[Task, Outcome, Any],
     identity: Identity[Task],
     done: Mapping[int, Outcome | str],
     executor: Any,
-) -> Generator[tuple[int, Outcome | Failure], None, None]:
-    """Of the rows that are not yet done."""
-    for position, reason in identity.inputs.refused.items():
-        if position not in done:
-            yield position, Failure(reason, False)
-    tasks = [item for item in identity.inputs.tasks.items() if item[0] not in done]
-    if not tasks:
-        return
-    has_worked = any(not isinstance(outcome, str) for outcome in done.values())
-    if executor is None:
-        work.load(engine)
-        here = partial(work.outcomes, engine, identity.readable)
-        yield from _stopping_at_faults(here, tasks, has_worked)
-    else:
-        with closing(Workers(executor, engine, work, identity.readable)) as workers:
-            yield from _stopping_at_faults(workers.outcomes, tasks, has_worked)
+) -> Generator[tuple[str, int, Iterable[tuple[int, Outcome | Failure]]], None, None]:
+    """The name, the size and the outcomes of each round that is left. The first has no name."""
+    inputs = identity.inputs
+    refused = [(p, Failure(reason, False)) for p, reason in inputs.refused.items() if p not in done]
+    yield "", len(refused), refused
+    first = {position: task for position, task in inputs.tasks.items() if position not in done}
+    with ExitStack() as stack:
+        outcomes: Callable[..., Iterator[tuple[int, Outcome | Failure]]] | None = None
+        for stage, tasks in chain([("", first)] if first else [], work.later_rounds(done)):
+            if outcomes is None and executor is None:
+                work.load(engine)
+                outcomes = partial(work.outcomes, engine, identity.readable)
+            elif outcomes is None:
+                workers = Workers(executor, engine, work, identity.readable)
+                outcomes = stack.enter_context(closing(workers)).outcomes
+            has_worked = any(not isinstance(outcome, str) for outcome in done.values())
+            yield stage, len(tasks), _stopping_at_faults(outcomes, list(tasks.items()), has_worked)
 
 
 def _stopping_at_faults(

@@ -1,0 +1,354 @@
+"""Why a classifier is wrong on labelled texts."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from cfi_widgets.results import door
+from cfi_widgets.results.causes import Cause, CauseSearch, Tried
+from cfi_widgets.results.columns import match_column
+from cfi_widgets.results.values import NOT_REACHED, freeze, plain
+from cfi_widgets.text.phrases import Deletion, PhraseIndex, balanced, phrase_of, without, written
+from cfi_widgets.text.prose import counted
+from cfi_widgets.text.segments import Segments, Text, as_segments, as_text, as_text_list
+from cfi_widgets.warn import by_kind
+
+# Saved files hold this reason, and are read by it.
+NO_LABEL = "The text has no label."
+_TOLD_CAUSES = 3
+_TEACHERS = 5
+_MOSTLY = 0.8
+_CAUSE_COLUMNS = "phrase toward texts fixed broken shared p_value members labels training taught_by"
+_ERROR_COLUMNS = "row text label predicted cause deleted counterfactual"
+
+Training = Mapping[int, tuple[Hashable, Segments, tuple[str, ...]]]
+"""Each training text's row, text and truth."""
+Tally = Mapping[str, tuple[int, int]]
+"""For each label, its texts that hold a cause, and all its texts."""
+
+
+class Lesson(NamedTuple):
+    """What the training texts have of a cause."""
+
+    tally: Tally
+    examples: tuple[tuple[Any, Segments, Deletion], ...]
+    """A few with the label that it pushes toward: the row, the text, and where it stands."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Diagnosis:
+    """Why a classifier is wrong on labelled texts. `Explainer.diagnose` returns one.
+
+    `causes` has the phrases that were shown to cause errors, `errors` has every wrong prediction,
+    and `summary` says it in sentences. It cannot be changed, and holds no model.
+
+    Example:
+        >>> diagnosis = explainer.diagnose(texts, labels)
+        >>> print(*diagnosis.summary)
+    """
+
+    settings: Mapping[str, Any]
+    rows: tuple[Hashable, ...]
+    outcomes: tuple[Tried | str, ...]
+    """For each input row, the model's answers or the reason that it has none."""
+    metadata_columns: Mapping[str, tuple[Any, ...]]
+    confirmed: tuple[Cause, ...] = ()
+    lessons: tuple[Lesson, ...] = ()
+    """One for each cause, if training texts were given."""
+    skipped: int = 0
+    finished: bool = True
+
+    def __post_init__(self) -> None:
+        for name in ("settings", "metadata_columns"):
+            object.__setattr__(self, name, freeze(getattr(self, name)))
+
+    @property
+    def causes(self) -> pd.DataFrame:
+        """A line for each confirmed cause, the one that explains most errors first.
+
+        `phrase` stands in so many `texts`, and pushes them `toward` a label. Deleting it makes
+        `fixed` wrong answers right and `broken` right ones wrong. An error is counted once, so
+        `shared` has those that it fixes too and that another cause has. `p_value` is corrected
+        for all candidates. A family lists its `members`. `labels` and `training` give, for each
+        label, its texts that hold the cause and all its texts, and `taught_by` a few training rows.
+        """
+        lines = []
+        for cause, lesson in zip(self.confirmed, self.lessons_or_none, strict=True):
+            right = [p for p, d in cause.deletions.items() if not self.tried[p].answers[d].wrong]
+            shared = sum(bool(self.tried[p].wrong) for p in right) - len(cause.fixed)
+            counts = len(cause.deletions), len(cause.fixed), len(cause.broken), shared
+            there = (
+                (dict(lesson.tally), [e[0] for e in lesson.examples]) if lesson else (None, None)
+            )
+            evidence = cause.p_value, cause.members, self.tally(cause), *there
+            lines.append((cause.phrase, self.toward(cause)[0], *counts, *evidence))
+        return self._frame(lines, _CAUSE_COLUMNS)
+
+    @property
+    def errors(self) -> pd.DataFrame:
+        """A line for each wrong prediction: `row`, `text`, its true `label` and `predicted`.
+
+        `cause` is missing where none was confirmed. `deleted` is the cause as the text has it, or
+        else the smallest deletion that was found to fix it, and `counterfactual` is what is left.
+        The columns of `metadata` follow.
+        """
+        lines = []
+        for position, (cause, deletion) in self.fixes.items():
+            row = self.tried[position]
+            deleted = " … ".join(written(row.text, place) for place in deletion)
+            fix = (deleted, as_text(without(row.text, deletion))) if deletion else (None, None)
+            labels = self.label(row.truth), self.label(row.truth, row.wrong)
+            phrase = None if cause is None else self.confirmed[cause].phrase
+            lines.append((self.rows[position], as_text(row.text), *labels, phrase, *fix))
+        frame = self._frame(lines, _ERROR_COLUMNS)
+        for name, values in self.metadata_columns.items():
+            column = f"metadata_{name}" if name in frame else name
+            frame[column] = pd.Series([values[position] for position in self.fixes])
+        return frame
+
+    @property
+    def summary(self) -> tuple[str, ...]:
+        """The findings in plain sentences, as every view gives them."""
+        return (*self.findings, *self.cautions)
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """A DataFrame of the rows that were left out: `row` and `reason`."""
+        failed = [p for p in zip(self.rows, self.outcomes, strict=True) if isinstance(p[1], str)]
+        return pd.DataFrame(failed, columns=["row", "reason"])
+
+    def neutralize(
+        self, texts: Iterable[Text], y_true: Iterable[Any], *, phrases: Iterable[str] | None = None
+    ) -> pd.DataFrame:
+        """Make training rows with which the causes no longer predict the label.
+
+        Each is a copy of a text, with the causes that it had taken out and others put in. Among
+        the old rows and the new together, a cause is as common in one label as in another.
+
+        Args:
+            texts: The training texts. A row with no text or no label gets no copy.
+            y_true: Their labels, which the copies keep as they are.
+            phrases: Which of `causes["phrase"]` to neutralize, by default all. Leave out a real
+                cue, since the model would unlearn it.
+
+        Returns:
+            A DataFrame of the new rows: `text`, `label`, and the `row` that each came from.
+
+        Example:
+            >>> diagnosis.neutralize(texts, labels)
+        """
+        known = {cause.phrase: cause for cause in self.confirmed}
+        chosen = (
+            [phrases] if isinstance(phrases, str) else [*(known if phrases is None else phrases)]
+        )
+        if unknown := [phrase for phrase in chosen if phrase not in known]:
+            raise ValueError(f"{unknown[0]!r} is no confirmed cause. Choose from {list(known)}.")
+        listed = as_text_list(texts, "texts")
+        if isinstance(y_true, pd.DataFrame):
+            y_true = pd.Series(y_true.to_dict("records"), y_true.index)
+        labels = match_column(y_true, "y_true", texts, len(listed))
+        is_labelled = isinstance(texts, pd.Series) and texts.index.is_unique
+        rows = list(texts.index if is_labelled else range(len(listed)))  # type: ignore[attr-defined]
+        usable, groups = {}, defaultdict(list)
+        for position, (text, label) in enumerate(zip(listed, labels, strict=True)):
+            key = plain(sorted(label) if isinstance(label, set | frozenset) else label)
+            if plain(text) is not None and str(text).strip() and key not in (None, ""):
+                usable[position] = as_segments(plain(text), f"Text {rows[position]!r}")
+                groups[key].append(position)
+        examples = {p: at for name in chosen for p, at in self._examples(known[name]).items()}
+        copies = balanced(usable, groups.values(), examples)
+        lines = [(as_text(text), labels[p], rows[p]) for p, text in copies.items()]
+        return pd.DataFrame(lines, columns=["text", "label", "row"])
+
+    def _examples(self, cause: Cause) -> dict[tuple[str, ...], list[Any]]:
+        """The cause, or each member that did harm, and the places where it did."""
+        found = defaultdict(list)
+        for position in cause.fixed:
+            text = self.tried[position].text
+            for place in cause.deletions[position]:
+                words = written(text, place) if cause.members else cause.phrase
+                found[phrase_of(words)].append((text, place))
+        return found
+
+    @cached_property
+    def tried(self) -> dict[int, Tried]:
+        return {p: row for p, row in enumerate(self.outcomes) if not isinstance(row, str)}
+
+    @cached_property
+    def fixes(self) -> dict[int, tuple[int | None, Deletion]]:
+        """For each error, the index of its cause, and the deletion that fixes it, if any does."""
+
+        def smallest(row: Tried) -> Deletion:
+            fixing = [deletion for deletion, answer in row.answers.items() if not answer.wrong]
+            sizes = {d: sum(len(phrase_of(written(row.text, p))) for p in d) for d in fixing}
+            return min(fixing, key=lambda d: (sizes[d], -row.answers[d].probability), default=())
+
+        caused = {p: (i, c.deletions[p]) for i, c in enumerate(self.confirmed) for p in c.fixed}
+        errors = ((position, row) for position, row in self.tried.items() if row.wrong)
+        return {p: caused.get(p) or (None, smallest(row)) for p, row in errors}
+
+    @property
+    def lessons_or_none(self) -> Sequence[Lesson | None]:
+        return self.lessons or [None] * len(self.confirmed)
+
+    def label(self, truth: Sequence[str], wrong: Sequence[str] = ()) -> str:
+        """The truth's name, or with `wrong` the prediction's."""
+        if len(truth) == 1:
+            return (wrong or truth)[0]
+        held = (name for name in self.settings["labels"] if name in (*truth, *wrong))
+        return ", ".join(name for name in held if f"not {name}" not in wrong) or "no label"
+
+    def toward(self, cause: Cause) -> tuple[str, float]:
+        """The class that it most often pushes to, and in what share of its errors."""
+        pushed = Counter(name for position in cause.fixed for name in self.tried[position].wrong)
+        name, count = pushed.most_common(1)[0]
+        return name, count / len(cause.fixed)
+
+    def tally(self, cause: Cause) -> Tally:
+        return self._tally({p: row.truth for p, row in self.tried.items()}, cause.deletions)
+
+    def _tally(self, truths: Mapping[int, tuple[str, ...]], holders: Collection[int]) -> Tally:
+        every = Counter(map(self.label, truths.values()))
+        held = Counter(self.label(truths[position]) for position in holders)
+        return {label: (held[label], count) for label, count in every.most_common()}
+
+    def _lesson(self, cause: Cause, training: Training, index: PhraseIndex) -> Lesson:
+        places, toward = index.places(self._examples(cause), training), self.toward(cause)[0]
+        teachers = [position for position in places if toward in training[position][2]]
+        return Lesson(
+            self._tally({position: row[2] for position, row in training.items()}, places),
+            tuple((*training[p][:2], places[p]) for p in teachers[:_TEACHERS]),
+        )
+
+    def _frame(self, lines: Sequence[Any], columns: str) -> pd.DataFrame:
+        frame, judge = pd.DataFrame(lines, columns=columns.split()), self.settings.get("judge")
+        return frame.assign(judge=judge) if judge else frame
+
+    @property
+    def findings(self) -> list[str]:
+        errors, texts = len(self.fixes), counted(len(self.tried), "text")
+        noun = "disagreement" if self.settings.get("judge") else "error"
+        if not self.finished:
+            so_far = f"So far there are {counted(errors, noun)} in {texts}."
+            return ["This diagnosis is unfinished, and may lack causes.", so_far]
+        if not errors:
+            return [f"There is no {noun} to diagnose in {texts}.", "That says nothing of others."]
+        found: list[str] = []
+        for cause in self.confirmed[:_TOLD_CAUSES]:
+            (toward, share), fixed = self.toward(cause), len(cause.fixed)
+            name = cause.phrase[0].upper() + cause.phrase[1:] + " cause"
+            it, pushes = ("them", "They push") if cause.members else ("it", "It pushes")
+            part = f"{fixed:,} more." if found else f"{fixed:,} of the {counted(errors, noun)}."
+            claim = f"{name if cause.members else f'“{cause.phrase}” causes'} {part}"
+            proof = (
+                f"{pushes} texts {'' if share >= _MOSTLY else 'most often '}toward {toward}: "
+                f"without {it}, {fixed:,} wrong answers become right, and "
+                f"{counted(len(cause.broken), 'right one')} wrong."
+            )
+            found += [f"{claim} {proof}"] if found else [claim, proof]
+        if rest := self.confirmed[_TOLD_CAUSES:]:
+            fixed = sum(len(cause.fixed) for cause in rest)
+            found.append(f"Another {fixed:,} are due to {counted(len(rest), 'smaller cause')}.")
+        unexplained = [deletion for cause, deletion in self.fixes.values() if cause is None]
+        if not found:
+            found.append(f"No cause was confirmed for the {counted(errors, noun)}.")
+        found.append(
+            f"In all, {errors:,} of {texts} ({errors / len(self.tried):.0%}) are {noun}s, and "
+            f"{len(unexplained):,} of those ({len(unexplained) / errors:.0%}) stay unexplained."
+        )
+        if unexplained:
+            found.append(
+                f"A deletion fixes {sum(map(bool, unexplained)):,} of them, but one text proves no "
+                "cause. Other faults may be too rare to confirm, or lie in no phrase."
+            )
+        return found
+
+    @property
+    def left_out(self) -> str:
+        missing = self.outcomes.count(NO_LABEL)
+        failed = len(self.rows) - len(self.tried) - missing - self.outcomes.count(NOT_REACHED)
+        parts = [f"{missing:,} with no label"] * bool(missing)
+        parts += [f"{failed:,} that failed (see diagnosis.failures)"] * bool(failed)
+        return f"Left out of {counted(len(self.rows), 'row')}: {' and '.join(parts)}." * bool(parts)
+
+    @property
+    def cautions(self) -> list[str]:
+        judge = self.settings.get("judge")
+        cautions = [
+            f"The labels of the judge, {judge}, stand in for true ones: “wrong” means that the "
+            "model disagrees with it, and either may be at fault." * bool(judge),
+            self.left_out,
+            f"To keep passes few, {counted(self.skipped, 'less likely phrase')} went without a "
+            "full test." * bool(self.skipped),
+            *self.settings.get("warnings", ()),
+            *(alike.example for alike in by_kind(row.warnings for row in self.tried.values())),
+        ]
+        return list(filter(None, cautions))
+
+    def to_html(self) -> str:
+        """Draw the diagnosis as static HTML, for a report of your own.
+
+        Returns:
+            A fragment that has its own styles and no script.
+
+        Example:
+            >>> Path("fragment.html").write_text(diagnosis.to_html(), encoding="utf-8")
+        """
+        return door.to_html("diagnosis", self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the diagnosis to a JSON Lines file, which `load` reads with no model.
+
+        Args:
+            path: The file. If writing fails, an older file of that name stays whole.
+
+        Example:
+            >>> diagnosis.save("diagnosis.jsonl")
+        """
+        door.save("diagnosis", self, path)
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write a page, a figure or a table to share.
+
+        Args:
+            path: Its suffix chooses: ".html" for an interactive page that works offline, ".svg"
+                for the sentences and the causes, and ".csv" for `errors`. The page and the table
+                hold your texts, so share them as you would those.
+
+        Example:
+            >>> diagnosis.export("diagnosis.html")
+        """
+        door.export("diagnosis", self, path)
+
+    def _repr_html_(self) -> str:
+        return self.to_html()
+
+    def __repr__(self) -> str:
+        return f"<Diagnosis of {counted(len(self.tried), 'text')}: {self.findings[0]}>"
+
+
+def concluded(
+    settings: Mapping[str, Any],
+    rows: tuple[Hashable, ...],
+    outcomes: tuple[Tried | str, ...],
+    metadata: Mapping[str, tuple[Any, ...]],
+    training: Training,
+) -> Diagnosis:
+    """With the causes that these answers confirm."""
+    made = Diagnosis(settings=settings, rows=rows, outcomes=outcomes, metadata_columns=metadata)
+    if NOT_REACHED in outcomes:
+        return replace(made, finished=False)
+    search = CauseSearch(made.tried)
+    finished = next(search.rounds(), None) is None
+    made = replace(made, confirmed=tuple(search.causes), skipped=search.skipped, finished=finished)
+    if not training or not search.causes:
+        return made
+    index = PhraseIndex({position: text for position, (_, text, _) in training.items()})
+    return replace(made, lessons=tuple(made._lesson(c, training, index) for c in search.causes))

@@ -1,0 +1,1 @@
+"""A diagnosis as its widget, its page and its figure show it."""
