@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from cfi_widgets.results.audit.result import Audit
     from cfi_widgets.results.comparison import compare
     from cfi_widgets.results.corpus import Corpus
+    from cfi_widgets.results.diagnosis import Diagnosis
     from cfi_widgets.widgets.corpus import CorpusWidget
     from cfi_widgets.widgets.explanation import ExplanationWidget
 
@@ -33,6 +34,7 @@ __all__ = [
     "Corpus",
     "CorpusWidget",
     "DataWarning",
+    "Diagnosis",
     "Explainer",
     "Explanation",
     "ExplanationWidget",
@@ -50,6 +52,7 @@ _LAZY = {
     "Audit": "cfi_widgets.results.audit.result",
     "Corpus": "cfi_widgets.results.corpus",
     "CorpusWidget": "cfi_widgets.widgets.corpus",
+    "Diagnosis": "cfi_widgets.results.diagnosis",
     "compare": "cfi_widgets.results.comparison",
     "read_pairs": "cfi_widgets.pairs.read",
     "Explainer": "cfi_widgets.explainer",

@@ -23,11 +23,13 @@ from cfi_widgets.methods.case import StepTrail
 from cfi_widgets.results.audit.result import Audit
 from cfi_widgets.results.comparison import Comparison
 from cfi_widgets.results.corpus import Corpus
+from cfi_widgets.results.diagnosis import Diagnosis
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.options import Options
 from cfi_widgets.runs.audit import check_same_model, plan_audit
 from cfi_widgets.runs.checkpoint import settings_of
 from cfi_widgets.runs.corpus import Explaining, resumed_methods
+from cfi_widgets.runs.diagnosis import check_diagnosed_model, plan_diagnosis
 from cfi_widgets.runs.inputs import is_one_target, line_up
 from cfi_widgets.runs.loop import Stopped, run
 from cfi_widgets.text.align import align
@@ -39,16 +41,18 @@ from cfi_widgets.widgets.audit import AuditWidget
 from cfi_widgets.widgets.base import RequestWidget, check_theme
 from cfi_widgets.widgets.comparison import ComparisonWidget
 from cfi_widgets.widgets.corpus import CorpusWidget
+from cfi_widgets.widgets.diagnosis import DiagnosisWidget
 from cfi_widgets.widgets.explanation import ExplanationWidget
 
-Result = Explanation | Corpus | Audit | Comparison
+Result = Explanation | Corpus | Audit | Diagnosis | Comparison
 
 
 class Explainer:
     """Explains why a text classifier changes its mind.
 
     It holds your model. `explain` scores the edits between two texts, `show` does so in a widget,
-    `explain_corpus` does so for many texts, and `audit` looks for bias.
+    `explain_corpus` does so for many texts, `audit` looks for bias, and `diagnose` finds the
+    causes of errors.
 
     Args:
         model: A hub name, a folder, a loaded transformers model or pipeline, a `Prompted` language
@@ -106,12 +110,12 @@ class Explainer:
         return self._classifier.max_length
 
     @property
-    def partial(self) -> Corpus | Audit | None:
-        """The finished rows of the last `explain_corpus` or `audit` that was stopped, or None.
+    def partial(self) -> Corpus | Audit | Diagnosis | None:
+        """The finished rows of the last long run that was stopped, or None.
 
-        It is a `Corpus` or an `Audit`, and stays until the same texts are run to their end.
+        It is what that call returns, and stays until the same texts are run to their end.
         """
-        result: Corpus | Audit | None = self._stopped.result
+        result: Corpus | Audit | Diagnosis | None = self._stopped.result
         return result
 
     def predict(self, texts: Text | Iterable[Text]) -> pd.DataFrame:
@@ -398,6 +402,38 @@ class Explainer:
         unjudged = Engine(self._classifier, self._engine.generator)
         return run(unjudged, work, inputs, checkpoint, executor, progress, self._stopped)
 
+    def diagnose(
+        self,
+        texts: Iterable[Text],
+        y_true: Iterable[Any] | None = None,
+        *,
+        training: tuple[Iterable[Text], Iterable[Any]] | None = None,
+        metadata: pd.DataFrame | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        executor: Any = None,
+        progress: bool = True,
+    ) -> Diagnosis:
+        """Find the words, phrases and marks that cause the model's errors, by deleting them.
+
+        Args:
+            texts: A list or a column of texts, best a few hundred or more.
+            y_true: Each text's label, or its index. For a multi-label model, a list of labels for
+                each text, or a table of 0 and 1. Left out, the judge's labels stand in.
+            training: The model's training texts and their labels, to show what taught each cause.
+            metadata: A table with a row for each text, by whose columns errors can be read.
+            checkpoint: A file that gets each answer, and from which the same call resumes.
+            executor: A `concurrent.futures` executor or a Dask client.
+            progress: Whether to show a progress bar.
+
+        Returns:
+            A `Diagnosis`, whose `causes` are only those that were confirmed.
+
+        Example:
+            >>> explainer.diagnose(texts, labels).causes
+        """
+        engine, work, inputs = plan_diagnosis(self._engine, texts, y_true, training, metadata)
+        return run(engine, work, inputs, checkpoint, executor, progress, self._stopped)
+
     def themes(self, corpus: Corpus) -> Corpus:
         """Group a corpus's edits by meaning, with the generator's sentence encoder.
 
@@ -423,6 +459,8 @@ class Explainer:
     @overload
     def show(self, text_or_result: Audit, *, theme: str = ...) -> AuditWidget: ...
     @overload
+    def show(self, text_or_result: Diagnosis, *, theme: str = ...) -> DiagnosisWidget: ...
+    @overload
     def show(self, text_or_result: Comparison, *, theme: str = ...) -> ComparisonWidget: ...
     @overload
     def show(
@@ -444,7 +482,8 @@ class Explainer:
         """A live widget, in which editing a text re-scores it.
 
         Args:
-            text_or_result: A text, or an explanation, a corpus, an audit or a comparison.
+            text_or_result: A text, or an explanation, a corpus, an audit, a diagnosis or a
+                comparison.
             counterfactual: The text's edited version. Left out, the generator finds one.
             theme: "auto", "light" or "dark".
             **options: For a text, those of `explain`.
@@ -472,6 +511,9 @@ class Explainer:
             case Audit():
                 check_same_model(shown, self._classifier)
                 return AuditWidget(shown, theme=theme, engine=engine)
+            case Diagnosis():
+                check_diagnosed_model(shown, self._classifier)
+                return DiagnosisWidget(shown, theme=theme, engine=engine)
             case Comparison():
                 return ComparisonWidget(shown, theme=theme)
 

@@ -15,9 +15,10 @@ from cfi_widgets.results.files.storage import FORMATS, read_header
 if TYPE_CHECKING:
     from cfi_widgets.results.audit.result import Audit
     from cfi_widgets.results.corpus import Corpus
+    from cfi_widgets.results.diagnosis import Diagnosis
     from cfi_widgets.results.explanation import Explanation
 
-    Saved = Explanation | Corpus | Audit
+    Saved = Explanation | Corpus | Audit | Diagnosis
 
 
 def load(path: str | os.PathLike[str]) -> Saved:
