@@ -1,199 +1,184 @@
-"""Tell from a header which columns hold the texts."""
+"""A file's table, and what the names of its columns mean. Nothing here looks at a text."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import Any
 
+Row = tuple[int, list[Any]]
+"""Its line in the file, or its number where there are no lines, and its cells."""
 Columns = tuple[int, ...]
 """One column for a text, or two for a pair of segments."""
 Name = str | tuple[str, str]
 
-_BEFORE = {"original", "orig", "ori", "source", "src", "factual", "before", "clean", "old"}
-AFTER = {
-    *("counterfactual", "cf", "counter", "gen", "generated", "edited", "edit", "perturbed"),
-    *("revised", "adversarial", "adv", "new", "modified", "after", "contrast", "rewritten"),
-}
-_NOUNS = {"text", "input", "sentence", "sent", "review", "content", "comment", "tweet", "example"}
-_COMPOUNDS = {"body", *(f"{noun}text" for noun in _NOUNS)}
+PLAIN = ("",)
+BEFORE = ("original", "orig")
+AFTER = (
+    *("counterfactual", "counterfactuals", "cf", "edited", "revised", "perturbed", "contrast"),
+    *("adversarial", "adv", "gen"),
+)
+NOUNS = ("text", "sentence", "input", "review")
 SEGMENTS = (
     ("premise", "hypothesis"),
     ("sentence1", "sentence2"),
     ("question1", "question2"),
-    ("texta", "textb"),
     ("question", "sentence"),
-    ("question", "answer"),
-    ("question", "passage"),
+    ("texta", "textb"),
 )
-# Alone, these name where a row came from as often as they name a text.
-VAGUE = {"source", "src", "new", "old", "clean", "edit", "edited", "generated", "modified"}
-_LABEL = re.compile("label|class|pred|sentiment|answer|output|target|score|id$")
-_POINTER = re.compile(
-    "(original|orig|source|src|factual|parent|base|seed)[a-z]*?(id|idx|index)|parent"
-    "|(counterfactual|cf|contrast|edit|revision)of|(derived|edited)from"
-)
+SHARED_IDS = ("pairid", "batchid")
+POINTERS = ("originalid", "origid", "parentid", "sourceid")
+ID = re.compile(r"(?i:(?:^|[\W_])(?:id|idx|index|uid|uuid|guid))$|[a-z](?:Id|ID)$")
+INDEXES = ("column1", "unnamed0", "indexlevel0")
+INDEX = "__index_level_0__"
+"""What Parquet calls the index of a frame. The keys of a JSON file get the same name."""
+
+# Each name of a text is a mark, a noun, or the two in either order.
+_TEXTS = {
+    key: (marks, noun)
+    for marks in (PLAIN, BEFORE, AFTER)
+    for mark in marks
+    for noun in ("", *NOUNS, *(half for halves in SEGMENTS for half in halves))
+    for key in (mark + noun, noun + mark)
+    if key
+}
 
 
-@dataclass(frozen=True)
-class SideBySide:
-    original: Columns
-    counterfactual: Columns
-    separately: bool = False
-    """Each revised segment is a counterfactual of its own, as CEval writes them."""
+@dataclass
+class Table:
+    columns: list[str]
+    rows: list[Row] = field(default_factory=list)
+    blank_lines: list[int] = field(default_factory=list)
+    dropped: dict[str, list[int]] = field(default_factory=dict)
+    has_types: bool = False
+    """Whether the format tells the number 1 from the text "1"."""
+    notes: list[str] = field(default_factory=list)
 
+    @property
+    def names(self) -> list[str]:
+        return [n or free_name(f"column_{i}", self.columns) for i, n in enumerate(self.columns, 1)]
 
-@dataclass(frozen=True)
-class Stacked:
-    text: Columns
-    ids: tuple[int, ...]
-    """The columns that might say which rows belong together."""
-    is_named: bool
+    @property
+    def keys(self) -> list[str]:
+        """`original_` is what our own frames call a column that had to make way for `original`."""
+        return ["" if n[:-1] in self.columns and n[-1:] == "_" else key_of(n) for n in self.names]
 
+    def drop(self, line: int, reason: str) -> None:
+        self.dropped.setdefault(reason, []).append(line)
 
-@dataclass(frozen=True)
-class Wanted:
-    """The columns that the user named."""
+    def values(self, column: int) -> list[str]:
+        return [id_of(cells[column]) for _, cells in self.rows]
 
-    original: Name | None
-    counterfactual: Name | None
-    text: Name | None
-    pair_id: str | None
+    def is_key(self, column: int) -> bool:
+        return len(set(self.values(column)) - {""}) == len(self.rows)
 
-    def __post_init__(self) -> None:
-        for argument, name in vars(self).items():
-            parts = name if isinstance(name, tuple | list) and len(name) == 2 else [name]
-            if name is not None and not all(isinstance(part, str) for part in parts):
-                raise TypeError(f"{argument} is {name!r}. Pass a column's name, or a tuple of two.")
+    def ids(self) -> dict[str, int]:
+        """The columns that may say which row this is, the likeliest first."""
+        keys = self.keys
+        others = [keys[i] for i, n in enumerate(self.columns) if ID.search(n) and self.is_key(i)]
+        order = (*POINTERS, "pairid", "id", "idx", "index", *others, *INDEXES)
+        return {k: keys.index(k) for k in order if k in keys and any(self.values(keys.index(k)))}
 
+    def splits(self) -> list[str]:
+        column = self.keys.index("split") if "split" in self.keys else None
+        return ["" if column is None else key_of(str(cells[column])) for _, cells in self.rows]
 
-def words_of(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
-    return re.findall(r"[^\W_]+", spaced)
+    def find(self, name: Name | None) -> list[Columns]:
+        """The one text that the user named, if any."""
+        names, found = self.names, []
+        for part in parts_of(name):
+            exact = [i for i, other in enumerate(names) if other == part]
+            matches = exact or [i for i, n in enumerate(names) if key_of(n) == key_of(part)]
+            if matches[1:]:
+                raise ValueError(f"several columns are called {part!r:.60}. Rename one.")
+            if not matches:
+                close = "".join(
+                    f" Did you mean {n!r:.60}?" for n in get_close_matches(part, names, 1)
+                )
+                raise ValueError(f"it has no column {part!r:.60}, only {listed(names)}.{close}")
+            found += matches
+        return [tuple(found)] if found else []
+
+    def other_columns(self, used: Container[int]) -> dict[str, int]:
+        """A distinct name for each further column that says something."""
+        names: dict[str, int] = {}
+        for i, name in enumerate(self.names):
+            is_empty = not self.columns[i] and not any(self.values(i))
+            is_count = name == INDEX and self.values(i) == list(map(str, range(len(self.rows))))
+            if i not in used and not is_empty and not is_count:
+                names[free_name(name, [*names, "original", "counterfactual"])] = i
+        return names
 
 
 def key_of(name: str) -> str:
-    return "".join(words_of(name))
+    return "".join(re.findall(r"[^\W_]+", name.casefold()))
 
 
-def recognise(header: Sequence[str], wanted: Wanted) -> SideBySide | Stacked | None:
-    keys = _keys(header)
-    plain = _texts_among(dict(enumerate(keys)))
-    if not wanted.text and not wanted.pair_id:
-        after = named(wanted.counterfactual, header) if wanted.counterfactual else None
-        before = named(wanted.original, header) if wanted.original else None
-        edited = _marked(keys, AFTER) if after is None else [after]
-        originals = _marked(keys, _BEFORE, plain) if before is None else [before]
-        if len(edited) == len(originals) == 1 and edited[0] and originals[0]:
-            return _side_by_side(originals[0], edited[0], keys, is_named=after is not None)
-        if edited or wanted.original or wanted.counterfactual:
-            return None
-    texts = [named(wanted.text, header)] if wanted.text else plain
-    ids = tuple(i for i, name in enumerate(header) if is_id(name))
-    ids = named(wanted.pair_id, header) if wanted.pair_id else ids
-    return (
-        Stacked(texts[0], ids, bool(wanted.pair_id))
-        if len(texts) == 1 and texts[0] and ids
-        else None
-    )
+def parts_of(name: Name | None) -> Sequence[str]:
+    return [name] if isinstance(name, str) else name or ()
 
 
-def text_columns(header: Sequence[str], wanted: Wanted) -> Columns:
-    layout = recognise(header, wanted)
-    if isinstance(layout, SideBySide):
-        return layout.original + layout.counterfactual
-    return layout.text if layout else ()
+def is_header(names: list[str], given: Iterable[Name | None], least: int) -> bool:
+    """Whether a row has the names that the user gave, or else `least` names that we know."""
+    keys = list(map(key_of, names))
+    if wanted := {key_of(part) for name in given for part in parts_of(name)}:
+        return wanted <= set(keys)
+    ids = set(keys) & {"id", *SHARED_IDS, *POINTERS}
+    texts = sum(key in _TEXTS for key in keys) or 2 * len(twins(keys))
+    return texts > 0 and texts + len(ids) >= least
 
 
-def one_side(header: Sequence[str], name: Name | None = None, *, edited: bool = False) -> Columns:
-    """The text of a file or an object that holds only one side of a pair."""
-    if name:
-        return named(name, header)
-    keys = _keys(header)
-    found = _marked(keys, AFTER if edited else _BEFORE, _texts_among(dict(enumerate(keys))))
-    return found[0] if len(found) == 1 and keys[found[0][0]] not in VAGUE else ()
-
-
-def twins(header: Sequence[str]) -> list[SideBySide]:
-    """Columns named alike but for their role, as `original_story` and `contrast_story` are."""
-    keys = _keys(header)
-    stems = [_without(key, _BEFORE) for key in keys]
-    return [
-        SideBySide((stems.index(stem) if stem in stems else keys.index(stem),), (i,))
-        for i, key in enumerate(keys)
-        if (stem := _without(key, AFTER)) and stem in stems + keys and not _LABEL.search(stem)
+def texts_among(keys: list[str], *marks: tuple[str, ...]) -> list[Columns]:
+    """Each text whose name has one of these kinds of mark."""
+    nouns = {i: _TEXTS[key][1] for i, key in enumerate(keys) if _TEXTS.get(key, [()])[0] in marks}
+    if {"counterfactual", "revised"} <= set(keys):  # As in our own frames.
+        nouns.pop(keys.index("revised"), None)
+    pairs: list[Columns] = [
+        (i, j) for i in nouns for j in nouns if (nouns[i], nouns[j]) in SEGMENTS
     ]
+    return pairs + [(i,) for i in nouns if not any(i in pair for pair in pairs)]
 
 
-def _keys(header: Sequence[str]) -> list[str]:
-    """`original_` is what our own frames call a column that had to make way for `original`."""
-    return ["" if n.endswith("_") and n.rstrip("_") in header else key_of(n) for n in header]
+def twins(keys: list[str]) -> list[Columns]:
+    """Columns named alike but for their marks, as `original_story` and `contrast_story` are."""
+
+    def stems(key: str, marks: tuple[str, ...]) -> set[str]:
+        ends = {stem for m in marks for stem in (key.removeprefix(m), key.removesuffix(m))} - {key}
+        return {stem for stem in ends if not re.search("label|class|pred|score|id$", stem)}
+
+    old, new = [stems(key, BEFORE) | {key} for key in keys], [stems(key, AFTER) for key in keys]
+    return [(i, j) for j, b in enumerate(new) if b for i, a in enumerate(old) if a & b - {""}]
 
 
-def _side_by_side(
-    original: Columns, edited: Columns, keys: list[str], *, is_named: bool
-) -> SideBySide | None:
-    if original == edited:
-        return None
-    if len(original) == 2 and len(edited) == 1:
-        # Only one segment was revised, and the column's name says which.
-        for half, other in (original, original[::-1]):
-            if _without(keys[edited[0]], AFTER) == (_without(keys[half], _BEFORE) or keys[half]):
-                both = (edited[0], other) if half == original[0] else (other, edited[0])
-                return SideBySide(original, both)
-        return SideBySide(original, edited)
-    is_ceval = (
-        len(edited) == 2 and not is_named and _without(keys[edited[0]], {"gen"}) in dict(SEGMENTS)
-    )
-    return SideBySide(original, edited, is_ceval)
+def counterpart(keys: list[str], original: Columns, edited: Columns) -> Columns:
+    """The columns of the counterfactual, or none if by their names they are another text's.
+
+    Where one segment of two was revised, the other is the original's.
+    """
+    nouns = [_TEXTS[key][1] if key in _TEXTS else key for key in keys]
+    old, new = [nouns[i] for i in original], [nouns[i] for i in edited]
+    if len(old) == 2 and len(new) == 1 and new[0] in old:
+        return (edited[0], original[1]) if new[0] == old[0] else (original[0], edited[0])
+    return edited if old == new or {*old, *new} <= {"", *NOUNS} else ()
 
 
-def named(name: Name, header: Sequence[str]) -> Columns:
-    """The columns of these names, or none if one is absent or stands twice."""
-    columns = []
-    for part in (name,) if isinstance(name, str) else name:
-        exact = [i for i, other in enumerate(header) if other == part]
-        matches = exact or [i for i, other in enumerate(header) if key_of(other) == key_of(part)]
-        if len(matches) != 1:
-            return ()
-        columns += matches
-    return tuple(columns)
+def listed(names: Iterable[str]) -> str:
+    """As many of the names as a message has room for."""
+    names = [name[:60] for name in names]
+    count = next((n for n in range(len(names)) if len(repr(names[: n + 1])) > 450), None)
+    return repr(names) if count is None else f"{names[:count]} and {len(names) - count:,} more"
 
 
-def _without(key: str, roles: set[str]) -> str | None:
-    """What is left of a name that starts or ends with one of the roles."""
-    for role in sorted(roles, key=lambda role: (-len(role), role)):
-        if key.startswith(role) or key.endswith(role):
-            return key.removeprefix(role) if key.startswith(role) else key.removesuffix(role)
-    return None
+def free_name(name: str, taken: Container[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
 
 
-def _marked(keys: list[str], roles: set[str], plain: Sequence[Columns] = ()) -> list[Columns]:
-    """The likeliest texts of a role. More than one means that we cannot tell."""
-    rests = {i: rest for i, key in enumerate(keys) if (rest := _without(key, roles)) is not None}
-    bare = [i for i, rest in rests.items() if not rest]
-    segments = {name for pair in SEGMENTS for name in pair}
-    tiers: list[Sequence[Columns]] = [
-        [(i,) for i in bare if keys[i] in ("original", "counterfactual")],
-        [*_texts_among(rests), *((i,) for i in bare if keys[i] not in VAGUE)],
-        [(i,) for i, rest in rests.items() if rest in segments],
-        plain,
-        [(i,) for i in bare],
-    ]
-    return list(next((tier for tier in tiers if tier), []))
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip()) or cell != cell
 
 
-def _texts_among(names: dict[int, str]) -> list[Columns]:
-    columns = {name: i for i, name in names.items()}
-    pairs: list[Columns] = [(columns[a], columns[b]) for a, b in SEGMENTS if {a, b} <= set(columns)]
-    nouns: list[Columns] = [(i,) for i, name in names.items() if name in _NOUNS]
-    return pairs or nouns or [(i,) for i, name in names.items() if name in _COMPOUNDS]
-
-
-def is_id(name: str) -> bool:
-    last = "".join(words_of(name)[-1:])
-    is_plain = last in ("id", "idx", "uid", "guid", "uuid", "pair", "group")
-    return is_plain or key_of(name) in ("batchid", "pairid") or is_pointer(name)
-
-
-def is_pointer(name: str) -> bool:
-    """Whether it may hold the id of the row that this one was made from."""
-    return bool(_POINTER.fullmatch(key_of(name)))
+def id_of(cell: Any) -> str:
+    """A column of ids with a gap in it is often saved as floats."""
+    return "" if is_blank(cell) else str(cell).strip().removesuffix(".0")

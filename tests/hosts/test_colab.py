@@ -1,13 +1,15 @@
 """What can be checked of Colab away from its page."""
 
 import json
+import os
+import re
+import shutil
 import subprocess
 import sys
-import venv
-from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parents[2]
 PINS = Path(__file__).with_name("colab.txt")
@@ -46,24 +48,45 @@ def test_displaying_gives_the_view_static_html_and_colabs_metadata():
         assert metadata[VIEW] == {"colab": {"custom_widget_manager": {"url": "manager.js"}}}
 
 
-@pytest.mark.hosts
-def test_installing_moves_none_of_colabs_versions_and_the_python_tests_pass(tmp_path):
-    def python(*arguments):
-        done = subprocess.run(
-            [tmp_path / "venv/bin/python", "-m", *arguments],
-            cwd=ROOT,
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == 0, done.stdout[-8000:] + done.stderr[-2000:]
-        return done.stdout
+def run(*command):
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-8000:] + done.stderr[-2000:]
+    return done.stdout
 
-    venv.create(tmp_path / "venv", with_pip=True)
-    # Colab's own torch is a CUDA build of several GB.
-    python("pip", "install", "-r", PINS, f"torch=={version('torch').partition('+')[0]}")
-    before = python("pip", "freeze").splitlines()
-    python("pip", "install", ROOT)
-    assert set(before) <= set(python("pip", "freeze").splitlines())
-    tools = "datasets distributed gguf hypothesis nbclient openai peft pillow pytest"
-    python("pip", "install", "--constraint", PINS, *tools.split())
-    print(python("pytest", "--quiet", "--tb=short", "--ignore=tests/browser")[-200:])
+
+@pytest.fixture(scope="module")
+def colab():
+    """The Python of an environment with Colab's versions.
+
+    It takes 6 GB, most of it for the CUDA build of torch, so it is kept for the next run.
+    """
+    home = Path(os.environ.get("COLAB_ENV", ROOT / ".venv/colab"))
+    if not (home / "bin/python").exists():
+        if shutil.which("micromamba"):
+            run("micromamba", "create", "-y", "-p", home, "-c", "conda-forge", "python=3.13", "pip")
+        else:
+            assert shutil.which("python3.13"), "Install Python 3.13, or micromamba."
+            run("python3.13", "-m", "venv", home)
+    python = home / "bin/python"
+    assert run(python, "--version").startswith("Python 3.13.")
+    run(python, "-m", "pip", "install", "--no-compile", "--requirement", PINS)
+    return python
+
+
+@pytest.mark.hosts
+def test_installing_moves_none_of_colabs_versions(colab):
+    plan = run(colab, "-m", "pip", "install", "--dry-run", "--quiet", "--report", "-", ROOT)
+    added = {canonicalize_name(item["metadata"]["name"]) for item in json.loads(plan)["install"]}
+    pinned = map(canonicalize_name, re.findall(r"(?m)^(\S+)==", PINS.read_text()))
+    assert "cfi-widgets" in added
+    assert added.intersection(pinned) == set()
+
+
+@pytest.mark.hosts
+def test_the_python_tests_pass_with_colabs_versions(colab):
+    pip = (colab, "-m", "pip", "install", "--constraint", PINS)
+    run(*pip, "--editable", ROOT, "gguf", "hypothesis")
+    try:
+        print(run(colab, "-m", "pytest", "--quiet", "--tb=short", "--ignore=tests/browser")[-200:])
+    finally:
+        run(colab, "-m", "pip", "uninstall", "--yes", "cfi_widgets")

@@ -46,10 +46,9 @@ def test_a_list_of_counterfactuals_with_segments(read):
 def test_texts_in_brackets_stay_texts(read):
     rows = [['("Dull")', "[laughs] fine"], ["{braces}", "['a'] or ['b']"], ["b'day", "(1, 2)"]]
     assert texts(read(saved(*rows).to_csv())) == rows
-    with pytest.warns(UserWarning, match="1 in 'counterfactual' look like lists"):
+    with pytest.warns(UserWarning, match="looks like a list"):
         assert texts(read("text,counterfactual\na,b\nc,['d']"))[1] == ["c", "['d']"]
-    with pytest.warns(UserWarning, match="1 in 'cf' look like lists or objects"):
-        assert texts(read("text,cf\na,{'stars': 1}")) == [["a", "{'stars': 1}"]]
+    assert texts(read("text,cf\na,{'stars': 1}")) == [["a", "{'stars': 1}"]]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +98,7 @@ def test_other_columns_keep_their_values(read):
     [
         'premise,hypothesis,cf_premise,cf_hypothesis,n\n"it\'s ""p"", \\ é","h\nh",P,H,1',
         "orig_premise,orig_hypothesis,gen_premise,gen_hypothesis\np,h,P,H\nq,i,,I",
-        "original,text,counterfactual\nneg,a dull film,a good film",
+        "text,cf,note,n\na dull film,a good film,x,1",
         "label,text,pair_id,p\nneg,NA,1,1e-05\npos,null,1,",
         jsonl(("a", "b"), ("c", "d"), (["p", "h"], ["p", "H"])),
     ],
@@ -127,5 +126,11 @@ def test_a_line_break_in_an_attack_log_is_no_segment(read):
 
     cells = "To: a<SPLIT>Re: b", "[[[[Premise]]]]: p<SPLIT>Re: q<SPLIT>[[[[Hypothesis]]]]: h"
     assert read(log(*cells))["original"].tolist() == ["To: a\nRe: b", ("p\nRe: q", "h")]
-    with pytest.warns(UserWarning, match="'Claim', 'Proof'.* two segments"):
-        assert read(log(*["Claim: a<SPLIT>Proof: b"] * 2))["original"][0] == ("a", "b")
+    assert read(log("Question: why<SPLIT>not"))["original"][0] == "Question: why\nnot"
+
+
+def test_a_score_in_a_list_is_no_counterfactual(read):
+    with pytest.warns(UserWarning, match="1 not a text"):
+        assert texts(read(jsonl(("a dull film", ["a good film", 0.9])))) == [
+            ["a dull film", "a good film"]
+        ]

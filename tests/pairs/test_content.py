@@ -8,13 +8,12 @@ import lzma
 import warnings
 import zipfile
 
-import chardet
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cfi_widgets.pairs import content
+from cfi_widgets.pairs import formats
 from tests.pairs.reading import texts
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -51,13 +50,13 @@ def test_each_format_may_be_compressed(read, pack):
 
 @pytest.mark.parametrize("pack", PACKERS)
 def test_the_limit_holds_for_the_unpacked_size(read, pack, monkeypatch):
-    monkeypatch.setattr(content, "MAX_BYTES", 10_000)
+    monkeypatch.setattr(formats, "MAX_BYTES", 10_000)
     with pytest.raises(ValueError, match="the limit is"):
         read(pack(CSV * 500))
 
 
 def test_the_limit_counts_each_use_of_a_text_that_parquet_stores_once(read, monkeypatch):
-    monkeypatch.setattr(content, "MAX_BYTES", 10_000)
+    monkeypatch.setattr(formats, "MAX_BYTES", 10_000)
     with pytest.raises(ValueError, match="the limit is"):
         read(pd.concat([FRAME] * 1000, ignore_index=True).to_parquet())
 
@@ -70,6 +69,7 @@ def test_an_archive_of_several_files_lists_them(read):
 @pytest.mark.parametrize(
     ("encoding", "pair"),
     [
+        ("cp1252", ["El niño llora.", "El niño ríe."]),
         ("cp1250", ["Ten film byl příliš dlouhý.", "Ten film byl skvělý."]),
         ("cp1253", ["Η ταινία ήταν βαρετή", "Η ταινία ήταν υπέροχη"]),
         ("cp1254", ["Film çok sıkıcıydı.", "Film çok güzeldi ve beğendim."]),
@@ -78,9 +78,19 @@ def test_an_archive_of_several_files_lists_them(read):
         ("gb18030", ["这本书很无聊。", "这本书很有趣。"]),
     ],
 )
-def test_windows_code_pages(read, encoding, pair):
-    with pytest.warns(UserWarning, match=f"read as {encoding}"):
-        assert texts(read(f"text,cf\n{','.join(pair)}\n".encode(encoding))) == [pair]
+def test_a_code_page_is_refused_with_its_line_until_it_is_named(read, encoding, pair):
+    content = f"text,cf\r\na,b\r\n{','.join(pair)}\r\n".encode(encoding)
+    with pytest.raises(ValueError, match=r'line 3 is not text in utf-8.*Excel.*encoding="cp1252"'):
+        read(content)
+    assert texts(read(content, encoding=encoding)) == [["a", "b"], pair]
+
+
+def test_a_byte_order_mark_overrules_the_encoding(read):
+    for encoding in "utf-8-sig", "utf-16":
+        assert texts(read("text,cf\né,ñ".encode(encoding), encoding="cp1252")) == [["é", "ñ"]]
+    with pytest.raises(ValueError, match="utf-16-le"):
+        read("text,cf\na,b".encode("utf-16-le"))
+    assert texts(read("text,cf\né,ñ".encode("utf-16-le"), encoding="utf-16-le")) == [["é", "ñ"]]
 
 
 def test_utf8_is_no_guess(read):
@@ -88,17 +98,12 @@ def test_utf8_is_no_guess(read):
     assert texts(read("text,perturbed_text\n\x1b[91ma\x1b[0m,\x1b[92mb\x1b[0m")) == [["a", "b"]]
 
 
-def test_a_chardet_loaded_before_the_install_asks_for_a_restart(read, monkeypatch):
-    monkeypatch.setattr(chardet, "__version__", "5.2.0")
-    with pytest.raises(ImportError, match="Restart"):
-        read(CSV)
-    assert texts(read(CSV, encoding="utf-8")) == [PAIR]
-
-
 TEXT = st.text('a "\t\n,;\\', min_size=1, max_size=8).filter(lambda text: "a" in text)
 
 
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(
+    max_examples=150, derandomize=True, suppress_health_check=[HealthCheck.function_scoped_fixture]
+)
 @given(
     st.lists(st.lists(TEXT, min_size=2, max_size=2), min_size=1, max_size=4),
     st.sampled_from(",\t;|"),
@@ -131,7 +136,7 @@ def test_quotes_escaped_by_a_backslash(read):
     ],
 )
 def test_a_row_of_data_is_not_the_header(read, content):
-    with pytest.raises(ValueError, match=r"columns are \[('', )?'left'.*'right'"):
+    with pytest.raises(ValueError, match=r"columns are \[('column_1', )?'left'.*'right'"):
         read(content)
 
 
@@ -139,8 +144,8 @@ def test_a_title_with_commas_is_no_header(read):
     assert texts(read(b"My pairs, December\n" + CSV)) == [PAIR]
 
 
-def test_files_joined_with_their_columns_swapped_are_reported(read):
-    with pytest.warns(UserWarning, match="Line 3 looks like the header in another order"):
+def test_files_joined_with_their_columns_swapped_are_refused(read):
+    with pytest.raises(ValueError, match="line 3 is the header in another order"):
         read("text,cf\na,b\ncf,text\nd,c")
 
 
@@ -150,21 +155,19 @@ WIDE = ",".join(f"a rather long name for column {i}" for i in range(900))
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        (WIDE, {}, r"column 0'.* more\. Name them"),
+        (WIDE, {}, r"column 0'.* more\. Check"),
         ("x" * 5000 + ",y", {}, "'y'"),
-        ("left,right\na,b", {"original": "left"}, "with counterfactual="),
-        ("left,right\na,b", {"text": "left"}, "with pair_id="),
+        ("left,right\na,b", {"original": "left"}, "original='left', counterfactual='right'"),
+        ("left,right\na,b", {"text": "left"}, "text='left', pair_id="),
         ("left,right\na,b", {"original": "left", "counterfactual": "rihgt"}, "mean 'right'"),
         ("left,right\na,b", {"original": "left", "counterfactual": "left"}, "same column"),
         ("a,a,b\n1,2,3", {"original": "a", "counterfactual": "b"}, "several columns"),
-        ("k,t\n1a,x\n1b,y", {"text": "t", "pair_id": "k"}, "no two rows have the same 'k'"),
-        (b"text,cf\n\xe9,b", {"encoding": "utf-8"}, "another encoding"),
-        ("text,cf\na,b", {"encoding": "klingon"}, "another encoding"),
+        ("k,t\n1a,x\n1b,y", {"text": "t", "pair_id": "k"}, "no two rows make a pair by 'k'"),
+        ("text,cf\na,b", {"encoding": "klingon"}, "no encoding called"),
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_a_refusal_is_short_and_advises_nothing_just_tried(read, content, options, message):
+def test_a_refusal_is_short_and_names_the_cause(read, content, options, message):
     with pytest.raises(ValueError, match=message) as caught:
         read(content, **options)
-    assert len(str(caught.value)) < 1000
-    assert [name for name in options if f"{name}=" in str(caught.value)] == []
+    assert len(str(caught.value)) < 1200

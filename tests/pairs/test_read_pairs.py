@@ -30,7 +30,7 @@ def as_csv(header=("original", "counterfactual", "stars"), rows=ROWS, **dialect)
         as_csv(),
         *(as_csv(delimiter=separator) for separator in "\t;|"),
         *(as_csv().replace("\n", end) for end in ("\r\n", "\r")),
-        *(as_csv().encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32")),
+        *(as_csv().encode(name) for name in ("utf-8-sig", "utf-16")),
         as_csv(header=[" ORIGINAL", "Counterfactual ", "stars"]),
         "My pairs, December\n\n" + as_csv() + "\n,,\n",
         "sep=;\n" + as_csv(delimiter=";", lineterminator=";\n"),
@@ -59,22 +59,6 @@ def test_xlsx_with_a_title_and_other_sheets(tmp_path):
         read_pairs(path, sheet="x")
 
 
-@pytest.mark.parametrize(
-    ("encoding", "rows"),
-    [
-        ("cp1252", [*ROWS, ["Ce film était très ennuyeux.", "Ce film était très réussi.", 4]]),
-        (
-            "cp1251",
-            [["Фильм был очень скучным и длинным", "Фильм был очень хорошим и добрым", 1]] * 9,
-        ),
-    ],
-)
-def test_a_guessed_encoding_is_named(read, encoding, rows):
-    with pytest.warns(UserWarning, match=f"read as {encoding}"):
-        assert read(as_csv(rows=rows).encode(encoding)).values.tolist() == rows
-    assert read(as_csv(rows=rows).encode(encoding), encoding=encoding).values.tolist() == rows
-
-
 def test_a_stray_nul_or_comma_costs_no_row(read):
     assert texts(read("text,cf\na\0,b")) == [["a\0", "b"]]
     assert len(read('{"text": "a", "cf": "b"},\n' * 2)) == 2
@@ -93,7 +77,8 @@ def test_tsv_with_no_quoting_keeps_its_quotes(read):
         "OriginalText,EditedText,original_label",
         "review,review_revised,id",
         "orig_input,edited_input,edited_editable_seg",
-        "before,after,text_id",
+        "Original,Edited,text_id",
+        "orig_story,story_revised,y",
         "sentence,adv_sentence,new",
     ],
 )
@@ -109,7 +94,7 @@ def test_two_rows_that_share_an_id(read):
         frame = read(content)
     assert texts(frame) == [["dull", "good"], ["slow", "warm"]]
     assert frame.loc[0, ["label", "counterfactual_label"]].tolist() == ["neg", "pos"]
-    named = read("k,body,kind\n1,good,edited\n1,dull,original", text="body", pair_id="k")
+    named = read("k,body,is_original\n1,good,edited\n1,dull,original", text="body", pair_id="k")
     assert texts(named) == [["dull", "good"]]
 
 
@@ -133,31 +118,28 @@ def test_segments(read, content, expected):
 @pytest.mark.parametrize(
     "content",
     [
-        "review_text,counterfactual,source\na dull film,a good film,imdb",
-        "original,text,counterfactual\nneg,a dull film,a good film",
+        "review,counterfactual,source\na dull film,a good film,The Daily Planet",
+        "text,clean_text,cf\na dull film,dull film,a good film",
+        "pair_id,label,text\n1,opinion,a dull film\n1,factual,a good film",
+        "pair_id,label,text\n1,copy,a dull film\n1,original,a good film",
         "id,text,counterfactual\n1,a good film,1\n1,a dull film,0",
         "id,text,is_cf\n1,a good film,True\n1,a dull film,False",
-        "id,text,type\n1,a good film,counterfactual\n1,a dull film,source",
+        "pair_id,text,Is Original\n1,a good film,N\n1,a dull film,Y",
         '[{"original": {"text": "a dull film", "y": 0}, "edited": {"text": "a good film"}}]',
         '[{"text": "a dull film", "counterfactual": ["a good film"]}]',
         '{"a1": {"text": "a dull film", "cf": "a good film"}}',
         "original_text,perturbed_text\na <font color = red>dull</font> film,a [[good]] film",
     ],
 )
-def test_values_settle_what_names_leave_open(read, content):
+def test_only_names_and_flags_say_which_is_the_original(read, content):
     assert texts(read(content)) == [["a dull film", "a good film"]]
 
 
-@pytest.mark.parametrize(
-    ("content", "warning"),
-    [
-        ('text,cf\n"a good,a bad\nfine,awful\nsize 5",size 6', "line 2 joins 3 lines"),
-        ("word,replacement\ngood,bad\nold,new\nfine,poor", "2 above the header"),
-    ],
-)
-def test_rows_that_may_have_been_swallowed_are_reported(read, content, warning):
-    with pytest.warns(UserWarning, match=warning):
-        read(content)
+def test_rows_that_may_have_been_swallowed_are_reported(read):
+    with pytest.warns(UserWarning, match="line 2 joins lines"):
+        read('text,cf\n"a good,a bad\nfine,awful\nsize 5",size 6')
+    with pytest.warns(UserWarning, match="2 above the header"):
+        read("word,replacement\ngood,bad\noriginal,edited\nfine,poor")
 
 
 def test_textattack_logs(read):
@@ -194,12 +176,12 @@ def test_no_row_is_dropped_unreported(read):
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        ("left,right\na,b", {}, r"columns are \['left', 'right'\].*original= and counterfactual="),
+        ("left,right\na,b", {}, r"columns are \['left', 'right'\]"),
         ("text,cf_text,edited_text\na,b,c", {}, "not clear which"),
-        ("user_id,text\n1,a dull film\n1,Shipping was quick", {}, "not clear which"),
-        ("text,edited\na dull film,True", {}, "not clear which"),
-        ("id,text\n1,a\n2,b\n3,c", {}, "not clear which"),
-        ("text,cf\na,b", {"original": "body"}, "'body'.*columns are"),
+        ("user_id,text\n1,a dull film\n1,Shipping was quick", {}, "not clear what"),
+        ("text,edited\na dull film,True", {}, "not clear what"),
+        ("id,text\n1,a\n2,b\n3,c", {}, "no two rows make a pair"),
+        ("text,cf\na,b", {"original": "body"}, "no column 'body'"),
         ("", {}, "empty"),
         (b"PAR1 and no more", {}, "damaged Parquet"),
         (b"PK\x03\x04 and no more", {}, "no xlsx"),
