@@ -98,6 +98,10 @@ class ZeroShotClassifier(Classifier):
         return self._model.device
 
     @property
+    def free_tokens(self) -> int:
+        return self._model.free_tokens
+
+    @property
     def rounding(self) -> float:
         return self._model.rounding
 
@@ -190,7 +194,8 @@ class _Gradients:
 
 
 def _by_part(
-    read: Callable[[list[tuple[GatedPath, float]]], list[T]], places: Sequence[tuple[_Path, float]]
+    read: Callable[[list[tuple[GatedPath, float]]], Sequence[T]],
+    places: Sequence[tuple[_Path, float]],
 ) -> list[tuple[_Path, list[T]]]:
     found = iter(read([(part, step) for path, step in places for part in path.parts]))
     return [(path, list(islice(found, len(path.parts)))) for path, _ in places]

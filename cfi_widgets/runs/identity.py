@@ -29,8 +29,8 @@ _SERVED_TOLERANCE = 0.5
 _SURE = 9.0
 _REPEATS = 4
 _JITTERS = 3
-# The same rows may come as a list on one day and as a Series on the next.
-_WITHOUT_EFFECT_ON_ROWS = ("labelled_rows",)
+# The same rows may come as a list on one day and as a Series on the next. Version 2 has no kinds.
+_WITHOUT_EFFECT_ON_ROWS = ("labelled_rows", "warning_kinds")
 
 
 class Identity(Generic[Task]):
@@ -61,16 +61,18 @@ class Identity(Generic[Task]):
         """What an earlier run had that this has not. One with more rows at its end is the same."""
         size = len(old.rows)
         if old.rows != new.rows[:size] or old.inputs != self._digest(size):
-            return "other inputs (texts, rows or targets)"
+            return f"other inputs ({self._work.inputs_named})"
         if old.metadata != {name: values[:size] for name, values in new.metadata.items()}:
             return "other metadata"
         for key in new.settings | old.settings:
             then, now = old.settings.get(key), new.settings.get(key)
             if then != now and key not in _WITHOUT_EFFECT_ON_ROWS:
-                return f"other settings ({key} was {then!r}, and is now {now!r})"
+                return f"other settings ({key} was {then!r:.200}, and is now {now!r:.200})"
         for key, then in old.judge.items():
             if then != (now := new.judge.get(key)):
-                return f"other settings (the judge's {key} was {then!r}, and is now {now!r})"
+                return (
+                    f"other settings (the judge's {key} was {then!r:.200}, and is now {now!r:.200})"
+                )
         if not self._has_models_of(old.probes, size):
             return "another model, or other weights (its outputs differ)"
         return ""

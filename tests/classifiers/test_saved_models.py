@@ -111,11 +111,6 @@ def test_missing_weights_of_the_body_are_named(tmp_path):
         Explainer(folder)
 
 
-def test_a_model_that_the_user_loaded_without_its_code_gets_a_warning():
-    with pytest.warns(UserWarning, match=r"code of its own \(mine.Mine\)"):
-        Explainer(with_own_code(), tiny.wordpiece())
-
-
 def test_what_pretraining_left_over_is_usual(tmp_path):
     model, tokenizer = tiny.build("roberta")
     model.roberta.pooler = torch.nn.ModuleDict({"dense": torch.nn.Linear(2, 2)})

@@ -68,7 +68,7 @@ class _Handler(BaseHTTPRequestHandler):
         if answer is None:
             self.server.closing.wait()
             return
-        status, reply = answer if isinstance(answer, tuple) else (200, _reply(answer, is_chat))
+        status, reply = answer if isinstance(answer, tuple) else (200, reply_of(answer, is_chat))
         data = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
         with suppress(ConnectionError):
             self.send_response(status)
@@ -82,7 +82,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _reply(answer, is_chat):
+def reply_of(answer, is_chat):
     positions = [
         {token: math.log(p) if p else -9999.0 for token, p in listed.items()}
         for listed in (answer if isinstance(answer, list) else [answer])

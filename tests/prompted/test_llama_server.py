@@ -120,10 +120,13 @@ def test_its_probabilities_and_scores_match_the_local_path(model, client, kind):
     assert not any("vary" in warning for warning in served.warnings)
 
 
-def test_its_refusals_are_told_in_our_words(client):
+def test_its_refusals_name_their_cause(client):
     arguments = PROMPTS["string"], ["negative", "positive"]
     stranger = client.with_options(api_key="sk-another-made-up-key")
     with pytest.raises(ValueError, match="Check the client's api_key"):
         Explainer(Prompted(stranger, *arguments, name="smol")).predict("dull")
+    talk = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "{text}"}]
+    with pytest.raises(ValueError, match="--no-prefill-assistant"):
+        Explainer(Prompted(client, talk, ["no", "yes"], name="smol")).predict("Go away, you")
     with pytest.raises(ValueError, match="context size"):
         Explainer(Prompted(client, *arguments, name="smol")).predict("dull " * 2_000)

@@ -171,6 +171,17 @@ def test_a_reply_to_judge_is_sent_whole_with_its_parts(server):
     assert contents == [[picture, {"type": "text", "text": "a story"}], "great"]
 
 
+def test_a_server_that_continues_the_reply_to_judge_is_refused(server):
+    def like_llama_cpp(body):
+        reply = stand_in.reply_of(by_lexicon("great"), is_chat=True)
+        reply["choices"][0]["message"]["content"] = body["messages"][-1]["content"] + "Positive"
+        return 200, reply
+
+    server.dialect = like_llama_cpp
+    with pytest.raises(ValueError, match="--no-prefill-assistant"):
+        served(server, [{"role": "assistant", "content": "{text}"}]).predict("Go away.")
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("prompt", [MESSAGES, "{text}"])
 @pytest.mark.parametrize(

@@ -41,6 +41,8 @@ from cfi_widgets.warn import Caveat, ModelWarning
 _SAMPLE = "the plot was slow , but the acting felt natural and the music was fine"
 _NOTES_KEPT = 100_000
 _BLANK_TOKENS = 3
+# A token with this much after a made-up text may lead the answer after a real one.
+_LIKELY = 0.1
 _THINKING = re.compile(r"(<(\w+:)?think>|\[THINK\]|<\|channel\|?>)\s*$")
 # Put before a chat template, it hides transformers' clock. Some templates do sums with the date.
 _FIXED_DAY = (
@@ -87,10 +89,12 @@ class LocalClassifier(Classifier):
             return CausalModel(model, tree, self._reader.before_text, sample[:12])
 
         answers = in_any_case(prompted.answers)
-        self._model = reading(answers)
+        self._model, self._first_node = reading(answers), 0
         if not has_decoder and (space := self._space_before(answers, context)):
             spaced = [Answer(a.label, space + a.text.lstrip(), False) for a in answers]
             self._model = reading(answers + spaced)
+            starts = [tokenizer.decode(list(node)) for node in self._model.tree.nodes]
+            self._first_node = starts.index(space) if space in starts else 0
         self.lock = self._model.lock
         self.gradients = Gates(self) if self._model.has_gates else None
         self._batcher = Batcher()
@@ -125,7 +129,7 @@ class LocalClassifier(Classifier):
             log_mass = self._model.tree.log_mass(logits)
             log_odds = finite(softmax_log_odds(log_mass), "logits")
             for i, mass, first in zip(batch, log_mass.exp().sum(1).tolist(), logits, strict=True):
-                self._note(texts[i], mass, first[0])
+                self._note(texts[i], mass, first[self._first_node])
             return list(log_odds)
 
         with self.lock, torch.no_grad():
@@ -173,27 +177,31 @@ class LocalClassifier(Classifier):
         return self._reader.ids(texts, limit) if texts else []
 
     def _space_before(self, answers: list[Answer], context: str) -> str:
-        """The white space that the model writes before it answers, as Llama Guard does."""
-        (ids,), said = self._ids([("Hello.",) * self.segments], self.max_length), ""
+        """The white space that leads its answers, as Llama Guard's. A thought is an error."""
+        (ids,), said = self._ids([(_SAMPLE,) * self.segments], self.max_length), ""
         self._model.refresh()
         for _ in range(_BLANK_TOKENS):
             with torch.no_grad():
-                p, token = self._model.logits([ids])[0, 0].float().softmax(0).max(0)
-            word = self._tokens.tokenizer.decode([int(token)]) if p > 0.5 else ""
-            thought = _THINKING.search(context) or _THINKING.search(word)
+                likely = self._likeliest(self._model.logits([ids])[0, 0])
+            words = {token: word for token, word, p in likely if p > _LIKELY}
+            thought = next(filter(None, map(_THINKING.search, [context, *words.values()])), None)
             if thought and not any("think>" in answer.text for answer in answers):
                 raise no_answer(thought[0])
-            if not word.isspace():
+            if (token := next((t for t in words if words[t].isspace()), None)) is None:
                 break
-            ids, said = [*ids, int(token)], said + word
+            ids, said = [*ids, token][-(self.max_length or 0) :], said + words[token]
         return said
+
+    def _likeliest(self, logits: Tensor) -> list[tuple[int, str, float]]:
+        shares, ids = (part.tolist() for part in logits.float().softmax(0).topk(WANTED))
+        decode = self._tokens.tokenizer.decode
+        return [(i, decode([i]), p) for i, p in zip(ids, shares, strict=True)]
 
     def _note(self, text: Segments, mass: float, first_logits: Tensor) -> None:
         self._notes.pop(hash(text), None)
         if mass >= LEAST_MASS:
             return
-        shares, ids = (part.tolist() for part in first_logits.float().softmax(0).topk(WANTED))
-        wanted = [(self._tokens.tokenizer.decode([i]), p) for i, p in zip(ids, shares, strict=True)]
+        wanted = [(word, p) for _, word, p in self._likeliest(first_logits)]
         self._notes[hash(text)] = low_mass_note(mass, wanted, self._mend)
         if len(self._notes) > _NOTES_KEPT:
             self._notes = dict(list(self._notes.items())[_NOTES_KEPT // 2 :])

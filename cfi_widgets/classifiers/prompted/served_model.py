@@ -20,7 +20,7 @@ import torch
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.prompted.answers import Openings, TopList, check_first_words, no_answer
-from cfi_widgets.classifiers.prompted.definition import Prompted
+from cfi_widgets.classifiers.prompted.definition import Prompted, text_of
 from cfi_widgets.classifiers.prompted.server import Choice, RefusalError, Server
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.models.tensors import softmax_log_odds
@@ -158,7 +158,10 @@ class ServedClassifier(Classifier):
             fields["chat_template_kwargs"] = prompted.chat_template_kwargs
         with self._slots:
             if not isinstance(filled, str):
-                return self._read(ask(filled, **fields)[0])
+                choice = ask(filled, **fields)[0]
+                if filled[-1]["role"] == "assistant" and not prompted.prompt.starts_answer:
+                    _check_is_not_continued(text_of(filled[-1]).strip(), choice)
+                return self._read(choice)
             if not self._sends_as_message:
                 # Only what holds for every text leads to chat, so the two are never mixed.
                 try:
@@ -208,6 +211,16 @@ class ServedClassifier(Classifier):
                 abs(math.log(p / second.listed.get(said, second.least)))
                 for said, p in islice(first.listed.items(), _COMPARED_TOKENS)
             )
+
+
+def _check_is_not_continued(reply: str, choice: Choice) -> None:
+    """llama.cpp takes any last message of the assistant's for a start, and repeats it."""
+    written = "".join(token for token, _ in _positions(choice))
+    if reply and choice.wrote.strip().startswith(reply) and not written.strip().startswith(reply):
+        raise RefusalError(
+            "The server continued the assistant's message, and did not judge it. Start "
+            "llama-server with --no-prefill-assistant, or put the text in a user's message."
+        )
 
 
 def _positions(choice: Choice) -> list[tuple[str, TopList]]:

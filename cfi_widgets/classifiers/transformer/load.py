@@ -26,7 +26,7 @@ from cfi_widgets.models.pretrained import (
     load_with_report,
 )
 from cfi_widgets.models.tokens import Tokens, checked_max_length
-from cfi_widgets.warn import Caveat, ModelWarning
+from cfi_widgets.warn import ModelWarning
 
 DEFAULT_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
@@ -35,13 +35,8 @@ _OTHER_TASKS = ("ForTokenClassification", "ForMultipleChoice", "ForQuestionAnswe
 _LEFTOVER = re.compile(r"^(cls|lm_head|\w*predictions|vocab_\w+|config)\b|\.pooler\.|position_ids")
 _UNTRAINED = ModelWarning.about(
     "untrained",
-    "The model's classification head is untrained, so its predictions and these scores mean "
-    "nothing. Fine-tune it, or load a checkpoint that was trained to classify.",
-)
-_PERHAPS_FRESH = ModelWarning.about(
-    "untrained",
-    "The model's classification head was not in its checkpoint. Unless you have trained it since, "
-    "its predictions and these scores mean nothing.",
+    "The model's classification head is untrained, as far as its weights show. If so, its "
+    "predictions and these scores mean nothing: fine-tune it, or load one that was trained.",
 )
 _REGRESSION = ModelWarning.about(
     "regression",
@@ -66,8 +61,7 @@ def load_transformer(model: Any, tokenizer: Any, deployment: Deployment) -> Clas
         model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
     model = unwrapped(model)
     if isinstance(model, nn.Module) and hasattr(model, "get_input_embeddings"):
-        warnings = () if is_named else _warnings_of_a_loaded_model(_inner(model))
-        return _from_transformers(model, tokenizer, deployment, options, warnings)
+        return _from_transformers(model, tokenizer, deployment, options, is_named)
     return None
 
 
@@ -96,11 +90,7 @@ def _with_pipeline_settings(pipeline: Any, deployment: Deployment) -> tuple[Depl
 
 
 def _from_transformers(
-    model: Any,
-    tokenizer: Any,
-    deployment: Deployment,
-    options: Options,
-    warnings: tuple[Caveat, ...],
+    model: Any, tokenizer: Any, deployment: Deployment, options: Options, is_named: bool
 ) -> Classifier:
     kinds = [
         kind.__name__
@@ -118,6 +108,8 @@ def _from_transformers(
     tokenizer = find_tokenizer(tokenizer, model, "Pass it too: Explainer(model, tokenizer).")
     tokens = Tokens(tokenizer, checked_max_length(model, tokenizer, deployment.max_length), options)
     head = _head(model.config, count_outputs(model, tokens), deployment)
+    # The user may have trained what they loaded in a way that leaves no trace, so it only warns.
+    warnings = (_UNTRAINED,) * (not is_named and _has_fresh_head(_inner(model)))
     warnings += (_REGRESSION,) if model.config.problem_type == "regression" else ()
     name = str(model.name_or_path or type(model).__name__)
     classifier = TransformerClassifier(model, tokens, head, name, warnings)
@@ -155,7 +147,8 @@ def _check_is_as_saved(name: str, model: Any, report: Report) -> None:
     saved_as = next(iter(model.config.architectures or ()), loaded_as)
     is_custom = saved_as != loaded_as and saved_as not in dir(transformers)
     head = [key for key in report.missing if not key.startswith(f"{model.base_model_prefix}.")]
-    if code := _unrun_code(model):
+    own_code = getattr(model.config, "auto_map", None) or {}
+    if code := own_code.get("AutoModelForSequenceClassification"):
         differences.append(f"it comes with code of its own ({code}), which was not run")
     elif head and not is_custom:
         raise ValueError(
@@ -177,44 +170,19 @@ def _check_is_as_saved(name: str, model: Any, report: Report) -> None:
         )
 
 
-def _warnings_of_a_loaded_model(model: Any) -> tuple[Caveat, ...]:
-    """The user chose how to load it, and may have trained it since, so nothing is certain."""
-    warnings = [_fresh_head_warning(model)]
-    if code := _unrun_code(model):
-        message = (
-            f"The model comes with code of its own ({code}), and was loaded without it. If it "
-            "needs that code, load it with trust_remote_code=True."
-        )
-        warnings.append(ModelWarning.about("checkpoint", message))
-    return tuple(filter(None, warnings))
-
-
-def _unrun_code(model: Any) -> str | None:
-    code = (getattr(model.config, "auto_map", None) or {}).get("AutoModelForSequenceClassification")
-    return code if type(model).__module__.startswith("transformers.") else None
-
-
-def _fresh_head_warning(model: nn.Module) -> Caveat | None:
+def _has_fresh_head(model: nn.Module) -> bool:
     """transformers starts a bias at zero. Some trained heads have kept it there, though."""
     layers = [m for m in model.modules() if type(m) is nn.Linear and m.bias is not None]
+    unmoved = [layer for layer in layers if not layer.bias.is_meta and not layer.bias.any()]
     last = next((m for m in reversed(list(model.modules())) if isinstance(m, nn.Linear)), None)
-    if last is None or last not in layers or not _has_zero_bias(last):
-        return None
-    if len(layers) > 2 and all(map(_has_zero_bias, layers)):
-        return _UNTRAINED
+    if last is None or last not in unmoved:
+        return False
+    if len(unmoved) == len(layers) > 2:
+        return True
     # transformers marks what it read from a checkpoint, and torch counts each write to a tensor.
     was_read = [getattr(p, "_is_hf_initialized", False) for p in (*model.parameters(), last.weight)]
-    if any(was_read) and not was_read[-1] and not last.weight.is_inference():
-        if last.weight._version != 1:
-            return None
-        # A loss on the difference of two scores never moves the bias, and a fused step goes
-        # uncounted. With several classes, any step moves it.
-        return _UNTRAINED if last.out_features > 1 else _PERHAPS_FRESH
-    return None
-
-
-def _has_zero_bias(layer: nn.Linear) -> bool:
-    return not layer.bias.is_meta and not layer.bias.any()
+    is_new = any(was_read) and not was_read[-1] and not last.weight.is_inference()
+    return is_new and last.weight._version == 1
 
 
 def _listed(keys: list[str]) -> str:
