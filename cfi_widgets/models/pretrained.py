@@ -203,7 +203,7 @@ def _could_not_load(what: str, name: Name, error: Exception, report: str) -> str
         )
     elif isinstance(error, ImportError) and "torchao" in cause:
         mend = (
-            "peft loads no adapter beside this version of torchao. Run `pip uninstall torchao`, or "
+            "peft loads no LoRA adapter beside this torchao. Run `pip uninstall torchao`, or "
             "upgrade it if your model is quantized with it, and restart Python."
         )
     elif isinstance(error, ImportError):
@@ -219,4 +219,5 @@ def _could_not_load(what: str, name: Name, error: Exception, report: str) -> str
             "a private model needs `hf auth login`."
         )
     message = f"Could not load the {what} {os.fspath(name)!r}: {mend} The cause: {cause}"
-    return f"{message}\n\n{report[:_LONGEST_REPORT]}" if report else message
+    explains = report and not isinstance(error, ImportError)
+    return f"{message}\n\n{report[:_LONGEST_REPORT]}" if explains else message
