@@ -14,11 +14,12 @@ from cfi_widgets.results.files.storage import FORMATS, read_header
 
 if TYPE_CHECKING:
     from cfi_widgets.results.audit.result import Audit
+    from cfi_widgets.results.comparison import Comparison
     from cfi_widgets.results.corpus import Corpus
     from cfi_widgets.results.diagnosis import Diagnosis
     from cfi_widgets.results.explanation import Explanation
 
-    Saved = Explanation | Corpus | Audit | Diagnosis
+    Saved = Explanation | Corpus | Audit | Diagnosis | Comparison
 
 
 def load(path: str | os.PathLike[str]) -> Saved:

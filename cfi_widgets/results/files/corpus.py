@@ -54,6 +54,10 @@ class _Row(NamedTuple):
 
 
 def save(corpus: Corpus, path: str | os.PathLike[str]) -> None:
+    write_rows(path, to_lines(corpus), CHECKPOINT, partial(_ends_the_run, corpus, path))
+
+
+def to_lines(corpus: Corpus) -> list[str]:
     header = header_of(CORPUS, corpus.settings, corpus.rows, corpus.metadata_columns)
     themes = {} if corpus.themes is None else {"themes": corpus.themes}
     lines = [json_line(msgspec.to_builtins(header) | msgspec.to_builtins(themes))]
@@ -62,7 +66,7 @@ def save(corpus: Corpus, path: str | os.PathLike[str]) -> None:
         if row in corpus.unedited:
             line = {**line, "unedited": to_record(corpus.unedited[row])}
         lines.append(json_line({"position": position, **line}))
-    write_rows(path, lines, CHECKPOINT, partial(_ends_the_run, corpus, path))
+    return lines
 
 
 def _ends_the_run(

@@ -23,10 +23,12 @@ EXPLANATION, CORPUS, CHECKPOINT = (
 )
 AUDIT, AUDIT_CHECKPOINT = "cfi_widgets.audit", "cfi_widgets.audit_checkpoint"
 DIAGNOSIS, DIAGNOSIS_CHECKPOINT = "cfi_widgets.diagnosis", "cfi_widgets.diagnosis_checkpoint"
+COMPARISON = "cfi_widgets.comparison"
 FORMATS = {
     EXPLANATION: "explanation",
     CORPUS: "corpus",
     CHECKPOINT: "corpus",
+    COMPARISON: "comparison",
     AUDIT: "audit",
     AUDIT_CHECKPOINT: "audit",
     DIAGNOSIS: "diagnosis",
