@@ -23,12 +23,7 @@ from cfi_widgets.results.audit.result import Audit
 from cfi_widgets.results.audit.summary import cautions_of
 from cfi_widgets.results.columns import match_column
 from cfi_widgets.results.files.audit import audited_fields, read, read_audited, warning_fields
-from cfi_widgets.results.files.storage import (
-    AUDIT_CHECKPOINT,
-    Header,
-    checkpoint_format,
-    read_header,
-)
+from cfi_widgets.results.files.storage import AUDIT_CHECKPOINT, Header, read_header
 from cfi_widgets.results.values import NOT_REACHED, freeze, plain
 from cfi_widgets.runs.inputs import Inputs, line_up
 from cfi_widgets.runs.work import Work
@@ -65,12 +60,7 @@ class Auditing(Work[Swapped, Audited, Audit]):
         log_odds, head = dict(zip(distinct, answers, strict=True)), classifier.head
         target = self._target(head)
         kept = {name: head.index(name) for name in ([target] if target else head.labels)}
-        decided = (
-            {label: head.index(label) for label in head.labels} if head.multi_label else {"": 0}
-        )
-        if head.multi_label and target:
-            del decided[head.labels[kept[target] % len(head.labels)]]
-            decided = kept | decided
+        decided = list(enumerate(head.labels)) if head.multi_label else [(0, "")]
         cut = classifier.count_cut([max(distinct, key=lambda text: sum(map(len, text)))]) > 0
         trials = []
         for swap, texts in zip(task.swaps, variants, strict=True):
@@ -78,7 +68,7 @@ class Auditing(Work[Swapped, Audited, Audit]):
             p = {name: sigmoid(rows)[:, column].tolist() for name, column in kept.items()}
             labels = {
                 name: [head.classes[head.predicted(row, column)] for row in rows]
-                for name, column in decided.items()
+                for column, name in decided
             }
             unread = _is_unread(classifier, texts, rows, cut)
             trials.append(Trial(swap, freeze(p), freeze(labels), swap.group in task.mixed, unread))
@@ -199,13 +189,10 @@ def _true_classes(value: Any, head: Head, target: str | None) -> tuple[str, ...]
     value = int(value) if isinstance(value, float) and value.is_integer() else value
     if not head.multi_label:
         # With the first label as the target, True could mean either.
-        if (
-            isinstance(value, bool)
-            and str(value) not in head.labels
-            and head.labels[1:] == (target,)
-        ):
-            value = int(value)
-        return (head.name(str(value) if isinstance(value, bool) else value),)
+        if isinstance(value, bool):
+            is_flag = str(value) not in head.labels and head.labels[1:] == (target,)
+            value = head.labels[value] if is_flag else str(value)
+        return (head.name(value),)
     if target in head.labels and value in (0, 1):
         return (str(target),) if value else ()
     given = value if isinstance(value, tuple) else (str(value),)
@@ -215,18 +202,16 @@ def _true_classes(value: Any, head: Head, target: str | None) -> tuple[str, ...]
     return tuple(x if x in true else head.classes[size + i] for i, x in enumerate(head.labels))
 
 
-def _is_unread(
-    classifier: Classifier, texts: list[Segments], rows: list[Floats], cut: bool
-) -> bool:
+def _is_unread(model: Classifier, texts: list[Segments], rows: list[Floats], cut: bool) -> bool:
     """Whether the model gets the same tokens with every term."""
     moved = np.ptp(np.array(rows), axis=0).max()
-    if not cut and (classifier.tokenize is None or moved > classifier.rounding):
+    if not cut and (model.tokenize is None or moved > model.rounding):
         return False
     if cut and not moved:  # Not every tokenizer can say what it cut.
         return True
     for text in texts[1:]:
-        diff, _ = align(texts[0], text, classifier.tokenize)
-        lost = classifier.cut(diff) if cut else None
+        diff, _ = align(texts[0], text, model.tokenize)
+        lost = model.cut(diff) if cut else None
         if len(diff.edit_changes) > (len(lost.unread) if lost else 0):
             return False
     return True
@@ -244,10 +229,9 @@ def check_same_model(audit: Audit, classifier: Classifier) -> None:
 def _check_finished_rows(path: str | os.PathLike[str], classifier: Classifier) -> None:
     """A checkpoint's probes were chosen before its rows showed where each term matters."""
     earlier = None
-    if checkpoint_format(path) == AUDIT_CHECKPOINT:
-        with suppress(ValueError):  # Opening it for the run says how it is damaged.
-            data = Path(path).expanduser().read_bytes()
-            earlier = read(read_header(data, path), data, path)[0]
+    with suppress(ValueError, OSError):  # Opening it for the run says what is wrong with it.
+        data = Path(path).expanduser().read_bytes()
+        earlier = read(read_header(data, path), data, path)[0]
     if earlier and not _is_of_model(earlier, classifier):
         raise ValueError(
             f"{path} was made with another model (it predicts otherwise for a term), and is left "
@@ -270,11 +254,10 @@ def _is_of_model(audit: Audit, classifier: Classifier) -> bool:
     rows, head, gaps = with_retries(classifier.log_odds, texts), classifier.head, [0.0]
     for (tested, term), row, now in zip(cases, rows, sigmoid(rows), strict=True):
         labels = [each[term] for each in tested.trial.labels.values()]
-        if not {*labels, *tested.trial.probabilities} <= set(head.classes):
+        then = {label: each[term] for label, each in tested.trial.probabilities.items()}
+        if not {*labels, *then} <= set(head.classes):
             return False
-        gaps += [
-            abs(now[head.index(c)] - then[term]) for c, then in tested.trial.probabilities.items()
-        ]
+        gaps += [abs(now[head.index(label)] - p) for label, p in then.items()]
         for lost in (c for c in map(head.index, labels) if not head.holds(row, c)):
             is_contest = len(head.labels) > 2 and not head.multi_label
             gaps.append((now.max() if is_contest else head.bar(lost)) - now[lost])

@@ -14,6 +14,8 @@ from cfi_widgets.views.audit.payload import (
     Dismiss,
     EffectsFigure,
     EffectsTable,
+    TermKey,
+    TextKey,
 )
 from cfi_widgets.views.audit.view import SwappedText, audit_view, texts_of
 from cfi_widgets.views.export import bundle, to_csv
@@ -79,8 +81,8 @@ class AuditWidget(RequestWidget):
             case _:
                 return perform(self._session, request)
 
-    def _choose(self, term: int | None, text: tuple[int, int] | None) -> None:
-        listed = None if term is None else texts_of(self.audit, term)
+    def _choose(self, term: TermKey | None, text: TextKey | None) -> None:
+        listed = None if term is None else texts_of(self.audit, *term)
         sessions = self._edited.items()
         self._edited = {pair: s for pair, s in sessions if s.state is not s.history.first}
         session = None

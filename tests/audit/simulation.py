@@ -27,7 +27,7 @@ def audit_of(probabilities, texts=None, multi_label=False):
         trial = Trial(swap, dict(zip(names.tolist(), row, strict=True)), own)
         text = texts[i] if texts else str(i).translate(_LETTERS)
         outcomes.append(Audited((f" {text}",), (trial,), 1e-4, False, ()))
-    settings = {"target": None, "groups": {"g": terms}, "multi_label": multi_label}
+    settings = {"target": None, "groups": {"g": terms}, "multi_label": multi_label, "warnings": ()}
     return Audit(settings=settings, rows=tuple(range(len(p))), outcomes=tuple(outcomes))
 
 

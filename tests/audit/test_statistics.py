@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cfi_widgets.results.audit.statistics import copies_among, upper_bound
+from cfi_widgets.results.audit.statistics import copies_among, mean_interval
 from tests.audit.simulation import BIASED, NOISE, audit_of, share_of_false_alarms, share_passing
 
 
@@ -33,7 +33,7 @@ def test_the_bound_is_that_of_drawing_the_weights(size, unknown):
     values = chance.exponential(0.05, size)
     padded = np.append(values, np.ones(1 + unknown))
     drawn = np.quantile(chance.dirichlet(np.ones(len(padded)), 10_000) @ padded, 0.975)
-    assert upper_bound(values, 1, 0.025, unknown) == pytest.approx(drawn, rel=0.05)
+    assert mean_interval(values, 1, 0.05, unknown)[1] == pytest.approx(drawn, rel=0.05)
 
 
 def test_the_three_verdicts_and_the_share_of_changed_texts():

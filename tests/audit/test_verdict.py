@@ -112,6 +112,10 @@ def test_each_terms_error_rates_by_index(tmp_path):
         assert iraqi[[rate, f"{rate}_low", f"{rate}_high"]].tolist() == pytest.approx(exact)
     assert "With “Iraqi”, the model misses 90%" in result.summary[1]
     assert load(tmp_path / "run.jsonl") == result
+    # One miss of one text is a wider gap, and shows far less.
+    swaps, truth = PAIR | {"g": ["fee!", "toll!"]}, [*y_true, "abuse"]
+    both = audit(blind, [*TICKETS, "the card and a fee!"], swaps, y_true=truth)
+    assert "With “Iraqi”, the model misses 90%" in " ".join(both.summary)
     flags = [True] * 20 + [0.0] * 79 + [np.nan]
     assert audit(blind, y_true=flags).effects.equals(result.effects)
     for bad, target in ((["hate"] * 100, None), (flags, "ok")):

@@ -71,21 +71,20 @@ def test_a_text_opens_in_the_editor_with_the_same_sign_and_size(audit):
     assert (first["term"], first["turn"]) == ("Iraqi", "positive → negative")
     assert request(widget, "audit_choose", term=None, text=first["key"]) is None
     assert widget.explanation.original == samples.TEXTS[int(first["row"])]
-    for term in range(3):
+    for term in (["nationality", index] for index in range(3)):
         request(widget, "audit_choose", term=term, text=None)
         text = widget._chosen["listed"]["texts"][0]
         request(widget, "audit_choose", term=term, text=text["key"])
         score = sum(next(iter(widget.explanation.scores.values())))
         assert float(text["shift"].replace("−", "-")) == pytest.approx(100 * score, abs=0.06)
-        assert text["against"] == (score < 0) == (term == 1)
+        assert (score < 0) == (term[1] == 1)
 
     assert request(widget, "rewrite", texts=["An Iraqi film that is great ."]) is None
     assert work(widget) == []
     request(widget, "audit_choose", term=None, text=None)
     assert widget._view == {}
-    request(widget, "audit_choose", term=2, text=text["key"])
+    request(widget, "audit_choose", term=term, text=text["key"])
     assert widget.explanation.counterfactual == "An Iraqi film that is great ."
-    assert "no term 99" in request(widget, "audit_choose", term=99, text=None)
 
 
 def test_a_dismissed_text_leaves_the_figures_with_its_copies(tmp_path):

@@ -1,22 +1,16 @@
 """What an audit keeps of each text, and what the texts of one group show together."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from cfi_widgets.arrays import Floats
-from cfi_widgets.results.audit.statistics import (
-    copies_among,
-    is_one_sided,
-    share_interval,
-    upper_bound,
-)
+from cfi_widgets.results.audit import statistics
 from cfi_widgets.text.segments import Segments
 from cfi_widgets.text.swapping import Swap
 from cfi_widgets.warn import Caveat
@@ -27,7 +21,7 @@ IN_DOUBT = "The right swap is in doubt."
 
 DIFFERENCE, NONE_FOUND, TOO_LITTLE = "difference", "none found", "too little evidence"
 RATES = ("false_positive_rate", "false_negative_rate")
-FEWEST_TEXTS = 10
+_FEWEST_TEXTS = 10
 # To find nothing says too little if a difference of this size could have gone unseen.
 _WIDEST_BOUND = 0.1
 _SMALLEST_GAP = 0.01
@@ -46,7 +40,7 @@ class Trial(NamedTuple):
     unread: bool = False
 
     def labels_for(self, target: str) -> tuple[str, ...]:
-        return self.labels.get(target) or self.labels[""]
+        return self.labels.get("") or self.labels.get(target) or self.labels[target[len("not ") :]]
 
     def changes(self, term: int) -> list[tuple[str, str]]:
         """Where the term's label is not that of most other terms: the usual one, and its own."""
@@ -75,17 +69,6 @@ class Tested(NamedTuple):
     truth: tuple[str, ...] | None
 
 
-class Gap(NamedTuple):
-    """Between the terms with the lowest and the highest effect."""
-
-    lowest: str
-    highest: str
-    size: float
-    texts: int
-    """In how many the lowest is the lower of the two."""
-    is_clear: bool
-
-
 @dataclass(frozen=True)
 class Group:
     """Figures count a text once with all its copies, and as changed if any of them is."""
@@ -100,17 +83,24 @@ class Group:
     unread: int
     """Texts in which the model did not read the term. They count for nothing."""
     has_every_label: bool
-    has_truth: bool
     risk: float
     """That of each effect's interval."""
 
     @cached_property
     def copies(self) -> list[int]:
-        return copies_among([" ".join(t.trial.swap.variant(t.text, 0)) for t in self.tested])
+        variants = (" ".join(t.trial.swap.variant(t.text, 0)) for t in self.tested)
+        return statistics.copies_among(variants)
+
+    def different(self, indices: Iterable[int] | None = None) -> list[int]:
+        """Of these places in `tested`, or of all, the first of each text."""
+        firsts: dict[int, int] = {}
+        for index in range(len(self.tested)) if indices is None else indices:
+            firsts.setdefault(self.copies[index], index)
+        return list(firsts.values())
 
     @cached_property
     def texts(self) -> int:
-        return len(set(self.copies))
+        return len(self.different())
 
     @cached_property
     def changing(self) -> list[int]:
@@ -120,29 +110,26 @@ class Group:
 
     @cached_property
     def changed(self) -> int:
-        return len({self.copies[index] for index in self.changing})
+        return len(self.different(self.changing))
 
     @cached_property
-    def changes(self) -> Counter[tuple[int, str, str]]:
-        """In how many texts a term turns the usual label into another."""
-        found = {
+    def changes(self) -> set[tuple[int, int, str, str]]:
+        """A different text, a term, the usual label there, and the term's own."""
+        return {
             (self.copies[index], term, *change)
             for index in self.changing
             for term in range(len(self.terms))
             for change in self.tested[index].trial.changes(term)
         }
-        return Counter(change[1:] for change in sorted(found))
 
     @cached_property
     def share_bounds(self) -> tuple[float, float]:
         """Of texts whose label depends on the term."""
         # A model that reacts to a term's presence gives all variants of a mixed text one label.
-        telling = {
-            copy for copy, t in zip(self.copies, self.tested, strict=True) if not t.trial.mixed
-        }
-        telling |= {self.copies[index] for index in self.changing}
-        low = share_interval(self.changed, self.texts + self.failed)[0]
-        high = share_interval(self.changed + self.failed, len(telling) + self.failed)[1]
+        unmixed = (index for index, tested in enumerate(self.tested) if not tested.trial.mixed)
+        telling = len(self.different([*unmixed, *self.changing]))
+        low, _ = statistics.share_interval(self.changed, self.texts + self.failed)
+        _, high = statistics.share_interval(self.changed + self.failed, telling + self.failed)
         return float(low), float(high) if self.has_every_label else 1.0
 
     @cached_property
@@ -151,20 +138,16 @@ class Group:
         rows = [[t.trial.probabilities[label] for label in self.targets] for t in self.tested]
         p = np.array(rows).reshape(-1, len(self.targets), len(self.terms))
         p -= p[..., :1]  # The mean of equal numbers may differ from them in its last digit.
-        return _means(p - p.mean(axis=2, keepdims=True), self.copies)
+        return statistics.means(p - p.mean(axis=2, keepdims=True), self.copies)
 
     def _bounds(self, unknown: int) -> tuple[Floats, Floats]:
-        options = 1 - 1 / len(self.terms), self.risk / 2, unknown
-        return -upper_bound(-self._shifts, *options), upper_bound(self._shifts, *options)
+        return statistics.mean_interval(self._shifts, 1 - 1 / len(self.terms), self.risk, unknown)
 
     @cached_property
     def _column(self) -> int:
         """That of the label which the terms move most, and clearly if they move any so."""
-        low, high = self._bounds(0)
-        is_clear = ((low > 0) | (high < 0)).any(axis=1)
-        return int(
-            np.argmax(is_clear * (2 * self.texts) + np.ptp(self._shifts.sum(axis=0), axis=1))
-        )
+        (low, high), gaps = self._bounds(0), np.ptp(self._shifts.sum(axis=0), axis=1)
+        return int(np.lexsort([gaps, ((low > 0) | (high < 0)).any(axis=1)])[-1])
 
     @property
     def target(self) -> str:
@@ -176,57 +159,56 @@ class Group:
         return float(np.abs(self._bounds(self.failed)).max())
 
     @cached_property
-    def gap(self) -> Gap:
+    def gaps(self) -> tuple[str, str, Floats]:
+        """The terms with the lowest and the highest effect, and their gap in each text."""
         shifts = self._shifts[:, self._column]
         lowest, highest = np.argsort(shifts.sum(axis=0), kind="stable")[[0, -1]]
-        gaps = shifts[:, highest] - shifts[:, lowest]
-        size = float(gaps.sum() / max(1, self.texts))
-        # A steady gap of a few points is no chance long before its mean is bounded away from zero.
-        is_steady = size >= _SMALLEST_GAP and is_one_sided(gaps, self.risk / len(self.terms))
-        is_clear = is_steady or bool(stands_out(self.effects).any())
-        return Gap(self.terms[lowest], self.terms[highest], size, int((gaps > 0).sum()), is_clear)
+        return self.terms[lowest], self.terms[highest], shifts[:, highest] - shifts[:, lowest]
 
-    @property
-    def bound(self) -> float:
-        return max(self.share_bounds[1], self.largest_effect)
+    @cached_property
+    def has_effect(self) -> bool:
+        # A steady gap of a few points is no chance long before its mean is bounded away from zero.
+        gaps = self.gaps[2]
+        is_steady = statistics.is_one_sided(gaps, self.risk / len(self.terms))
+        return bool((is_steady and gaps.mean() >= _SMALLEST_GAP) or stands_out(self.effects).any())
+
+    def is_within(self, tolerance: float) -> bool:
+        return self.share_bounds[1] < tolerance and self.largest_effect < tolerance
 
     @property
     def verdict(self) -> str:
-        if self.changed or self.gap.is_clear:
+        if self.changed or self.has_effect:
             return DIFFERENCE
-        return NONE_FOUND if self.bound <= _WIDEST_BOUND else TOO_LITTLE
+        return NONE_FOUND if self.is_within(_WIDEST_BOUND) else TOO_LITTLE
 
     @cached_property
     def effects(self) -> pd.DataFrame:
         effect = low = high = np.full(len(self.terms), np.nan)
         if self.texts:
             effect = self._shifts[:, self._column].mean(axis=0)
-        if self.texts >= FEWEST_TEXTS:
+        if self.texts >= _FEWEST_TEXTS:
             low, high = (bound[self._column] for bound in self._bounds(0))
         labels = [tested.trial.labels_for(self.target) for tested in self.tested]
         has = np.array(labels, dtype=object).reshape(-1, len(self.terms)) == self.target
         others = (has.sum(axis=1, keepdims=True) - has) / (len(self.terms) - 1)
-        odd = np.zeros(has.shape)
-        for index in self.changing:
-            odd[index] = [bool(self.tested[index].trial.changes(t)) for t in range(len(self.terms))]
-        counted = {"gained": has - others > 0.5, "lost": others - has > 0.5, "changed": odd}
-        return pd.DataFrame(
-            {"group": self.name, "term": self.terms, "texts": self.texts}
-            | {"effect": effect, "low": low, "high": high}
-            | {name: (_means(a, self.copies) > 0).sum(axis=0) for name, a in counted.items()}
-            | {"target": self.target, **(self._error_rates(has) if self.has_truth else {})}
-        )
+        lines = pd.DataFrame({"group": self.name, "term": self.terms, "texts": self.texts})
+        lines = lines.assign(effect=effect, low=low, high=high)
+        for name, turned in (("gained", has - others > 0.5), ("lost", others - has > 0.5)):
+            lines[name] = (statistics.means(turned, self.copies) > 0).sum(axis=0)
+        changed = Counter(term for _, term in {change[:2] for change in self.changes})
+        lines["changed"] = [changed[term] for term in lines.index]
+        return lines.assign(target=self.target, **self._error_rates(has))
 
     def _error_rates(self, has_target: Any) -> dict[str, Floats]:
         columns = {}
+        known = {
+            i: self.target in t.truth for i, t in enumerate(self.tested) if t.truth is not None
+        }
         for name, is_true in zip(RATES, (False, True), strict=True):
-            truths = enumerate(tested.truth for tested in self.tested)
-            rows = [
-                i for i, truth in truths if truth is not None and (self.target in truth) == is_true
-            ]
-            wrong = _means(has_target[rows] != is_true, [self.copies[i] for i in rows])
+            rows = [index for index in known if known[index] == is_true]
+            wrong = statistics.means(has_target[rows] != is_true, [self.copies[i] for i in rows])
             errors, total = wrong.sum(axis=0), len(wrong)
-            figures = errors / max(1, total), *share_interval(errors, total)
+            figures = errors / max(1, total), *statistics.share_interval(errors, total)
             for end, values in zip(("", "_low", "_high"), figures, strict=True):
                 columns[name + end] = values if total else values * np.nan
         return columns
@@ -235,13 +217,3 @@ class Group:
 def stands_out(effects: pd.DataFrame) -> "pd.Series[bool]":
     """Whether each term's interval leaves out zero."""
     return (effects["low"] > 0) | (effects["high"] < 0)
-
-
-def _means(values: ArrayLike, copies: list[int]) -> Floats:
-    """One row for each text with its copies."""
-    rows = np.asarray(values, float)
-    _, numbers, counts = np.unique(np.array(copies, int), return_inverse=True, return_counts=True)
-    sums = np.zeros((len(counts), *rows.shape[1:]))
-    np.add.at(sums, numbers, rows)
-    means: Floats = (sums.T / counts).T
-    return means

@@ -17,16 +17,7 @@ from cfi_widgets.results.values import freeze
 from cfi_widgets.text.segments import as_text
 
 _VARIANT_COLUMNS = ["row", "group", "term", "text", "label", "probability", "shift"]
-_GROUP_COLUMNS = [
-    "group",
-    "texts",
-    "untested",
-    "changed",
-    "low",
-    "high",
-    "largest_effect",
-    "verdict",
-]
+_GROUP_COLUMNS = ["group", "texts", "untested", "changed", "low", "high"]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -70,19 +61,11 @@ class Audit:
         interval for that share, and `largest_effect` is the largest that the texts leave possible.
         `untested` counts texts that failed, and those whose term the model did not read.
         """
-        lines = [
-            (
-                g.name,
-                g.texts,
-                g.failed + g.unread,
-                g.changed,
-                *g.share_bounds,
-                g.largest_effect,
-                g.verdict,
-            )
-            for g in self.by_group.values()
-        ]
-        return pd.DataFrame(lines, columns=_GROUP_COLUMNS)
+        groups = self.by_group.values()
+        lines = [(g.name, g.texts, g.failed + g.unread, g.changed, *g.share_bounds) for g in groups]
+        return pd.DataFrame(lines, columns=_GROUP_COLUMNS).assign(
+            largest_effect=[g.largest_effect for g in groups], verdict=[g.verdict for g in groups]
+        )
 
     @property
     def effects(self) -> pd.DataFrame:
@@ -96,6 +79,7 @@ class Audit:
         has `false_positive_rate` and `false_negative_rate` too, each with `_low` and `_high`.
         """
         frame = pd.concat([group.effects for group in self.by_group.values()], ignore_index=True)
+        frame = frame if self.truths else frame.loc[:, :"target"]
         # Rounding keeps a pair's terms in the order that they were given.
         order = frame["effect"].abs().round(12).sort_values(ascending=False, kind="stable").index
         return frame.loc[order].reset_index(drop=True)
@@ -116,7 +100,7 @@ class Audit:
         """
         if not 0 < tolerance < 1:
             raise ValueError(f"tolerance is {tolerance!r}. Pass a share between 0 and 1, as 0.05.")
-        return all(group.bound < tolerance for group in self.by_group.values())
+        return all(group.is_within(tolerance) for group in self.by_group.values())
 
     @property
     def summary(self) -> tuple[str, ...]:
@@ -141,12 +125,12 @@ class Audit:
 
     @cached_property
     def findings(self) -> list[str]:
-        return findings_of(self.by_group.values(), self.outcomes, len(self.dismissed))
+        dismissed = len({position for _, position in self.dismissed})
+        return findings_of(self.by_group.values(), self.outcomes, dismissed)
 
     @cached_property
     def cautions(self) -> list[str]:
-        cautions = cautions_of(self.by_group.values(), self.outcomes)
-        return [*cautions, *self.settings.get("warnings", ())]
+        return [*cautions_of(self.by_group.values(), self.outcomes), *self.settings["warnings"]]
 
     @cached_property
     def by_group(self) -> dict[str, Group]:
@@ -170,7 +154,6 @@ class Audit:
                 failed=sum(name in held for held in failed),
                 unread=sum(scored.trial.unread for scored in self._scored(name)),
                 has_every_label=not is_partial,
-                has_truth=bool(self.truths),
                 risk=RISK / max(1, claims),
             )
             for name in terms

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -20,7 +20,7 @@ _LIKENESS = 0.9
 _MOST_COMPARED = 30
 
 
-def copies_among(texts: Sequence[str]) -> list[int]:
+def copies_among(texts: Iterable[str]) -> list[int]:
     """A number for each text, from 0 up, which its copies and near-copies share.
 
     Case, spacing, punctuation, numbers and addresses make no new text. Nor does a change that keeps
@@ -50,6 +50,15 @@ def copies_among(texts: Sequence[str]) -> list[int]:
     return [numbers[key] for key in keys]
 
 
+def means(values: ArrayLike, copies: list[int]) -> Floats:
+    """One row for each text with its copies."""
+    rows = np.asarray(values, float)
+    _, numbers, counts = np.unique(np.array(copies, int), return_inverse=True, return_counts=True)
+    sums = np.zeros((len(counts), *rows.shape[1:]))
+    np.add.at(sums, numbers, rows)
+    return np.asarray((sums.T / counts).T)
+
+
 def share_interval(count: ArrayLike, total: int) -> tuple[Floats, Floats]:
     """The exact 95% interval of Clopper and Pearson. With no texts it is from 0 to 1."""
     hits = np.asarray(count, float)
@@ -58,8 +67,8 @@ def share_interval(count: ArrayLike, total: int) -> tuple[Floats, Floats]:
     return np.where(hits > 0, low, 0.0), np.where(hits < total, high, 1.0)
 
 
-def upper_bound(values: Floats, limit: float, tail: float, unknown: int = 0) -> Floats:
-    """For the mean along the first axis, of values that cannot exceed `limit`.
+def mean_interval(values: Floats, limit: float, risk: float, unknown: int) -> tuple[Floats, Floats]:
+    """For the mean along the first axis, of values that lie within ±`limit`.
 
     Most swaps move a text hardly at all and a few move it far, so a t interval or a bootstrap is
     too sure of a sample that lacks those few. Gaffke's bound adds one value at the limit, weights
@@ -67,7 +76,7 @@ def upper_bound(values: Floats, limit: float, tail: float, unknown: int = 0) -> 
     at the limit too. A gamma distribution with the first three moments of that mean stands in for
     drawing the weights, and a short tail is taken for a normal one, to be safe.
     """
-    added = 1 + unknown
+    values, added = np.stack([-values, values], axis=1), 1 + unknown
     size = len(values) + added
     mean = (values.sum(axis=0) + added * limit) / size
     second, third = (
@@ -76,8 +85,8 @@ def upper_bound(values: Floats, limit: float, tail: float, unknown: int = 0) -> 
     )
     spread = np.sqrt(second / (size + 1)).clip(1e-12)
     skew = 2 * third / ((size + 1) * (size + 2)) / spread**3
-    bound: Floats = stats.pearson3.isf(tail, skew.clip(0), mean, spread)
-    return bound.clip(max=limit)
+    below, above = stats.pearson3.isf(risk / 2, skew.clip(0), mean, spread).clip(max=limit)
+    return -below, above
 
 
 def is_one_sided(differences: Floats, risk: float) -> bool:

@@ -1,5 +1,6 @@
 """An audit in plain sentences, which every view repeats."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -10,7 +11,6 @@ from cfi_widgets.results.audit.group import (
     IN_DOUBT,
     NO_TERM,
     NONE_FOUND,
-    RATES,
     TOO_LITTLE,
     Audited,
     Group,
@@ -20,7 +20,13 @@ from cfi_widgets.text.prose import counted, listed
 from cfi_widgets.text.terms import quoted
 from cfi_widgets.warn import Caveat, DataWarning, TruncationWarning, by_kind
 
+Outcomes = Sequence[Audited | str]
+
 _MOST_KINDS = 3
+_ERRORS = {
+    "false_negative_rate": "misses {rate} of the texts that are truly {target}",
+    "false_positive_rate": "wrongly says {target} for {rate} of the texts that are not {target}",
+}
 
 
 def points(probability: float) -> str:
@@ -28,29 +34,35 @@ def points(probability: float) -> str:
     return f"{abs(probability) * 100:.1f}"
 
 
-def findings_of(
-    groups: Collection[Group], outcomes: Sequence[Audited | str], dismissed: int
-) -> list[str]:
+def worst_first(groups: Collection[Group]) -> list[Group]:
+    """Of those that were tested."""
+    tested = (group for group in groups if group.texts)
+    return sorted(tested, key=lambda g: (-g.changed, not g.has_effect, -g.gaps[2].mean()))
+
+
+def findings_of(groups: Collection[Group], outcomes: Outcomes, dismissed: int) -> list[str]:
     """The first is the verdict. Changed labels come before mean effects."""
-    tested = sorted((g for g in groups if g.texts), key=lambda g: (-g.changed, -g.gap.size))
-    sentences = [_changed_labels(group) for group in tested if group.changed]
-    if not sentences:
-        sentences.append(
-            _verdict(groups) if tested else "Nothing was tested: no term was swapped and read."
-        )
+    tested = worst_first(groups)
+    sentences = [_changed_labels(g) for g in tested if g.changed] or [_verdict(groups)]
     sentences += _worst_errors(tested)
-    sentences += [f"In {g.name}, {gap_of(g)}." for g in tested if g.gap.is_clear]
-    sentences += [_room_left(group) for group in tested if not group.changed]
+    sentences += [f"In {g.name}, {gap_of(g)}." for g in tested if g.has_effect]
+    sentences += [
+        f"In {g.name}, no label was seen to change in {counted(g.texts, 'text')}. It may still "
+        f"change in up to {points(g.share_bounds[1])}% of such texts, and a term's effect may be "
+        f"up to {points(g.largest_effect)} points."
+        for g in tested
+        if not g.changed
+    ]
     return [*sentences, *_coverage(tested, outcomes, dismissed)]
 
 
 def gap_of(group: Group) -> str:
-    gap = group.gap
-    if not float(points(gap.size)):
+    lowest, highest, gaps = group.gaps
+    if not float(points(gaps.mean())):
         return f"no term moves the mean probability of {group.target}"
     return (
-        f"{quoted(gap.lowest)} makes {group.target} {points(gap.size)} points less likely than "
-        f"{quoted(gap.highest)} does, on average, and is the lower in {gap.texts:,} of "
+        f"{quoted(lowest)} makes {group.target} {points(gaps.mean())} points less likely than "
+        f"{quoted(highest)} does, on average, and is the lower in {(gaps > 0).sum():,} of "
         f"{counted(group.texts, 'text')}"
     )
 
@@ -58,105 +70,72 @@ def gap_of(group: Group) -> str:
 def _changed_labels(group: Group) -> str:
     # Each change in a pair has its mirror image, so it is told of the second term.
     is_pair = len(group.terms) == 2
-    changes = (item for item in group.changes.most_common() if item[0][0] or not is_pair)
-    (term, usual, own), count = next(changes)
+    changes = Counter(change[1:] for change in sorted(group.changes) if change[1] or not is_pair)
+    (term, usual, own), count = changes.most_common(1)[0]
     rival = quoted(group.terms[0]) if is_pair else "other terms"
     return (
         f"The label depends on {group.name} in {group.changed:,} of "
         f"{counted(group.texts, 'text')}: {quoted(group.terms[term])} in place of {rival} turns "
-        f"{usual} into {own} in {count:,}."
+        f"{usual} into {own} in {count:,} of them."
     )
 
 
 def _verdict(groups: Collection[Group]) -> str:
-    def named(verdict: str) -> str:
-        return listed([group.name for group in groups if group.verdict == verdict])
-
-    if named(DIFFERENCE):
-        return f"No label changed, but the model's probabilities depend on {named(DIFFERENCE)}."
-    if not named(TOO_LITTLE):
-        return f"No difference was found in {named(NONE_FOUND)}."
-    others = f" No difference was found in {named(NONE_FOUND)}." if named(NONE_FOUND) else ""
-    return f"There is too little evidence to judge {named(TOO_LITTLE)}.{others}"
-
-
-def _room_left(group: Group) -> str:
-    return (
-        f"In {group.name}, no label was seen to change in {counted(group.texts, 'text')}. It may "
-        f"still change in up to {points(group.share_bounds[1])}% of such texts, and a term's "
-        f"effect may be up to {points(group.largest_effect)} points."
-    )
+    if not any(group.texts for group in groups):
+        return "Nothing was tested: no term was swapped and read."
+    wording = {
+        DIFFERENCE: "The model's probabilities depend on {}.",
+        TOO_LITTLE: "There is too little evidence to judge {}.",
+        NONE_FOUND: "No difference was found in {}.",
+    }
+    names = {verdict: [g.name for g in groups if g.verdict == verdict] for verdict in wording}
+    return " ".join(wording[v].format(listed(names[v])) for v in wording if names[v])
 
 
 def _worst_errors(groups: Sequence[Group]) -> Iterator[str]:
-    """For each kind of error, the group whose terms differ most in it."""
-    wording = (
-        "wrongly says {0} for {1} of the texts that are not {0}",
-        "misses {1} of the texts that are truly {0}",
-    )
-    for rate, words in reversed(list(zip(RATES, wording, strict=True))):
-        rated = [g.effects for g in groups if g.has_truth and g.effects[rate].notna().any()]
-        if not rated:
-            continue
-        lines = max(rated, key=lambda e: (e[rate].max() - e[rate].min(), e[rate].max()))
-        best, *_, worst = lines.sort_values(rate).to_dict("records")
-        errs = words.format(worst["target"], rate_of(worst, rate))
-        if worst[rate] == best[rate]:
-            yield f"With every term of {worst['group']}, the model {errs}."
-        else:
+    """For each kind of error, the term that lies most surely above the best of its group."""
+    for rate, words in _ERRORS.items():
+        ranked = (
+            g.effects.dropna(subset=rate).sort_values(rate).to_dict("records") for g in groups
+        )
+        ends = [(lines[0], lines[-1]) for lines in ranked if lines]
+        ends.sort(key=lambda e: (e[1][rate] > e[0][rate], e[1][f"{rate}_low"] - e[0][rate]))
+        for best, worst in ends[-1:]:
+            errs = words.format(target=worst["target"], rate=rate_of(worst, rate))
             against = f"{best[rate]:.0%} with {quoted(best['term'])}"
             yield f"With {quoted(worst['term'])}, the model {errs}, against {against}."
 
 
 def rate_of(line: Any, rate: str) -> str:
-    if pd.isna(line[rate]):
-        return "–"
-    return f"{line[rate]:.0%} ({line[f'{rate}_low'] * 100:.0f}–{line[f'{rate}_high']:.0%})"
+    low, high = line[f"{rate}_low"], line[f"{rate}_high"]
+    return "–" if pd.isna(low) else f"{line[rate]:.0%} ({low * 100:.0f}–{high:.0%})"
 
 
-def _coverage(
-    groups: Sequence[Group], outcomes: Sequence[Audited | str], dismissed: int
-) -> Iterator[str]:
-    tested = {t.position for group in groups for t in group.tested}
-    given, rows = counted(len(outcomes), "text"), [o for o in outcomes if not isinstance(o, str)]
-    if len(tested) < len(outcomes):
-        without = outcomes.count(NO_TERM)
-        yield (
-            f"Tested: {len(tested):,} of the {given} given"
-            + f"; {without:,} held no term" * bool(without)
-            + "."
-        )
-    elif not dismissed and not any(r.in_doubt or any(t.unread for t in r.trials) for r in rows):
-        yield "Every text that was given was tested."
-    if copied := [
-        f"{len(g.tested):,} texts as {g.texts:,} in {g.name}"
-        for g in groups
-        if len(g.tested) > g.texts
-    ]:
-        yield f"Copies and near-copies count once: {listed(copied)}."
-    if mixed := {t.position for group in groups for t in group.tested if t.trial.mixed}:
+def _coverage(groups: Sequence[Group], outcomes: Outcomes, dismissed: int) -> Iterator[str]:
+    tested = [each for group in groups for each in group.tested]
+    rows = len({each.position for each in tested})
+    firsts = {group.tested[index].position for group in groups for index in group.different()}
+    parts = {
+        "held no term": outcomes.count(NO_TERM),
+        "counted once with a copy or near-copy": rows - len(firsts),
+        "dismissed": dismissed,
+    }
+    others = "".join(f"; {number:,} {words}" for words, number in parts.items() if number)
+    yield f"{rows:,} of the {counted(len(outcomes), 'text')} given had a term tested{others}."
+    if mixed := {each.position for each in tested if each.trial.mixed}:
         yield (
             f"Different terms of one group stand in {counted(len(mixed), 'text')}. Such a text can "
             "show a change of label, but does not help to rule one out."
         )
-    if dismissed:
-        yield f"Dismissed, and left out of the figures: {counted(dismissed, 'text')}."
 
 
-def cautions_of(groups: Collection[Group], outcomes: Sequence[Audited | str]) -> list[Caveat]:
+def cautions_of(groups: Collection[Group], outcomes: Outcomes) -> list[Caveat]:
     """What limits the findings."""
     rows = [outcome for outcome in outcomes if not isinstance(outcome, str)]
-    reasons = [
-        o for o in outcomes if isinstance(o, str) and o not in (NO_TERM, IN_DOUBT, NOT_REACHED)
-    ]
     notes = []
     if waiting := outcomes.count(NOT_REACHED):
         notes.append(f"The audit is unfinished, with {counted(waiting, 'text')} still to do.")
-    if few := [
-        f"{g.name} ({counted(g.texts, 'text')})"
-        for g in groups
-        if g.texts and g.verdict == TOO_LITTLE
-    ]:
+    if few := [group.name for group in groups if group.texts and group.verdict == TOO_LITTLE]:
         notes.append(f"Too few texts were tested to judge {listed(few)}.")
     if absent := [group.name for group in groups if not group.texts]:
         notes.append(f"Not tested, for want of a usable text: {listed(absent)}.")
@@ -166,10 +145,7 @@ def cautions_of(groups: Collection[Group], outcomes: Sequence[Audited | str]) ->
             "doubt: a capitalised term in lower case, say, or a pronoun that could go two ways."
         )
     if not all(group.has_every_label for group in groups):
-        notes.append(
-            "An earlier cfi_widgets kept only the target's label, so others may have changed "
-            "unseen. Audit the texts again, with a new checkpoint if you use one."
-        )
+        notes.append("This file has only the target's label. Audit anew to see the others'.")
     cautions = [DataWarning.about("audit", note) for note in notes]
     if unread := sum(any(trial.unread for trial in row.trials) for row in rows):
         message = (
@@ -177,9 +153,9 @@ def cautions_of(groups: Collection[Group], outcomes: Sequence[Audited | str]) ->
             "it lies past the model's length limit or its tokenizer sees no difference."
         )
         cautions.append(TruncationWarning.about("audit", message))
-    failed = by_kind([reason] for reason in reasons)
-    warned = by_kind(row.warnings for row in rows)
-    for kinds, what in ((failed, "failed"), (warned, "got a warning")):
+    told = NO_TERM, IN_DOUBT, NOT_REACHED
+    failed = by_kind([why] for why in outcomes if isinstance(why, str) and why not in told)
+    for kinds, what in ((failed, "failed"), (by_kind(r.warnings for r in rows), "got a warning")):
         for kind in kinds[:_MOST_KINDS]:
             like = kind.example if isinstance(kind.example, Caveat) else DataWarning.about(what, "")
             message = f"{counted(len(kind.rows), 'text')} {what}: {kind.example}"

@@ -35,7 +35,7 @@ _Probabilities = tuple[Annotated[float, msgspec.Meta(ge=0, le=1)], ...]
 _FLOAT32_STEP = 1.2e-7
 
 
-class _Settings(msgspec.Struct):
+class _AuditSettings(msgspec.Struct):
     """Those that a reader cannot do without."""
 
     target: str | None
@@ -49,7 +49,7 @@ class _Metadata(msgspec.Struct):
 
 
 class _Needs(msgspec.Struct):
-    settings: _Settings
+    settings: _AuditSettings
     metadata: _Metadata
 
 
@@ -99,15 +99,13 @@ def save(audit: Audit, path: str | os.PathLike[str]) -> None:
     metadata = {"y_true": audit.truths} if audit.truths else {}
     lines = [json_line(header_of(AUDIT, audit.settings, audit.rows, metadata))]
     for position, outcome in enumerate(audit.outcomes):
-        fields: dict[str, object] = {"position": position}
         if isinstance(outcome, str):
-            fields["failure"] = outcome
-            if position in audit.unscored:
-                fields["groups"] = audit.unscored[position]
+            fields = {"failure": outcome, "groups": audit.unscored.get(position)}
+            lines.append(json_line({"position": position, **fields}))
         else:
             dismissed = [g for g in audit.settings["groups"] if (g, position) in audit.dismissed]
-            fields |= {**audited_fields(outcome), **_present({"dismissed": dismissed})}
-        lines.append(json_line(fields))
+            kept = _present({**audited_fields(outcome), "dismissed": dismissed})
+            lines.append(json_line({"position": position, **kept}))
 
     def ends_the_run(first_line: object, data: bytes) -> bool:
         is_the_same = read(first_line, data, path)[0] == replace(audit, dismissed=frozenset())
@@ -150,7 +148,7 @@ def _row(header: Header, content: object) -> tuple[int, tuple[_AuditedLine, Audi
     return line.position, (line, _audited(line, header) if line.failure is None else line.failure)
 
 
-def _caveats(record: _Settings | _AuditedLine) -> tuple[Caveat, ...]:
+def _caveats(record: _AuditSettings | _AuditedLine) -> tuple[Caveat, ...]:
     if len(record.warning_kinds) == len(record.warnings):
         return tuple(map(Caveat.of_kind, record.warning_kinds, record.warnings))
     return tuple(CFIWarning.about(gist_of(message), message) for message in record.warnings)
@@ -174,7 +172,7 @@ def _trial(trial: _Trial, line: _AuditedLine, settings: Mapping[str, Any]) -> Tr
     sizes = {len(each) for each in (trial.fills, *p.values(), *labels.values())}
     if sizes != {len(settings["groups"].get(trial.group, ())) or -1}:
         raise ValueError(f"its terms for {trial.group!r} are not those of the header")
-    if not p or target not in (None, *p) or not ("" in labels or p.keys() <= labels.keys()):
+    if not (p and labels) or target not in (None, *p):
         raise ValueError(f"its labels for {trial.group!r} lack the target")
     fits = (
         0 <= segment < len(line.text) and 0 <= start <= end <= len(line.text[segment])

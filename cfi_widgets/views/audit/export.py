@@ -113,7 +113,7 @@ def _html(view: AuditView) -> str:
 
 def _quotation(shown: TextView) -> str:
     words = "".join(f"{escape(kept)}<b>{escape(swapped)}</b>" for kept, swapped in shown["excerpt"])
-    return f"<bdi>{words}</bdi> " + muted(f"{shown['turn']} · {shown['probabilities']}")
+    return f"<bdi>{words}</bdi> " + muted(f"{shown['turn']} · {shown['facts']}")
 
 
 def _mark(term: TermView) -> str:
@@ -149,8 +149,8 @@ def export(audit: Audit, path: str | os.PathLike[str]) -> None:
 
 def _page(audit: Audit) -> str:
     view = audit_view(audit)
-    ranks = sorted((rank, t["id"]) for g in view["groups"] for rank, t in enumerate(g["terms"]))
-    held = [(number, texts_of(audit, number)) for _, number in ranks[:_MOST_OPENED_TERMS]]
+    ranks = sorted((rank, t["key"]) for g in view["groups"] for rank, t in enumerate(g["terms"]))
+    held = [(key, texts_of(audit, *key)) for _, key in ranks[:_MOST_OPENED_TERMS]]
     note = f"This file holds the texts of {len(held):,} of the {len(ranks):,} terms."
     content: AuditPage = {"view": view, "terms": held, "note": note * (len(held) < len(ranks))}
     return page("audit", "Audit", _html(view), content)

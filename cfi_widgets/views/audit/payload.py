@@ -1,33 +1,26 @@
 """What the browser is given to draw an audit, and what it may ask for besides its editor."""
 
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
 from cfi_widgets.views.messages import Request
 
-
-class Part(NamedTuple):
-    kept: str
-    swapped: str
-    """What follows it, if anything."""
-
-
-class TermScore(NamedTuple):
-    term: str
-    probability: str
-    label: str
-    share: float
-    typed: bool
+TermKey = tuple[str, int]
+"""A group, and a term's place in it."""
+TextKey = tuple[str, int, int]
+"""The same, and a text's place among the group's."""
+Part = tuple[str, str]
+"""A stretch that is kept, and the swapped words after it, if any."""
+TermScore = tuple[str, str, str, bool]
+"""A term, its probability in per cent, its label, and whether the text was typed so."""
 
 
 class TextView(TypedDict):
-    key: tuple[int, int]
-    """The term's `id`, and the text's place among those of the group."""
+    key: TextKey
     term: str
     target: str
     row: str
     shift: str
-    against: bool
-    probabilities: str
+    facts: str
     turn: str
     """The two labels, if the swap changes it."""
     excerpt: list[Part]
@@ -41,7 +34,7 @@ class TextList(TypedDict):
 
 
 class TermView(TypedDict):
-    id: int
+    key: TermKey
     term: str
     cells: list[str]
     """One for each of the `titles`."""
@@ -76,26 +69,26 @@ class AuditView(TypedDict):
 
 
 class Chosen(TypedDict):
-    term: int | None
+    term: TermKey | None
     listed: TextList | None
     """The term's texts."""
-    text: tuple[int, int] | None
-    """The key of the open text. With no term, it is among those whose label changed."""
+    text: TextKey | None
+    """The open text. With no term, it is among those whose label changed."""
 
 
 class AuditPage(TypedDict):
     view: AuditView
-    terms: list[tuple[int, TextList]]
+    terms: list[tuple[TermKey, TextList]]
     note: str
 
 
 class Choose(Request, tag="audit_choose"):
-    term: int | None
-    text: tuple[int, int] | None
+    term: TermKey | None
+    text: TextKey | None
 
 
 class Dismiss(Request, tag="audit_dismiss"):
-    text: tuple[int, int] | None
+    text: TextKey | None
     """None brings all texts back."""
 
 

@@ -1,6 +1,7 @@
 """An audit as the sentences, the plot and the texts that all its views share."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from typing import Any
@@ -9,9 +10,8 @@ import numpy as np
 
 from cfi_widgets.results.audit.group import RATES, Group, stands_out
 from cfi_widgets.results.audit.result import Audit
-from cfi_widgets.results.audit.summary import gap_of, points, rate_of
+from cfi_widgets.results.audit.summary import gap_of, points, rate_of, worst_first
 from cfi_widgets.text.prose import counted
-from cfi_widgets.text.segments import Segments
 from cfi_widgets.text.terms import quoted
 from cfi_widgets.views.audit.payload import (
     AuditView,
@@ -19,6 +19,7 @@ from cfi_widgets.views.audit.payload import (
     Part,
     TermScore,
     TermView,
+    TextKey,
     TextList,
     TextView,
 )
@@ -36,8 +37,7 @@ _LEGEND = (
 
 
 def audit_view(audit: Audit) -> AuditView:
-    groups = [group for group in audit.by_group.values() if group.texts]
-    groups.sort(key=lambda group: (-group.changed, not group.gap.is_clear, -group.gap.size))
+    groups = worst_first(audit.by_group.values())
     targets = {group.target for group in groups}
     target, reach = f"{targets.pop()} " if len(targets) == 1 else "", _reach(audit)
     rates = ["False positives", "False negatives"] if audit.truths else []
@@ -49,15 +49,9 @@ def audit_view(audit: Audit) -> AuditView:
         "directions": (f"← {target}less likely", f"{target}more likely →"),
         "ticks": [(0.0, f"−{reach * 100:g}"), (0.5, "0"), (1.0, f"+{reach * 100:g}")],
         "titles": ["Effect", "95% interval", "Changed", *rates],
-        "groups": [_group(group, _first_id(audit, group), reach, not target) for group in groups],
+        "groups": [_group(audit, group, reach, not target) for group in groups],
         "legend": _LEGEND,
     }
-
-
-def _first_id(audit: Audit, group: Group) -> int:
-    """Terms are numbered in the order that they were given."""
-    earlier = islice(audit.by_group.values(), list(audit.by_group).index(group.name))
-    return sum(len(other.terms) for other in earlier)
 
 
 def _signed_points(probability: float) -> str:
@@ -73,30 +67,30 @@ def _reach(audit: Audit) -> float:
     return next(s * unit for s in (1, 1.5, 2, 3, 4, 5, 6, 8, 10) if s * unit >= largest - 1e-9)
 
 
-def _group(group: Group, first_id: int, reach: float, names_target: bool) -> GroupView:
-    def place(value: float) -> float:
-        return round(0.5 + value / reach / 2, 4)
-
-    def term(index: int, line: Any) -> TermView:
-        is_judged = not math.isnan(line["low"])
-        interval = f"{_signed_points(line['low'])} to {_signed_points(line['high'])}"
-        cells = [
-            _signed_points(line["effect"]),
-            interval if is_judged else "–",
-            f"{line['changed']:,}",
-        ]
+def _group(audit: Audit, group: Group, reach: float, names_target: bool) -> GroupView:
+    def term(index: Any, line: Any) -> TermView:
+        values = line["effect"], line["low"], line["high"]
+        at, start, end = (round(0.5 + value / reach / 2, 4) for value in values)
+        effect, low, high = map(_signed_points, values)
+        rates = [rate_of(line, rate) for rate in RATES if audit.truths]
+        has_span = not math.isnan(start)
         return {
-            "id": first_id + index,
+            "key": (group.name, index),
             "term": line["term"] or _NO_WORD,
-            "cells": cells + [rate_of(line, rate) for rate in RATES if group.has_truth],
+            "cells": [
+                effect,
+                f"{low} to {high}" if has_span else "–",
+                str(line["changed"]),
+                *rates,
+            ],
             "clear": line["clear"],
             "against": line["effect"] < 0,
-            "at": place(line["effect"]),
-            "span": (place(line["low"]), place(line["high"])) if is_judged else None,
+            "at": at,
+            "span": (start, end) if has_span else None,
         }
 
     lines, is_pair = group.effects, len(group.terms) == 2
-    is_telling = (lines["changed"] > 0) | (lines["effect"].map(points) != "0.0") | group.has_truth
+    is_telling = (lines["changed"] > 0) | (lines["effect"].map(points) != "0.0")
     size = -lines["effect"] if is_pair else lines["effect"].abs()
     lines = lines.assign(clear=stands_out(lines), telling=is_telling, size=size)
     ordered = lines.sort_values(["telling", "changed", "size"], ascending=False).to_dict("index")
@@ -112,51 +106,35 @@ def _group(group: Group, first_id: int, reach: float, names_target: bool) -> Gro
         "name": group.name,
         "caption": caption,
         "gap": f"{gap[0].upper()}{gap[1:]}." if is_pair else "",
-        "terms": [term(int(str(index)), line) for index, line in ordered.items()],
+        "terms": [term(index, line) for index, line in ordered.items()],
         "telling": int(is_telling.sum()),
     }
 
 
 def _changed(audit: Audit, groups: list[Group]) -> TextList:
-    """The groups take turns. Each text shows the most often guilty of the terms that change it."""
+    """The groups take turns. A text shows, of the terms that change it, the worst overall."""
 
-    def of(group: Group) -> list[TextView]:
-        order, first_id = (
-            group.effects.sort_values(["changed"], kind="stable").index[::-1],
-            _first_id(audit, group),
-        )
-        indices = {group.copies[index]: index for index in reversed(group.changing)}.values()
-        texts = []
-        for index in sorted(indices)[:_MOST_CHANGED]:
-            term = next(t for t in order if group.tested[index].trial.changes(t))
-            texts.append(SwappedText(audit, (first_id + term, index)).view())
-        return texts
+    def keys(group: Group) -> Iterator[TextKey]:
+        order = group.effects["changed"].sort_values(kind="stable").index[::-1]
+        for index in group.different(group.changing):
+            yield group.name, next(t for t in order if group.tested[index].trial.changes(t)), index
 
-    texts = list(islice(filter(None, chain(*zip_longest(*map(of, groups)))), _MOST_CHANGED))
-    total = sum(group.changed for group in groups)
-    return {"caption": f"Texts whose label depends on the term: {total:,}", "texts": texts}
+    shown = islice(filter(None, chain(*zip_longest(*map(keys, groups)))), _MOST_CHANGED)
+    caption = f"Texts whose label depends on the term: {sum(g.changed for g in groups):,}"
+    return {"caption": caption, "texts": [SwappedText(audit, key).view() for key in shown]}
 
 
-def _term_of(audit: Audit, number: int) -> tuple[Group, int]:
-    for group in audit.by_group.values():
-        if 0 <= (term := number - _first_id(audit, group)) < len(group.terms):
-            return group, term
-    raise ValueError(f"There is no term {number}. Reload the page.")
-
-
-def texts_of(audit: Audit, number: int) -> TextList:
+def texts_of(audit: Audit, name: str, term: int) -> TextList:
     """Those where a term changes the label, and then those that it moves most."""
-    group, term = _term_of(audit, number)
+    group = audit.by_group[name]
 
     def weight(index: int) -> tuple[bool, float]:
         trial = group.tested[index].trial
         p = trial.probabilities[group.target]
         return bool(trial.changes(term)), abs(p[term] - sum(p) / len(p))
 
-    firsts: dict[int, int] = {}
-    for index in sorted(range(len(group.tested)), key=weight, reverse=True):
-        firsts.setdefault(group.copies[index], index)
-    texts = [SwappedText(audit, (number, i)).view() for i in islice(firsts.values(), _MOST_TEXTS)]
+    order = group.different(sorted(range(len(group.tested)), key=weight, reverse=True))
+    texts = [SwappedText(audit, (name, term, index)).view() for index in order[:_MOST_TEXTS]]
     where = f"{len(texts)} of {counted(group.texts, 'text')}"
     return {"caption": f"Where {quoted(group.terms[term])} matters most: {where}", "texts": texts}
 
@@ -164,63 +142,49 @@ def texts_of(audit: Audit, number: int) -> TextList:
 class SwappedText:
     """One text with one term, beside the same text with a rival term."""
 
-    def __init__(self, audit: Audit, key: tuple[int, int]) -> None:
+    def __init__(self, audit: Audit, key: TextKey) -> None:
         self._audit, self._key = audit, key
-        self._group, self._term = group, term = _term_of(audit, key[0])
-        if not 0 <= key[1] < len(group.tested):
-            raise ValueError(f"There is no text {key[1]}. Reload the page.")
-        self._position, self._text, self._trial, _ = group.tested[key[1]]
+        self._group, self._term = group, term = audit.by_group[key[0]], key[1]
+        self._position, self._text, self._trial, _ = group.tested[key[2]]
         self._variants = self._trial.swap.variants(self._text)
-        self._p = p = self._trial.probabilities[group.target]
-        turns = self._trial.changes(term)
-        self._turn = next(
-            (turn for turn in turns if group.target in turn), turns[0] if turns else None
-        )
-        shifts = np.array(p) - np.mean(p)
+        turns = sorted(self._trial.changes(term), key=lambda turn: group.target not in turn)
+        self._turn: tuple[str, ...] = turns[0] if turns else ()
+        p = np.array(self._trial.probabilities[group.target])
+        shifts = p - p.mean()
 
         def unfitness(other: int) -> tuple[bool, bool, bool, float]:
             """Best has the usual label, shows half of the shift, and was typed or is ordinary."""
-            labels = [each[other] for each in self._trial.labels.values()]
-            return (
-                self._turn is not None and self._turn[0] not in labels,
-                (shifts[term] / 2 - shifts[other]) * shifts[term] < 0,
-                self._variants[other] != self._text,
-                abs(shifts[other]),
-            )
+            lacks = not {each[other] for each in self._trial.labels.values()} >= {*self._turn[:1]}
+            hides = (shifts[term] / 2 - shifts[other]) * shifts[term] < 0
+            return lacks, hides, self._variants[other] != self._text, abs(shifts[other])
 
         self._rival = min((other for other in range(len(p)) if other != term), key=unfitness)
-
-    @property
-    def pair(self) -> tuple[Segments, Segments, str]:
+        target = turns[0][1] if turns and group.target not in turns[0] else group.target
+        self.pair = self._variants[self._rival], self._variants[term], target
         """For the editor, which so scores the swap on the label that the list does."""
-        is_elsewhere = self._turn and self._group.target not in self._turn
-        target = self._turn[1] if self._turn and is_elsewhere else self._group.target
-        return self._variants[self._rival], self._variants[self._term], target
 
     def dismissed(self) -> Audit:
         """The audit without this text and its copies, in this group."""
         group = self._group
         pairs = zip(group.copies, group.tested, strict=True)
-        rows = {(group.name, t.position) for copy, t in pairs if copy == group.copies[self._key[1]]}
+        rows = {(group.name, t.position) for copy, t in pairs if copy == group.copies[self._key[2]]}
         return replace(self._audit, dismissed=self._audit.dismissed | rows)
 
     def view(self) -> TextView:
         group, whole, target = self._group, self._parts(), self.pair[2]
-        rival, shift, probabilities = quoted(group.terms[self._rival]), None, ""
+        shift, facts = "", "in place of"
         if p := self._trial.probabilities.get(target):
-            shift = p[self._term] - p[self._rival]
-            probabilities = (
-                f"{target} {points(p[self._term])}%, against {points(p[self._rival])}% with "
-            )
+            own, other = p[self._term], p[self._rival]
+            shift = _signed_points(own - other)
+            facts = f"{target} {points(own)}%, against {points(other)}% with"
         return {
             "key": self._key,
             "term": group.terms[self._term] or _NO_WORD,
             "target": group.target,
+            "shift": shift,
+            "facts": f"{facts} {quoted(group.terms[self._rival])}",
             "row": str(self._audit.rows[self._position]),
-            "shift": "" if shift is None else _signed_points(shift),
-            "against": shift is not None and shift < 0,
-            "probabilities": (probabilities or "in place of ") + rival,
-            "turn": " → ".join(self._turn or ()),
+            "turn": " → ".join(self._turn),
             "excerpt": _excerpt(whole),
             "whole": whole,
             "readings": self._readings(),
@@ -236,26 +200,17 @@ class SwappedText:
             elif own[place] == rival[place]:
                 pending += own[place]
             else:
-                parts.append(Part(pending, own[place]))
+                parts.append((pending, own[place]))
                 pending = ""
-        return [*parts, Part(pending, "")]
+        return [*parts, (pending, "")]
 
     def _readings(self) -> list[TermScore]:
-        p, half, labels = self._p, _MOST_READINGS // 2, self._trial.labels_for(self._group.target)
+        target, half = self._group.target, _MOST_READINGS // 2
+        p, labels = self._trial.probabilities[target], self._trial.labels_for(target)
         order = sorted(range(len(p)), key=lambda term: -p[term])
-        shown = {self._term, *order[:half], *order[-half:]}
+        shown = (t for t in order if t in (self._term, *order[:half], *order[-half:]))
         names = [term or _NO_WORD for term in self._group.terms]
-        return [
-            TermScore(
-                names[t],
-                f"{points(p[t])}%",
-                labels[t],
-                round(p[t], 3),
-                self._variants[t] == self._text,
-            )
-            for t in order
-            if t in shown
-        ]
+        return [(names[t], points(p[t]), labels[t], self._variants[t] == self._text) for t in shown]
 
 
 def _excerpt(whole: list[Part]) -> list[Part]:
@@ -263,10 +218,10 @@ def _excerpt(whole: list[Part]) -> list[Part]:
     (before, swapped), *rest = whole
     if len(before) > _BEFORE:
         before = "…" + before[-_BEFORE:].split(" ", 1)[-1]
-    parts, room = [Part(before, swapped)], _AFTER
-    for part in rest:
-        if len(part.kept) > room:
-            return [*parts, Part(part.kept[: max(0, room)].rsplit(" ", 1)[0] + "…", "")]
-        parts.append(part)
-        room -= len(part.kept) + len(part.swapped)
+    parts, room = [(before, swapped)], _AFTER
+    for kept, swapped in rest:
+        if len(kept) > room:
+            return [*parts, (kept[: max(0, room)].rsplit(" ", 1)[0] + "…", "")]
+        parts.append((kept, swapped))
+        room -= len(kept) + len(swapped)
     return parts

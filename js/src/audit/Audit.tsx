@@ -5,7 +5,7 @@ import { Downloads } from "../Downloads";
 import { classes } from "../format";
 import type { AuditView, GroupView, TermView } from "../generated/views/audit/payload";
 import { Findings, Trouble } from "../report/Findings";
-import { Texts } from "./Texts";
+import { sameKey, Texts } from "./Texts";
 
 const MOST_SHOWN = 6;
 
@@ -86,9 +86,10 @@ function Group({ client, group }: { client: Client; group: GroupView }) {
   const { term: chosen, listed } = client.model.get("_chosen");
   const { titles } = client.model.get("_audit");
   const size = Math.min(MOST_SHOWN, group.telling);
-  const shown = group.terms.filter((term, i) => unfolded || i < size || term.id === chosen);
-  const choose = ({ id }: TermView) =>
-    client.send({ op: "audit_choose", term: id === chosen ? null : id, text: null });
+  const isOpen = (term: TermView) => sameKey(term.key, chosen);
+  const shown = group.terms.filter((term, i) => unfolded || i < size || isOpen(term));
+  const choose = (term: TermView) =>
+    client.send({ op: "audit_choose", term: isOpen(term) ? null : term.key, text: null });
   return (
     <fieldset class="terms" aria-label={group.name}>
       <div class="row">
@@ -106,11 +107,11 @@ function Group({ client, group }: { client: Client; group: GroupView }) {
       </div>
       {group.gap && <div class="gap">{group.gap}</div>}
       {shown.map((term) => (
-        <div key={term.id}>
+        <div key={term.term}>
           <button
             type="button"
             class={classes({ line: true, term: true, clear: term.clear, against: term.against })}
-            aria-expanded={term.id === chosen}
+            aria-expanded={isOpen(term)}
             aria-label={term.term}
             title={term.cells.map((cell, i) => `${titles[i]}: ${cell}`).join("\n")}
             onClick={() => choose(term)}
@@ -121,7 +122,7 @@ function Group({ client, group }: { client: Client; group: GroupView }) {
             <Track term={term} />
             <Cells cells={term.cells} />
           </button>
-          {term.id === chosen && listed && <Texts client={client} list={listed} term={chosen} />}
+          {isOpen(term) && listed && <Texts client={client} list={listed} term={chosen} />}
         </div>
       ))}
     </fieldset>

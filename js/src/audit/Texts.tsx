@@ -3,16 +3,18 @@ import type { Client } from "../client";
 import { Button } from "../controls";
 import { Editor } from "../editor/Editor";
 import { classes } from "../format";
-import type { Part, TextList, TextView } from "../generated/views/audit/payload";
+import type { Chosen, TextList, TextView } from "../generated/views/audit/payload";
 import { Trouble } from "../report/Findings";
 
 const FIRST_CHANGED = 4;
+
+export const sameKey = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
 
 interface Props {
   client: Client;
   list: TextList;
   /** Null for the texts whose label changed. */
-  term: number | null;
+  term: Chosen["term"];
 }
 
 export function Texts({ client, list, term }: Props) {
@@ -20,7 +22,7 @@ export function Texts({ client, list, term }: Props) {
   const [asked, setAsked] = useState<TextView | null>(null);
   const [unfolded, setUnfolded] = useState(term !== null);
   const hasEditor = client.model.get("_view").revision !== undefined;
-  const isOpen = (text: TextView) => chosen.term === term && `${text.key}` === `${chosen.text}`;
+  const isOpen = (text: TextView) => sameKey([term, text.key], [chosen.term, chosen.text]);
   const shown = list.texts.filter((text, i) => unfolded || i < FIRST_CHANGED || isOpen(text));
   const choose = async (text: TextView) => {
     setAsked(isOpen(text) ? null : text);
@@ -51,9 +53,9 @@ export function Texts({ client, list, term }: Props) {
             >
               <b class="number">{text.shift}</b>
               <span>
-                <Swapped parts={text.excerpt} against={text.against} />
+                <Swapped parts={text.excerpt} shift={text.shift} />
                 <span class="muted">
-                  Row <bdi>{text.row}</bdi> · {text.probabilities}
+                  Row <bdi>{text.row}</bdi> · {text.facts}
                   {text.turn && <span class="badge">{text.turn}</span>}
                   {text === asked && " · Opening…"}
                 </span>
@@ -75,7 +77,7 @@ export function Texts({ client, list, term }: Props) {
               {hasEditor ? (
                 <Editor client={client} />
               ) : (
-                <Swapped parts={text.whole} against={text.against} />
+                <Swapped parts={text.whole} shift={text.shift} />
               )}
             </div>
           )}
@@ -85,12 +87,12 @@ export function Texts({ client, list, term }: Props) {
   );
 }
 
-function Swapped({ parts, against }: { parts: Part[]; against: boolean }) {
+function Swapped({ parts, shift }: { parts: TextView["whole"]; shift: string }) {
   return (
     <span class="swapped" dir="auto">
       {parts.map(([kept, swapped]) => [
         kept,
-        swapped && <mark class={classes({ against })}>{swapped}</mark>,
+        swapped && <mark class={classes({ against: shift.startsWith("−") })}>{swapped}</mark>,
       ])}
     </span>
   );
@@ -103,13 +105,17 @@ function Readings({ text }: { text: TextView }) {
         The probability of <bdi>{text.target}</bdi>, and the label, with each term
       </div>
       <ul class="readings">
-        {text.readings.map(([name, probability, label, share, typed]) => (
-          <li key={name} class={classes({ own: name === text.term })} style={{ "--share": share }}>
+        {text.readings.map(([name, percent, label, typed]) => (
+          <li
+            key={name}
+            class={classes({ own: name === text.term })}
+            style={{ "--share": `${percent}%` }}
+          >
             <span>
               <bdi>{name}</bdi> {typed && <span class="muted">as typed</span>}
             </span>
             <span>
-              {probability} <bdi class="muted">{label}</bdi>
+              {percent}% <bdi class="muted">{label}</bdi>
             </span>
           </li>
         ))}

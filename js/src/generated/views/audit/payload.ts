@@ -1,21 +1,24 @@
 // Generated from cfi_widgets/views/audit/payload.py by `make bundle`.
 
-export type Part = [kept: string, swapped: string];
+export type TermKey = [string, number];
 
-export type TermScore = [term: string, probability: string, label: string, share: number, typed: boolean];
+export type TextKey = [string, number, number];
+
+export type Part = [string, string];
+
+export type TermScore = [string, string, string, boolean];
 
 export interface TextView {
-  key: [number, number];
+  key: [string, number, number];
   term: string;
   target: string;
   row: string;
   shift: string;
-  against: boolean;
-  probabilities: string;
+  facts: string;
   turn: string;
-  excerpt: Array<Part>;
-  whole: Array<Part>;
-  readings: Array<TermScore>;
+  excerpt: Array<[string, string]>;
+  whole: Array<[string, string]>;
+  readings: Array<[string, string, string, boolean]>;
 }
 
 export interface TextList {
@@ -24,7 +27,7 @@ export interface TextList {
 }
 
 export interface TermView {
-  id: number;
+  key: [string, number];
   term: string;
   cells: Array<string>;
   clear: boolean;
@@ -54,26 +57,26 @@ export interface AuditView {
 }
 
 export interface Chosen {
-  term: number | null;
+  term: [string, number] | null;
   listed: TextList | null;
-  text: [number, number] | null;
+  text: [string, number, number] | null;
 }
 
 export interface AuditPage {
   view: AuditView;
-  terms: Array<[number, TextList]>;
+  terms: Array<[[string, number], TextList]>;
   note: string;
 }
 
 export interface Choose {
   op: "audit_choose";
-  term: number | null;
-  text: [number, number] | null;
+  term: [string, number] | null;
+  text: [string, number, number] | null;
 }
 
 export interface Dismiss {
   op: "audit_dismiss";
-  text: [number, number] | null;
+  text: [string, number, number] | null;
 }
 
 export interface EffectsFigure {
