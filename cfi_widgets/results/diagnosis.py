@@ -16,7 +16,7 @@ from cfi_widgets.results.causes import Cause, CauseSearch, Tried
 from cfi_widgets.results.columns import match_column
 from cfi_widgets.results.values import NOT_REACHED, freeze, plain
 from cfi_widgets.text.phrases import Deletion, PhraseIndex, balanced, phrase_of, without, written
-from cfi_widgets.text.prose import counted
+from cfi_widgets.text.prose import counted, listed
 from cfi_widgets.text.segments import Segments, Text, as_segments, as_text, as_text_list
 from cfi_widgets.warn import by_kind
 
@@ -150,14 +150,14 @@ class Diagnosis:
         )
         if unknown := [phrase for phrase in chosen if phrase not in known]:
             raise ValueError(f"{unknown[0]!r} is no confirmed cause. Choose from {list(known)}.")
-        listed = as_text_list(texts, "texts")
+        given = as_text_list(texts, "texts")
         if isinstance(y_true, pd.DataFrame):
             y_true = pd.Series(y_true.to_dict("records"), y_true.index)
-        labels = match_column(y_true, "y_true", texts, len(listed))
+        labels = match_column(y_true, "y_true", texts, len(given))
         is_labelled = isinstance(texts, pd.Series) and texts.index.is_unique
-        rows = list(texts.index if is_labelled else range(len(listed)))  # type: ignore[attr-defined]
+        rows = list(texts.index if is_labelled else range(len(given)))  # type: ignore[attr-defined]
         usable, groups = {}, defaultdict(list)
-        for position, (text, label) in enumerate(zip(listed, labels, strict=True)):
+        for position, (text, label) in enumerate(zip(given, labels, strict=True)):
             key = plain(sorted(label) if isinstance(label, set | frozenset) else label)
             if plain(text) is not None and str(text).strip() and key not in (None, ""):
                 usable[position] = as_segments(plain(text), f"Text {rows[position]!r}")
@@ -240,33 +240,38 @@ class Diagnosis:
             return ["This diagnosis is unfinished, and may lack causes.", so_far]
         if not errors:
             return [f"There is no {noun} to diagnose in {texts}.", "That says nothing of others."]
-        found: list[str] = []
-        for cause in self.confirmed[:_TOLD_CAUSES]:
-            (toward, share), fixed = self.toward(cause), len(cause.fixed)
-            name = cause.phrase[0].upper() + cause.phrase[1:] + " cause"
-            it, pushes = ("them", "They push") if cause.members else ("it", "It pushes")
-            part = f"{fixed:,} more." if found else f"{fixed:,} of the {counted(errors, noun)}."
-            claim = f"{name if cause.members else f'“{cause.phrase}” causes'} {part}"
-            proof = (
-                f"{pushes} texts {'' if share >= _MOSTLY else 'most often '}toward {toward}: "
-                f"without {it}, {fixed:,} wrong answers become right, and "
-                f"{counted(len(cause.broken), 'right one')} wrong."
+        brief = (f"{c.phrase:.80}{'…' * (len(c.phrase) > 80)}" for c in self.confirmed)
+        names = [n if c.members else f"“{n}”" for n, c in zip(brief, self.confirmed, strict=True)]
+        is_one = len(names) == 1
+        found = [f"No cause was confirmed for the {counted(errors, noun)}."]
+        if names:
+            told = names[:_TOLD_CAUSES] + [f"{len(names) - _TOLD_CAUSES} more"] * (
+                len(names) > _TOLD_CAUSES
             )
-            found += [f"{claim} {proof}"] if found else [claim, proof]
-        if rest := self.confirmed[_TOLD_CAUSES:]:
-            fixed = sum(len(cause.fixed) for cause in rest)
-            found.append(f"Another {fixed:,} are due to {counted(len(rest), 'smaller cause')}.")
-        unexplained = [deletion for cause, deletion in self.fixes.values() if cause is None]
-        if not found:
-            found.append(f"No cause was confirmed for the {counted(errors, noun)}.")
-        found.append(
-            f"In all, {errors:,} of {texts} ({errors / len(self.tried):.0%}) are {noun}s, and "
-            f"{len(unexplained):,} of those ({len(unexplained) / errors:.0%}) stay unexplained."
-        )
-        if unexplained:
+            verb = "causes" if is_one and not self.confirmed[0].members else "cause"
+            fixed = sum(len(cause.fixed) for cause in self.confirmed)
+            found = [f"{listed(told)} {verb} {fixed:,} of the {counted(errors, noun)}."]
+        for name, cause in zip(names[:_TOLD_CAUSES], self.confirmed, strict=False):
+            toward, share = self.toward(cause)
+            subject, verb, it = (
+                ("they", "push", "them") if cause.members else ("it", "pushes", "it")
+            )
             found.append(
-                f"A deletion fixes {sum(map(bool, unexplained)):,} of them, but one text proves no "
-                "cause. Other faults may be too rare to confirm, or lie in no phrase."
+                f"{subject if is_one else name} {verb} texts {'most often ' * (share < _MOSTLY)}"
+                f"toward {toward}: without {it}, {len(cause.fixed):,} wrong answers become right, "
+                f"and {counted(len(cause.broken), 'right one')} wrong."
+            )
+        found = [sentence[0].upper() + sentence[1:] for sentence in found]
+        left = [deletion for cause, deletion in self.fixes.values() if cause is None]
+        rate = f"{errors:,} of {texts} ({errors / len(self.tried):.0%})"
+        found.append(
+            f"The model {'is wrong' if noun == 'error' else 'disagrees with the judge'} on {rate}. "
+            f"Still unexplained: {counted(len(left), noun)}, or {len(left) / errors:.0%} of them."
+        )
+        if left:
+            found.append(
+                f"For {sum(map(bool, left)):,} of those, a deletion was found that fixes the one "
+                "text. Faults that are rare, or that lie in no phrase, cannot be confirmed."
             )
         return found
 

@@ -26,7 +26,7 @@ from cfi_widgets.text.phrases import Deletion, joined, tokens_of, without
 from cfi_widgets.text.segments import Segments, as_text_list
 from cfi_widgets.warn import DataWarning
 
-_ROWS_ON_CPU, _ROWS_ON_GPU = 64, 2_048
+_ROWS_ON_CPU, _ROWS_ON_GPU, _ROWS_A_CONNECTION = 64, 2_048, 4
 _MOST_PARTS_AT_ONCE = 3
 _SAME_MODEL_TEXTS = 8
 _CUT = "Some texts are longer than the model reads, so a deletion also brings unread words in."
@@ -72,10 +72,10 @@ class Diagnosing(Work[Visit, Tried, Diagnosis]):
             rows |= answered
 
     def together(self, engine: Engine) -> int:
-        classifier = engine.classifier
-        if classifier.is_served or (engine.judge and engine.judge.is_served):
-            return (engine.judge or classifier).concurrency * 4
-        return _ROWS_ON_CPU if classifier.device in (None, "cpu") else _ROWS_ON_GPU
+        models = [model for model in (engine.classifier, engine.judge) if model]
+        if served := [model.concurrency for model in models if model.is_served]:
+            return _ROWS_A_CONNECTION * max(served)
+        return _ROWS_ON_CPU if engine.classifier.device in (None, "cpu") else _ROWS_ON_GPU
 
     def texts(self, task: Visit) -> Sequence[Segments]:
         return [task.text]
@@ -173,7 +173,8 @@ def _matched(inputs: Inputs[Visit], head: Head, name: str) -> Inputs[Visit]:
         for row in given
     )
     # A column that ever says "not toxic" speaks of that label alone, and not of those it omits.
-    is_whole = not any(truth in head.classes[len(head.labels) :] for truth in given)
+    absences = head.classes[len(head.labels) :]
+    is_whole = head.multi_label and not any(truth in absences for truth in given)
 
     def named(label: object) -> str:
         if isinstance(label, bool | float) and str(label) in head.classes:

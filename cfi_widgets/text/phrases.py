@@ -26,11 +26,11 @@ _SHAPES = {
     "addresses": regex.compile(_ADDRESS),
     "numbers": regex.compile(r"\d"),
     "emoji": regex.compile(r"\p{Extended_Pictographic}"),
-    "names": regex.compile(r"\p{Lu}"),
+    "names": regex.compile(r"\p{Lu}\p{L}"),
 }
 SEPARATORS = frozenset(".,;:。，")
 _BOUNDARY = re.compile(r"^\s*|(?<=[.!?])\s+|(?<=[。！？])|\Z")
-_LONGEST_SEED = 3
+_LONGEST_SEED, _LONG = 3, 12
 _NEARLY_ALL = 0.9
 
 
@@ -121,6 +121,8 @@ class PhraseIndex:
         for start, token in enumerate(self._tokens):
             self._starts[token].append(start)
         del self._starts[""]
+        self._grown: dict[int, int] = {}
+        """For a token within a long phrase that was found, where that phrase first starts."""
         self.rows_of = {word: self._rows(starts) for word, starts in self._starts.items()}
 
     def _rows(self, starts: Iterable[int]) -> set[int]:
@@ -171,6 +173,9 @@ class PhraseIndex:
         """The seed with all that nearly always stands beside it, and each clause of that."""
         starts, phrase = self._find(seed), seed
         enough, others = _NEARLY_ALL * len(starts), self.texts.keys() - self._rows(starts)
+        # Each seed of a long footer would grow into all of it again.
+        if any(k and n >= enough for k, n in Counter(map(self._grown.get, starts)).items()):
+            return set()
         for grows_left in (True, False):
             while True:
                 beside = [self._tokens[s - 1 if grows_left else s + len(phrase)] for s in starts]
@@ -179,6 +184,9 @@ class PhraseIndex:
                     break
                 starts = [s - grows_left for s, t in zip(starts, beside, strict=True) if t == token]
                 phrase = (token, *phrase) if grows_left else (*phrase, token)
+        if len(phrase) > _LONG:
+            inside = range(len(phrase) - _LONGEST_SEED)
+            self._grown |= {start + i: starts[0] for start in starts for i in inside}
 
         def is_frame(token: str) -> bool:
             """What the other texts have too belongs to their template, and not to the phrase."""

@@ -69,6 +69,12 @@ def test_an_error_that_two_causes_fix_counts_once():
     assert causes["shared"].iloc[1] > 20
 
 
+def test_a_long_footer_is_one_cause():
+    footer = " ".join(f"clause{i}" for i in range(400))
+    rows = tickets(90, lambda i, text: f"{text}. {footer}" if i % 2 else text)
+    assert list(diagnose(rows, {"clause7 ": "login"}).causes["phrase"]) == [footer]
+
+
 def test_a_template_is_no_part_of_the_phrase_before_it():
     rows = tickets(plant=lambda i, text: "Kindly, " * (i % 3 == 0) + f"dear team {text}")
     assert list(diagnose(rows).causes["phrase"]) == ["Kindly"]

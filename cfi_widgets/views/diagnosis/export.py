@@ -42,7 +42,7 @@ def listed_cases(diagnosis: Diagnosis) -> list[Listed]:
         row = diagnosis.tried[case.position]
         groups[case.cause, row.truth, row.wrong].append(case)
     kept = islice(filter(None, chain(*zip_longest(*groups.values()))), _MOST_CASES)
-    return sorted(kept, key=lambda case: (not case.deletion, case.position))
+    return sorted(kept, key=lambda case: (not case.deletion, case.cause is not None, case.position))
 
 
 def diagnosis_view(diagnosis: Diagnosis) -> DiagnosisView:
@@ -147,7 +147,7 @@ def _drawn(diagnosis: Diagnosis) -> tuple[list[tuple[Cause, list[str]]], str]:
     lines = []
     for cause in diagnosis.confirmed[:_MOST_DRAWN]:
         counts = (f"{len(rows):,}" for rows in (cause.deletions, cause.fixed, cause.broken))
-        lines.append((cause, [cause.phrase, diagnosis.toward(cause)[0], *counts]))
+        lines.append((cause, [shortened(cause.phrase, 80), diagnosis.toward(cause)[0], *counts]))
     rest = len(diagnosis.confirmed) - len(lines)
     return lines, f"Not shown: {counted(rest, 'smaller cause')}. " * bool(rest) + _LEGEND
 

@@ -41,7 +41,7 @@ export function Cases({ client, name, opening, shows }: Props) {
       <span class="muted">
         Row <bdi>{item.row}</bdi> · {view.truth}: <bdi>{item.label}</bdi> ·{" "}
         {item.cause === null && (item.after ? "No confirmed cause" : "No deletion was found")}
-        {item.cause !== null && <bdi>{view.causes[item.cause]?.phrase}</bdi>}
+        {item.cause !== null && <bdi>Cause: {view.causes[item.cause]?.phrase}</bdi>}
         {index === asked && " · Opening…"}
       </span>
       <span class="turn">

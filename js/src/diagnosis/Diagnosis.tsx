@@ -5,7 +5,7 @@ import { Downloads } from "../Downloads";
 import type { CauseView } from "../generated/views/diagnosis/payload";
 import { Findings, Trouble } from "../report/Findings";
 import { Cases, Marked, type Opening } from "./Cases";
-import { count, Errors } from "./Errors";
+import { count, Errors, Heads } from "./Errors";
 
 interface Props {
   client: Client;
@@ -33,7 +33,7 @@ export function Diagnosis({ client }: { client: Client }) {
 
 function Causes({ client, opening }: Props) {
   const { causes } = client.model.get("_diagnosis");
-  const [open, setOpen] = useState<number | null>(0);
+  const [open, setOpen] = useState(causes.length === 1 ? 0 : null);
   const [unticked, setUnticked] = useState(client.model.get("_picked").unticked);
   const widest = Math.max(...causes.map((cause) => cause.fixed + cause.broken));
   const width = (part: number) => ({ width: `${(100 * part) / widest}%` });
@@ -106,15 +106,7 @@ function Evidence({ client, opening, cause, index }: Props & { cause: CauseView;
     <div class="evidence">
       <div class="muted">{cause.evidence}</div>
       <table class="counts">
-        <thead>
-          <tr>
-            {heads.map((head) => (
-              <th key={head} scope="col">
-                <bdi>{head}</bdi>
-              </th>
-            ))}
-          </tr>
-        </thead>
+        <Heads heads={heads} />
         <tbody>
           {rows.map(([name, ...cells]) => (
             <tr key={name}>

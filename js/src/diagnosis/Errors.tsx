@@ -47,15 +47,7 @@ export function Errors({ client, opening }: { client: Client; opening: Opening }
         <Confusion view={view} pair={pair} setPair={setPair} />
         {view.slices.map(([name, slices], column) => (
           <table key={name} class="counts">
-            <thead>
-              <tr>
-                {[name, "Texts", "Errors", "Rate", "Explained"].map((head) => (
-                  <th key={head} scope="col">
-                    <bdi>{head}</bdi>
-                  </th>
-                ))}
-              </tr>
-            </thead>
+            <Heads heads={[name, "Texts", "Errors", "Rate", "Explained"]} />
             <tbody>
               {slices.map(([value, texts, errors, explained]) => {
                 const isChosen = slice?.[0] === column && slice[1] === value;
@@ -145,15 +137,7 @@ function Confusion({ view: { confusion, truth }, pair, setPair }: ConfusionProps
   return (
     <div class="confusion">
       <table class="counts" aria-label="Confusion table">
-        <thead>
-          <tr>
-            {heads.map((head) => (
-              <th key={head} scope="col">
-                <bdi>{head}</bdi>
-              </th>
-            ))}
-          </tr>
-        </thead>
+        <Heads heads={heads} />
         <tbody>
           {rows.map(([label, said]) => (
             <tr key={`${label} ${said}`}>
@@ -177,5 +161,19 @@ function Confusion({ view: { confusion, truth }, pair, setPair }: ConfusionProps
         </Button>
       )}
     </div>
+  );
+}
+
+export function Heads({ heads }: { heads: string[] }) {
+  return (
+    <thead>
+      <tr>
+        {heads.map((head) => (
+          <th key={head} scope="col">
+            <bdi>{head}</bdi>
+          </th>
+        ))}
+      </tr>
+    </thead>
   );
 }
