@@ -1,6 +1,6 @@
-"""How much of g-CFI the top themes hold, beside the top pairs, on reviews and on synopses.
+"""How much of g-CFI the top themes hold, beside the top pairs, on reviews and on intents.
 
-Both classifiers are logistic regressions on TF-IDF, which keeps the run to minutes on a CPU.
+Both classifiers are logistic regressions on TF-IDF, which keeps the run to a minute on a CPU.
 """
 
 import argparse
@@ -16,6 +16,13 @@ from benchmarks.timing import start
 from cfi_widgets import Explainer, load
 
 TOP = 20
+INTENTS = [
+    "card_arrival",
+    "declined_card_payment",
+    "lost_or_stolen_card",
+    "transfer_not_received_by_recipient",
+    "wrong_amount_of_cash_received",
+]
 
 
 def trained_on(rows: pd.DataFrame) -> Explainer:
@@ -32,13 +39,16 @@ def reviews(count: int, checkpoint: Path):
     )
 
 
-def synopses(count: int, checkpoint: Path):
-    """TIGTEC's counterfactuals of short synopses that the classifier was not trained on."""
-    rows = pd.read_csv(data.folder() / "genre.csv").sample(frac=1, random_state=0)
-    short = rows[rows["text"].str.split().str.len().between(12, 30)]
-    held_out = short.groupby("label").head(count // 2)
-    return trained_on(rows.drop(held_out.index)).explain_corpus(
-        held_out["text"], methods=["shapley"], max_passes=600, checkpoint=checkpoint
+def questions(count: int, checkpoint: Path):
+    """Questions to a bank, each paired with the one of another intent that shares most words."""
+    rows = pd.read_csv(data.folder() / "banking77.csv").query("label in @INTENTS")
+    chosen = rows.sample(count, random_state=0)
+    words = TfidfVectorizer(ngram_range=(1, 2), use_idf=False).fit(rows["text"])
+    likeness = (words.transform(chosen["text"]) @ words.transform(rows["text"]).T).toarray()
+    likeness[chosen["label"].to_numpy()[:, None] == rows["label"].to_numpy()] = 0
+    pairs = chosen["text"].tolist(), rows["text"].iloc[likeness.argmax(1)].tolist()
+    return trained_on(rows).explain_corpus(
+        *pairs, methods=["shapley"], max_passes=64, checkpoint=checkpoint
     )
 
 
@@ -56,10 +66,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="for checkpoints and results")
     parser.add_argument("--reviews", type=int, default=245)
-    parser.add_argument("--synopses", type=int, default=100)
+    parser.add_argument("--questions", type=int, default=400)
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
-    for run, count in ((reviews, options.reviews), (synopses, options.synopses)):
+    for run, count in ((reviews, options.reviews), (questions, options.questions)):
         start(f"Themes of {count} {run.__name__}")
         saved = options.folder / f"{run.__name__}_{count}.jsonl"
         if not saved.exists():

@@ -6,9 +6,9 @@ other counts as much as either. Edits whose directions are opposed are pushed ap
 tells sad → happy from glad → gloomy.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,9 @@ from numpy.typing import NDArray
 from cfi_widgets.arrays import Floats, Ints
 from cfi_widgets.jobs.requests import Job, ask
 from cfi_widgets.results.corpus import Corpus
-from cfi_widgets.results.global_cfi import Grouping, sides_of
-from cfi_widgets.results.themes import Pair, Theme, pairs_of
+from cfi_widgets.results.global_cfi import Grouping, alphabetical, sides_of
+from cfi_widgets.results.themes import Pair, Theme, bare, side_names, told_apart
 from cfi_widgets.text.segments import Segments
-from cfi_widgets.text.words import split_words
 
 Vectors = NDArray[np.float32]
 
@@ -31,7 +30,6 @@ MOST_CLUSTERED = 4_000
 _CLEARLY_AGAINST = 0.1
 # Directions with a cosine under the first are opposed, and lose the second times the shortfall.
 _OPPOSED, _PUSH = -0.05, 2
-_NAME_PHRASES, _NAME_LENGTH = 3, 30
 # What an encoder gives all of these says nothing of meaning, and differs much between encoders.
 _UNRELATED = """
     and because of with slowly perhaps there seven during whose into often run borrow explain melt
@@ -72,7 +70,7 @@ def find_themes(
     for kind, members in enumerate(comparable.values()):
         for swap, cluster in zip(members, _clusters(members, features), strict=True):
             groups[kind, cluster].append(swap)
-    return _distinct(map(_named, groups.values()))
+    return _named(list(groups.values()))
 
 
 def _swaps(corpus: Corpus) -> Iterable[_Swap]:
@@ -85,7 +83,7 @@ def _swaps(corpus: Corpus) -> Iterable[_Swap]:
     labels: dict[Pair, tuple[int, int]] = {}
     columns = (sides.a, sides.b, sides.turned)
     edits = zip(
-        pairs_of(table.wording()),
+        table.wording().pairs(),
         *(column[table.owner].tolist() for column in columns),
         scores.tolist(),
         table.changes_words.tolist(),
@@ -140,29 +138,14 @@ def _unit(vectors: Vectors) -> Vectors:
     return units
 
 
-def _named(swaps: Sequence[_Swap]) -> Theme:
-    return Theme(_name(swaps, 0), _name(swaps, 1), tuple(swap.pair for swap in swaps))
-
-
-def _name(swaps: Sequence[_Swap], side: int) -> str:
-    weights: dict[str, float] = defaultdict(float)
-    for swap in swaps:
-        weights[swap.pair[side]] += swap.weight
-    # A long phrase says less of a theme than a word does.
-    first, *others = sorted(weights, key=lambda p: -weights[p] / max(1, len(split_words(p))) ** 2)
-    shown = [first]
-    for phrase in others[: 2 * _NAME_PHRASES]:
-        if len(shown) < _NAME_PHRASES and len(", ".join([*shown, phrase])) <= _NAME_LENGTH:
-            shown.append(phrase)
-    return ", ".join(shown) + "…" * (len(shown) < len(weights))
-
-
-def _distinct(themes: Iterable[Theme]) -> tuple[Theme, ...]:
-    """Lines are told apart by their names."""
-    seen: Counter[frozenset[str]] = Counter()
-    named = []
-    for theme in themes:
-        seen[names := frozenset((theme.name_a, theme.name_b))] += 1
-        number = f" ({seen[names]})" * (seen[names] > 1)
-        named.append(replace(theme, name_a=theme.name_a + number))
-    return tuple(named)
+def _named(groups: Sequence[Sequence[_Swap]]) -> tuple[Theme, ...]:
+    swaps = [swap for group in groups for swap in group]
+    numbers = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+    weights = np.array([swap.weight for swap in swaps])
+    phrases, sides = alphabetical([bare(phrase) for swap in swaps for phrase in swap.pair])
+    a, b = (side_names(numbers, sides[side::2], weights, phrases) for side in (0, 1))
+    names = told_apart(zip(a, b, strict=True), [None] * len(groups))
+    return tuple(
+        Theme(*name, tuple(swap.pair for swap in group))
+        for name, group in zip(names, groups, strict=True)
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,8 +17,8 @@ from cfi_widgets.results import door
 from cfi_widgets.results.edit_table import EditTable
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.global_cfi import Aggregate, Grouping, aggregate, as_table
-from cfi_widgets.results.ranking import best_first, choose_method
-from cfi_widgets.results.themes import Theme, in_themes, narrowed, titles_of
+from cfi_widgets.results.ranking import METHOD_TITLES, choose_method
+from cfi_widgets.results.themes import Theme, narrowed
 from cfi_widgets.results.values import freeze, plain
 
 _OUTCOME = ("source", "predicted", "target", "flipped", "p_original", "p_counterfactual")
@@ -157,8 +158,10 @@ class Corpus(Sequence[Explanation]):
         grouping = Grouping(method, by, symmetric, lemmatize, flipped_only, intervals)
         return as_table(self.aggregate(grouping).frame)
 
-    def aggregate(self, grouping: Grouping) -> Aggregate:
-        return aggregate(self.edit_table, grouping, self.settings.get("target"), self.themes)
+    def aggregate(self, grouping: Grouping, *, saved_names: bool = False) -> Aggregate:
+        """With `saved_names`, a theme has one name and direction in all parts of a corpus."""
+        target = self.settings.get("target")
+        return aggregate(self.edit_table, grouping, target, self.themes, saved_names)
 
     @cached_property
     def is_audit(self) -> bool:
@@ -191,12 +194,19 @@ class Corpus(Sequence[Explanation]):
         Returns:
             A DataFrame with a row for each edit. It has the text's `row`, labels and
             probabilities, the edit's words and place, a score and a rank for each method,
-            `confirmed`, `theme` if the corpus has themes, and the text's metadata.
+            `confirmed`, `theme` and `theme_sign` if the corpus has themes, and the text's metadata.
+            If Shapley values stand in for IG-CFI's on some texts, `ig_method` says on which.
 
         Example:
             >>> corpus.to_frame().nlargest(10, "ig")
         """
-        return _edits_frame(self)
+        table = self.edit_table
+        texts = self._texts("row", *_OUTCOME, "confirmed").iloc[table.owner].reset_index(drop=True)
+        confirmed = texts.pop("confirmed")
+        frame = pd.concat([texts, table.to_frame(self.settings["methods"]), confirmed], axis=1)
+        if self.themes is not None:
+            frame["theme"], frame["theme_sign"] = self._themes_of_edits()
+        return self._with_metadata(frame, table.owner)
 
     def pairs(self, method: str | None = None) -> pd.DataFrame:
         """A line for each explained row, with its two whole texts: data to read or to retrain on.
@@ -212,7 +222,9 @@ class Corpus(Sequence[Explanation]):
         Example:
             >>> corpus.pairs().query("confirmed == True")[["counterfactual", "target"]]
         """
-        return _pairs_frame(self, self.choose_method(method))
+        texts = self._texts("row", "original", "counterfactual", *_OUTCOME, "confirmed", "verdict")
+        frame = pd.concat([texts, self.edit_table.top_edits(self.choose_method(method))], axis=1)
+        return self._with_metadata(frame, np.arange(len(self)))
 
     def to_html(self) -> str:
         """Draw the corpus's top lines as static HTML, for a report of your own.
@@ -276,6 +288,40 @@ class Corpus(Sequence[Explanation]):
     def choose_method(self, method: str | None) -> str:
         return choose_method(method, list(self.settings["methods"]), "corpus")
 
+    def method_title(self, method: str) -> str:
+        """Its title, and for how many texts the scores are another method's."""
+        counts = Counter(self.edit_table.scored_by(method))
+        others = (
+            f"; {METHOD_TITLES[other]} stands in for {count:,} of the {len(self):,} texts"
+            for other, count in counts.items()
+            if other != method
+        )
+        return METHOD_TITLES.get(method, method) + "".join(others)
+
+    def _texts(self, *names: str) -> pd.DataFrame:
+        columns = {name: [getattr(explanation, name) for explanation in self] for name in names}
+        return pd.DataFrame(columns | {"edited": [e.row in self.unedited for e in self]})
+
+    def _with_metadata(self, frame: pd.DataFrame, texts: Ints) -> pd.DataFrame:
+        """`texts` has the index of each line's explanation."""
+        positions = np.array(self.positions, dtype=int)[texts]
+        for name, values in self.metadata_columns.items():
+            column = name
+            while column in frame or (column != name and column in self.metadata_columns):
+                column = f"metadata_{column}"
+            frame[column] = pd.Series(list(values)).iloc[positions].reset_index(drop=True)
+        return frame
+
+    def _themes_of_edits(self) -> tuple[list[str], Ints]:
+        """Each edit's line in `global_cfi`, and its sign there. An audit counts every text."""
+        titles = np.full(len(self.edit_table.owner), "", dtype=object)
+        signs, method = np.ones(len(titles), dtype=np.int64), self.choose_method(None)
+        for flipped_only in (False, not self.is_audit):
+            lines = self.aggregate(Grouping(method, "theme", flipped_only=flipped_only))
+            titles[lines.edits] = as_table(lines.frame.loc[lines.groups])["theme"].to_numpy()
+            signs[lines.edits] = np.where(lines.is_reversed, -1, 1)
+        return titles.tolist(), signs
+
     def _masked(self, mask: pd.Series[bool]) -> list[bool]:
         """Where the rows are positions, so is the mask, unless it comes from our `metadata`."""
         by_label = self.settings["labelled_rows"] or mask.index.name == "row"
@@ -326,47 +372,3 @@ class Corpus(Sequence[Explanation]):
         outcomes = list(self.outcomes)
         outcomes[self.positions[index]] = explanation
         return replace(self, outcomes=tuple(outcomes))
-
-
-def _edits_frame(corpus: Corpus) -> pd.DataFrame:
-    table = corpus.edit_table
-    frame = _texts(corpus, "row", *_OUTCOME).iloc[table.owner].reset_index(drop=True)
-    frame = pd.concat([frame, table.to_frame(corpus.settings["methods"])], axis=1)
-    frame["confirmed"] = pd.Series([e.confirmed for e in corpus]).to_numpy()[table.owner]
-    if corpus.themes is not None:
-        wording, numbers = in_themes(table.wording(), corpus.themes)
-        titles = np.array(titles_of(wording), dtype=object)[numbers]
-        frame["theme"] = np.where(table.changes_words, titles, "")
-    return _with_metadata(frame, corpus, table.owner)
-
-
-def _pairs_frame(corpus: Corpus, method: str) -> pd.DataFrame:
-    names = ("row", "original", "counterfactual", *_OUTCOME, "confirmed", "verdict")
-    tops: list[tuple[str | None, str | None, float]] = []
-    for explanation in corpus:
-        scores, diff = explanation.scores[method], explanation.diff
-        if scores:
-            top = best_first(scores)[0]
-            edit = diff.describe(diff.edit_changes[top])
-            tops.append((edit.original, edit.replacement, scores[top]))
-        else:
-            tops.append((None, None, np.nan))
-    top_edits = pd.DataFrame(tops, columns=["top_original", "top_replacement", "top_score"])
-    frame = pd.concat([_texts(corpus, *names), top_edits], axis=1)
-    return _with_metadata(frame, corpus, np.arange(len(corpus)))
-
-
-def _texts(corpus: Corpus, *names: str) -> pd.DataFrame:
-    columns = {name: [getattr(explanation, name) for explanation in corpus] for name in names}
-    return pd.DataFrame(columns | {"edited": [e.row in corpus.unedited for e in corpus]})
-
-
-def _with_metadata(frame: pd.DataFrame, corpus: Corpus, texts: Ints) -> pd.DataFrame:
-    """`texts` has the index of each line's explanation."""
-    positions = np.array(corpus.positions, dtype=int)[texts]
-    for name, values in corpus.metadata_columns.items():
-        column = name
-        while column in frame or (column != name and column in corpus.metadata_columns):
-            column = f"metadata_{column}"
-        frame[column] = pd.Series(list(values)).iloc[positions].reset_index(drop=True)
-    return frame

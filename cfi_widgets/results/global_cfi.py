@@ -11,36 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cfi_widgets.arrays import Floats, Ints
-from cfi_widgets.results.edit_table import EditTable
-from cfi_widgets.results.themes import Theme, in_themes, titles_of
+from cfi_widgets.results.edit_table import EditTable, Wording
+from cfi_widgets.results.themes import Theme, bare, side_names, theme_numbers, told_apart
 from cfi_widgets.text.words import split_words
-
-
-def mean_intervals(lines: Ints, texts: Ints, scores: Floats, size: int) -> tuple[Floats, Floats]:
-    """95% intervals for the mean score of each line.
-
-    Edits of one text are not independent, so the jackknife leaves out one whole text at a time.
-    Unlike the bootstrap it needs no seed, and with Student's t it holds for a line of few texts.
-    """
-    """The low and high ends for `size` lines, from each score's line and text.
-
-    A line with fewer than two texts has NaN.
-    """
-    from scipy.special import stdtrit
-
-    stride = int(texts.max(initial=0)) + 1
-    cells, cell = np.unique(lines * stride + texts, return_inverse=True)
-    line = cells // stride
-    sums, counts = np.bincount(lines, scores, size), np.bincount(lines, minlength=size)
-    n = np.bincount(line, minlength=size)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        without = (sums[line] - np.bincount(cell, scores)) / (counts[line] - np.bincount(cell))
-        centre = np.bincount(line, without, size) / n
-        error = np.sqrt((n - 1) / n * np.bincount(line, (without - centre[line]) ** 2, size))
-        distinct, place = np.unique(n, return_inverse=True)
-        margin = np.where(n > 1, stdtrit(distinct - 1, 0.975)[place] * error, np.nan)
-        return sums / counts - margin, sums / counts + margin
-
 
 _KEYS = ("label_a", "word_a", "label_b", "word_b", "label", "word")
 _AUDIT_SIDES = ("original", "replacement")
@@ -83,16 +56,34 @@ class Sides(NamedTuple):
     """Whether its replacements stand on side a."""
 
 
+class ThemeSides(NamedTuple):
+    """How each edit of a corpus stands in its theme's line."""
+
+    words: Wording
+    """Without punctuation, and with side a for `old`."""
+    is_reversed: NDArray[np.bool_]
+    """Whether it was made the other way round, so that it counts with its sign turned."""
+    saved: Sequence[Theme]
+    """Those that keep the names that they were found under."""
+
+
 @dataclass(frozen=True)
 class Aggregate:
     frame: pd.DataFrame
     """Labels and words are categories, and words are ordered alphabetically. The index numbers
-    the groups."""
+    the groups. `theme` is a number from `theme_numbers`."""
     edits: Ints
     texts: Ints
     groups: Ints
     shares: Floats
     """With `edits`, their `texts` and `groups`: what each edit gave to each group."""
+    themes: ThemeSides | None = None
+
+    @property
+    def is_reversed(self) -> NDArray[np.bool_]:
+        """For each of `edits`, whether its share is its score with the sign turned."""
+        themes = self.themes
+        return themes.is_reversed[self.edits] if themes else np.zeros(len(self.edits), dtype=bool)
 
     def among(self, texts: NDArray[np.bool_]) -> "Aggregate":
         """The sums of some explanations alone. Groups keep their numbers."""
@@ -115,13 +106,30 @@ class Aggregate:
             sum=sums[used], mean=sums[used] / counts[used], count=counts[used]
         )
         frame = frame.sort_values("sum", ascending=False, kind="stable")
-        return Aggregate(frame, self.edits[kept], self.texts[kept], groups, shares)
+        part = Aggregate(frame, self.edits[kept], self.texts[kept], groups, shares, self.themes)
+        return part._named(self.themes) if self.themes else part
+
+    def _named(self, themes: ThemeSides) -> "Aggregate":
+        """A theme is named after the very edits that its line counts."""
+        frame, (phrases, *sides) = self.frame, themes.words
+        a, b = (side_names(self.groups, side[self.edits], self.shares, phrases) for side in sides)
+        own = dict(zip(sorted(frame.index), zip(a, b, strict=True), strict=True))
+        saved = [p for t in themes.saved for p in ((t.name_a, t.name_b), (t.name_b, t.name_a))]
+        lines = zip(frame.index, frame["theme"], strict=True)
+        names = (saved[theme] if theme < len(saved) else own[group] for group, theme in lines)
+        places = zip(frame["label_a"], frame["label_b"], strict=True)
+        words, codes = alphabetical(list(chain.from_iterable(told_apart(names, places))))
+        column = pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(words))
+        return replace(self, frame=frame.assign(word_a=column[::2], word_b=column[1::2]))
 
 
 def as_table(lines: pd.DataFrame) -> pd.DataFrame:
     """Lines of an aggregate as a user gets them."""
     texts = dict.fromkeys(lines.select_dtypes("category"), str)
-    return lines.astype(texts).reset_index(drop=True)
+    lines = lines.astype(texts).reset_index(drop=True)
+    if "theme" in lines:
+        lines["theme"] = lines["word_a"].replace("", "∅") + " ↔ " + lines["word_b"].replace("", "∅")
+    return lines
 
 
 def aggregate(
@@ -129,56 +137,58 @@ def aggregate(
     grouping: Grouping,
     run_target: str | None,
     themes: Sequence[Theme] | None = None,
+    saved_names: bool = False,
 ) -> Aggregate:
     """`run_target` is the one that every row was given, if any."""
     counted = table.flipped if grouping.flipped_only else np.ones_like(table.flipped)
-    edits: Ints = np.flatnonzero(counted[table.owner] & table.changes_words)
-    if grouping.by != "theme":
-        wording = table.wording(grouping.lemmatize)
+    is_counted = counted[table.owner] & table.changes_words
+    sides, shares = sides_of(table, grouping, run_target), table.scores(grouping.method)
+    label_a, label_b, turned = sides.a[table.owner], sides.b[table.owner], sides.turned[table.owner]
+    phrases, old, new = table.wording(grouping.by != "theme" and grouping.lemmatize)
+    a, b = np.where(turned, new, old), np.where(turned, old, new)
+    edits, themed = np.flatnonzero(is_counted), None
+
+    if grouping.by == "word":
+        words, side, codes, parts = _by_word(phrases, np.concatenate([a[edits], b[edits]]))
+        label = np.concatenate([label_a[edits], label_b[edits]])[side]
+        edits = np.tile(edits, 2)[side]
+        keys = {"label_a": label_a[edits], "label_b": label_b[edits], "label": label, "word": codes}
+        shares = shares[edits] * parts
+    elif grouping.by == "pair":
+        words, codes = alphabetical(phrases)
+        keys = {"label_a": label_a, "word_a": codes[a], "label_b": label_b, "word_b": codes[b]}
+        keys, shares = {name: key[edits] for name, key in keys.items()}, shares[edits]
     elif themes is None:
         raise ValueError("This corpus has no themes yet. Call corpus = explainer.themes(corpus).")
     else:
-        wording, theme_of = in_themes(table.wording(), themes)
-    sides, owner = sides_of(table, grouping, run_target), table.owner[edits]
-    label_a, label_b, turned = sides.a[owner], sides.b[owner], sides.turned[owner]
-    old, new = wording.old[edits], wording.new[edits]
-    side_a, side_b = np.where(turned, new, old), np.where(turned, old, new)
-    shares = table.scores(grouping.method)[edits]
+        theme, is_reversed = theme_numbers(Wording(phrases, a, b), themes), np.zeros_like(turned)
+        if not grouping.is_directed(run_target):
+            # A line runs as most of its edits do. Adding not → ∅ to ∅ → not would cancel both.
+            lines = _numbered({"theme": theme // 2, "a": label_a, "b": label_b})
+            votes = np.bincount(lines, (2 * (theme % 2) - 1) * (is_counted & (not saved_names)))
+            is_reversed = theme % 2 != (votes > 0)[lines]
+        words, codes = alphabetical(list(map(bare, phrases)))
+        a, b = codes[np.where(is_reversed, b, a)], codes[np.where(is_reversed, a, b)]
+        themed = ThemeSides(Wording(words, a, b), is_reversed, themes if saved_names else ())
+        unnamed = np.zeros_like(a)
+        keys = {"label_a": label_a, "word_a": unnamed, "label_b": label_b, "word_b": unnamed}
+        keys = {name: key[edits] for name, key in {"theme": theme ^ is_reversed, **keys}.items()}
+        shares = np.where(is_reversed, -shares, shares)[edits]
 
-    if grouping.by == "word":
-        words, side, codes, parts = _by_word(wording.phrases, np.concatenate([side_a, side_b]))
-        at = side % max(1, len(edits))
-        keys = {
-            "label_a": label_a[at],
-            "label_b": label_b[at],
-            "label": np.concatenate([label_a, label_b])[side],
-            "word": codes,
-        }
-        edits, shares = edits[at], shares[at] * parts
-    else:
-        words, codes = _alphabetical(wording.phrases)
-        keys = {
-            "label_a": label_a,
-            "word_a": codes[side_a],
-            "label_b": label_b,
-            "word_b": codes[side_b],
-        }
-
-    groups = pd.DataFrame(keys).groupby(list(keys)).ngroup().to_numpy().astype(np.int64)
+    groups = _numbered(keys)
     example = np.zeros(groups.max(initial=-1) + 1, dtype=np.int64)
     example[groups] = np.arange(len(groups))
+    frame = pd.DataFrame({name: key[example] for name, key in keys.items()})
     kinds = {"label": pd.CategoricalDtype(sides.labels), "word": pd.CategoricalDtype(words)}
-    frame = pd.DataFrame(
-        {
-            name: pd.Categorical.from_codes(values[example], dtype=kinds[name.partition("_")[0]])
-            for name, values in keys.items()
-        }
-    )
-    if grouping.by == "theme":
-        titles = np.array(titles_of(wording), dtype=object)
-        frame.insert(0, "theme", pd.Series(titles[theme_of[edits[example]]], dtype="category"))
-    whole = Aggregate(frame, edits, table.owner[edits], groups, shares)._summed(slice(None), frame)
+    for name in key_columns(frame):
+        frame[name] = pd.Categorical.from_codes(frame[name], dtype=kinds[name.partition("_")[0]])
+    whole = Aggregate(frame, edits, table.owner[edits], groups, shares, themed)
+    whole = whole._summed(slice(None), frame)
     return replace(whole, frame=whole.with_intervals(whole.frame)) if grouping.intervals else whole
+
+
+def _numbered(keys: dict[str, Ints]) -> Ints:
+    return pd.DataFrame(keys).groupby(list(keys)).ngroup().to_numpy().astype(np.int64)
 
 
 def sides_of(table: EditTable, grouping: Grouping, run_target: str | None) -> Sides:
@@ -205,7 +215,7 @@ def sides_of(table: EditTable, grouping: Grouping, run_target: str | None) -> Si
 def _by_word(phrases: list[str], sides: Ints) -> tuple[list[str], Ints, Ints, Floats]:
     """The words, and for each word of each side: that side's place, the word, and its part."""
     split = [_parts(phrase) for phrase in phrases]
-    words, codes = _alphabetical(list(chain.from_iterable(split)))
+    words, codes = alphabetical(list(chain.from_iterable(split)))
     parts = np.array([part for phrase in split for part in phrase.values()], dtype=float)
     lengths = np.array([len(phrase) for phrase in split], dtype=np.int64)
     side = np.repeat(np.arange(len(sides)), lengths[sides])
@@ -221,7 +231,31 @@ def _parts(phrase: str) -> dict[str, float]:
     return {word: words.count(word) / len(words) for word in words}
 
 
-def _alphabetical(words: list[str]) -> tuple[list[str], Ints]:
+def alphabetical(words: list[str]) -> tuple[list[str], Ints]:
+    """The distinct words in order, and the place of each given one among them."""
     distinct = sorted(set(words))
     places = {word: i for i, word in enumerate(distinct)}
     return distinct, np.array([places[word] for word in words], dtype=np.int64)
+
+
+def mean_intervals(lines: Ints, texts: Ints, scores: Floats, size: int) -> tuple[Floats, Floats]:
+    """The ends of a 95% interval for the mean of each of `size` lines.
+
+    Edits of one text are not independent, so the jackknife leaves out one whole text at a time.
+    Unlike the bootstrap it needs no seed, and with Student's t it holds for a line of few texts.
+    A line with fewer than two texts has NaN.
+    """
+    from scipy.special import stdtrit
+
+    stride = int(texts.max(initial=0)) + 1
+    cells, cell = np.unique(lines * stride + texts, return_inverse=True)
+    line = cells // stride
+    sums, counts = np.bincount(lines, scores, size), np.bincount(lines, minlength=size)
+    n = np.bincount(line, minlength=size)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        without = (sums[line] - np.bincount(cell, scores)) / (counts[line] - np.bincount(cell))
+        centre = np.bincount(line, without, size) / n
+        error = np.sqrt((n - 1) / n * np.bincount(line, (without - centre[line]) ** 2, size))
+        distinct, place = np.unique(n, return_inverse=True)
+        margin = np.where(n > 1, stdtrit(distinct - 1, 0.975)[place] * error, np.nan)
+        return sums / counts - margin, sums / counts + margin

@@ -1,66 +1,99 @@
-"""Edits grouped by meaning. `engine/themes.py` finds the groups.
+"""Edits grouped by meaning, and what a group is called. `engine/themes.py` finds the groups.
 
 A theme holds words, not places in a corpus. So it stays valid in any selection of the rows, and a
 text that is edited later joins the themes that already hold its pairs of words.
 """
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
+import regex
 
-from cfi_widgets.arrays import Ints
+from cfi_widgets.arrays import Floats, Ints
 from cfi_widgets.results.edit_table import Wording
 
 Pair = tuple[str, str]
+
+_NAME_PHRASES, _NAME_LENGTH = 3, 30
+# An edit may hold only a piece of a <br />.
+_MARKUP = regex.compile(r"</?\p{L}[^<>]*>|&#?\w+;|\bbr\b")
+_WORD = regex.compile(r"\p{Sc}?[\w\p{So}]+(?:(?:['-]|(?<=\d)[.,:/](?=\d))[\w\p{So}]+)*")
+_WORDLESS = ("(punctuation)", "(markup)")
 
 
 @dataclass(frozen=True)
 class Theme:
     name_a: str
     name_b: str
-    """Each side is named by its weightiest phrases."""
+    """Its sides in the whole corpus, by which a comparison matches the parts of that corpus."""
     pairs: tuple[Pair, ...]
     """Case-folded phrases, in the order of the names. An edit belongs in either direction."""
 
 
-def in_themes(words: Wording, themes: Sequence[Theme]) -> tuple[Wording, Ints]:
-    """Each edit as the names of its theme's sides, and a number for its theme.
+def theme_numbers(words: Wording, themes: Sequence[Theme]) -> Ints:
+    """For each edit, twice its theme's index, plus one if it goes from side b to side a.
 
     An edit that no theme holds is a theme of its own.
     """
-    places = {pair: 2 * i for i, theme in enumerate(themes) for pair in theme.pairs}
-    names = [name for theme in themes for name in (theme.name_a, theme.name_b)]
-    found = []
-    for a, b in pairs_of(words):
-        if (b, a) in places:
-            found.append(places[b, a] + 1)
-            continue
-        if (a, b) not in places:
-            places[a, b] = len(names)
-            names += a, b
-        found.append(places[a, b])
-    old = np.array(found, dtype=np.int64)
-    # A theme's two names stand side by side, so the last bit leads from one to the other.
-    return Wording(names, old, old ^ 1), old // 2
-
-
-def titles_of(themed: Wording) -> list[str]:
-    """The name of each theme that `in_themes` numbered."""
-    names = themed.phrases
-    return [f"{a or '∅'} ↔ {b or '∅'}" for a, b in zip(names[::2], names[1::2], strict=True)]
-
-
-def pairs_of(words: Wording) -> list[Pair]:
-    phrases = np.array(words.phrases, dtype=object)
-    return list(zip(phrases[words.old].tolist(), phrases[words.new].tolist(), strict=True))
+    numbers = {pair: 2 * i for i, theme in enumerate(themes) for pair in theme.pairs}
+    found = [
+        numbers[b, a] + 1
+        if (b, a) in numbers
+        else numbers.setdefault((a, b), 2 * (len(themes) + len(numbers)))
+        for a, b in words.pairs()
+    ]
+    return np.array(found, dtype=np.int64)
 
 
 def narrowed(themes: Sequence[Theme], words: Wording) -> tuple[Theme, ...]:
-    """The themes of these edits alone, under the same names."""
-    used = set(pairs_of(words))
+    """The themes of these edits alone."""
+    used = set(words.pairs())
     kept = (
         replace(theme, pairs=tuple(p for p in theme.pairs if p in used or p[::-1] in used))
         for theme in themes
     )
     return tuple(theme for theme in kept if theme.pairs)
+
+
+def bare(phrase: str) -> str:
+    """Its words alone."""
+    unmarked = _MARKUP.sub(" ", phrase)
+    words = " ".join(_WORD.findall(unmarked))
+    return words or (phrase and _WORDLESS[unmarked != phrase])
+
+
+def side_names(groups: Ints, sides: Ints, scores: Floats, phrases: Sequence[str]) -> list[str]:
+    """For each group in rising order, its weightiest phrases. `sides` index the `bare` phrases."""
+    # Where no edit has a score, the commonest phrase leads.
+    weights = pd.Series(np.abs(scores) + 1e-9).groupby([groups, sides]).sum()
+    shares = weights / weights.groupby(level=0).transform("sum")
+    ranked: dict[int, list[tuple[float, str]]] = defaultdict(list)
+    for (group, side), share in zip(shares.index.tolist(), shares.tolist(), strict=True):
+        phrase = phrases[side]
+        # A long phrase says less than a word does, and marks say nothing unless they outweigh all.
+        worth = share > 1 / 2 if phrase in _WORDLESS else share / (phrase.count(" ") + 1) ** 2
+        ranked[group].append((-worth, phrase))
+    return [_name([phrase for _, phrase in sorted(weighted)]) for weighted in ranked.values()]
+
+
+def _name(phrases: Sequence[str]) -> str:
+    shown = [phrases[0]]
+    for phrase in phrases[1 : 3 * _NAME_PHRASES]:
+        adds = phrase not in _WORDLESS and not any(f" {s} " in f" {phrase} " for s in shown)
+        if adds and len(shown) < _NAME_PHRASES and len(", ".join([*shown, phrase])) <= _NAME_LENGTH:
+            shown.append(phrase)
+    return ", ".join(shown) + "…" * (len(shown) < len(phrases))
+
+
+def told_apart(names: Iterable[Pair], places: Iterable[Hashable]) -> list[Pair]:
+    """With a number wherever two in one place would read the same."""
+    seen: Counter[Hashable] = Counter()
+    distinct = []
+    for (a, b), place in zip(names, places, strict=True):
+        seen[key := (a, b, place)] += 1
+        number = f" ({seen[key]})" * (seen[key] > 1)
+        distinct.append((a + number, b) if a else (a, b + number))
+    return distinct

@@ -73,12 +73,8 @@ class Review:
 def _runs(diff: Diff) -> list[list[tuple[str | None, str]]]:
     segments: list[list[tuple[str | None, str]]] = [[] for _ in diff.original]
     for piece in cut_into_pieces(diff):
-        runs = segments[piece.segment]
-        if piece.kind == "edit":
-            runs.append((piece.old, piece.new))
-        else:
-            before = runs.pop()[1] if runs and runs[-1][0] is None else ""
-            runs.append((None, before + (piece.new or piece.old)))
+        run = (piece.old, piece.new) if piece.kind == "edit" else (None, piece.new or piece.old)
+        segments[piece.segment].append(run)
     return segments
 
 
@@ -158,8 +154,8 @@ class CorpusWidget(RequestWidget):
 
     def _shown(self) -> dict[str, object]:
         opened: Opened | None = None
-        if self._index is not None:
-            opened = opened_text(self.corpus, self._index, draft=self._is_draft(self._index))
+        if self._session:
+            opened = opened_text(self.corpus, self._open_index(), self._session.state.explanation)
         work: Revisions = {
             "isChanged": self.corpus is not self._given,
             "drafts": [

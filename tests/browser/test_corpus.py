@@ -23,6 +23,8 @@ def test_the_summary_and_every_control(card):
     expect(summary).to_contain_text("6 explained · 5 flipped · 1 failed")
     expect(card).to_contain_text("1 row failed: The original is missing")
     button(card, "Options").click()
+    for explained in ("counterfactual feature importance", "∅ is no word", "film and films"):
+        expect(card.get_by_text(explained)).to_be_visible()
     expect(card).to_contain_text("Shapley and TIGTEC-CFI: Spearman")
     button(card.get_by_role("table"), "negative").click()
     expect_lines(card, "bad", "dull", "not", "plot", "slow")
@@ -53,7 +55,7 @@ def test_the_plot_is_drawn_to_scale_and_linked_with_the_table(notebook, card):
     card.get_by_role("row", name="dull").hover()
     expect(card.locator(".flow .lit")).to_have_text(["dull", "very clever"])
     bands.first.click(force=True)
-    expect(card.get_by_role("row", name="bad")).to_contain_class("selected")
+    expect(card.get_by_role("row", name="bad").first).to_contain_class("selected")
     expect(card.locator(".excerpt")).to_have_count(3)
     assert sorted(notebook.python("w.selection.rows")) == ["a", "b", "c"]
     button(card, "Options").click()
@@ -92,3 +94,22 @@ def test_a_loaded_corpus_is_read_only_narrow_and_downloads_its_table(notebook):
     expect(button(card, "Keep in corpus")).to_have_count(0)
     assert card.evaluate("card => card.scrollWidth") <= 400
     assert b'"negative","bad","positive","good"' in download(card, "g-CFI as CSV")
+
+
+def test_on_a_laptop_a_band_opens_its_texts_in_sight_and_takes_no_focus(notebook):
+    pairs = "[(f'a{i}', f'b{i}') for i in range(40)]"
+    card = notebook.show(f"from cfi_widgets import *{CORPUS}CorpusWidget(samples.flips(*{pairs}))")
+    page, size = notebook.page, notebook.page.viewport_size
+    page.set_viewport_size({"width": 1366, "height": 768})
+    try:
+        for band in (0, 14, 34):  # The last is on another page of the table.
+            name = card.locator(".flow .left .name").nth(band).inner_text()
+            card.locator(".flow g").nth(band).scroll_into_view_if_needed()
+            card.locator(".flow g").nth(band).click(force=True)
+            expect(card.locator(".excerpt del")).to_have_text(name)
+            expect(card.locator(".excerpt")).to_be_in_viewport(ratio=1)
+            expect(card.locator(".flow :focus")).to_have_count(0)
+        button(card, "Forward").press("Tab")
+        expect(card.locator(".flow :focus")).to_have_count(0)
+    finally:
+        page.set_viewport_size(size)

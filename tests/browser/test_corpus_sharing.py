@@ -5,16 +5,20 @@ import re
 from dataclasses import replace
 from itertools import product
 
+import pytest
 from playwright.sync_api import expect
 
 from cfi_widgets import CorpusWidget
 from cfi_widgets.views.corpus import archive
+from cfi_widgets.views.formatting import signed
 from tests import tiny
 from tests.browser.actions import button, download
 from tests.browser.lab import violations
 from tests.browser.word_fit import BROKEN_WORDS, WIDE_FONT, five_classes
 from tests.corpus import samples
 from tests.widgets.browserless import request
+
+CUT = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.textContent)"
 
 
 def test_the_flow_plot_downloads_as_it_is_filtered(notebook):
@@ -78,10 +82,14 @@ def test_words_are_whole_in_a_wide_font_and_at_400_pixels(opened):
     with opened(five_classes()) as page:
         card = page.locator(".card")
         expect(card.locator(".flow .name")).to_have_count(8)
+        assert card.locator(".flow .heading bdi").evaluate_all(CUT) == []
         for width, style in product((1200, 400), ("", WIDE_FONT)):
             page.set_viewport_size({"width": width, "height": 900})
             card.evaluate("(card, style) => card.style = style", style)
             assert card.evaluate(BROKEN_WORDS) == [], (width, style)
+            assert card.locator(".wide, .lines td").evaluate_all(CUT) == [], (width, style)
+            cells = [cell.bounding_box() for cell in card.locator("tbody td").all()[1:3]]
+            assert cells[0]["x"] + cells[0]["width"] <= cells[1]["x"] + 1
 
 
 def test_a_page_by_theme_with_intervals_and_the_judge(opened):
@@ -89,12 +97,14 @@ def test_a_page_by_theme_with_intervals_and_the_judge(opened):
     corpus = samples.themed(samples.flips(*things, ("bad", "very very good")))
     with opened(corpus.with_verdict(0, False)) as page:
         expect(page.locator("td .count")).to_have_text(["8", "1"])
-        expect(page.get_by_role("img", name="95% interval +0.80 to +0.80")).to_have_count(1)
+        expect(page.get_by_role("img", name="95% interval +0.800 to +0.800")).to_have_count(1)
         page.get_by_label("Search words").fill("wolf")
         page.get_by_role("button", name="cat, dog, goat… ↔").click()
+        expect(page.locator(".excerpt del")).to_have_text(["wolf"])
+        page.get_by_label("Search words").fill("")
         expect(page.locator(".excerpt")).to_have_count(8)
         button(page, "Same meaning (1)").click()
-        page.get_by_label("Search words").fill("")
+        expect(page.locator(".plain")).to_have_text(["cat"])
         expect(page.locator(".excerpt")).to_have_count(1)
         button(page, "All texts (9)").click()
         button(page, "By word").click()
@@ -124,6 +134,18 @@ def test_an_audits_page_and_the_view_without_scripts(opened):
     with opened(samples.swaps()) as page:
         expect(page.locator(".summary")).to_contain_text("0 gained positive · 2 lost positive")
         expect(page.locator(".names .heading")).to_have_text(["original", "replacement"])
-        expect(page.locator("td .sum")).to_have_text(["−0.32", "+0.020", "+0.00040"])
+        expect(page.locator("td .sum")).to_have_text(["−0.32", "+0.02", "≈0"])
     with opened(samples.corpus(), scripts=False, by="word", flipped_only=False) as page:
         expect(page.get_by_role("row", name="awful")).to_have_text(re.compile("^awfulnegative"))
+
+
+@pytest.mark.filterwarnings("ignore::cfi_widgets.CFIWarning")
+def test_a_text_opens_with_the_scores_that_stand_in(opened):
+    corpus = samples.with_a_stand_in()
+    with opened(corpus, flipped_only=False, by="word") as page:
+        expect(page.get_by_text("Shapley stands in for 1 of the 2 texts")).to_be_visible()
+        page.get_by_label("Search words").fill("dull")
+        button(page, "dull").click()
+        page.locator(".excerpt").click()
+        scores = page.get_by_role("group", name="Opened text").locator(".diff .change").first
+        expect(scores).to_contain_text(signed(corpus[0].scores["shapley"][0], 2)[:4])

@@ -51,3 +51,38 @@ def test_texts_are_marked_by_keyboard(notebook):
     expect(button(card, "Review 5 texts")).to_be_focused()
     expect(button(card, "Same meaning (1)")).to_be_visible()
     assert notebook.python("w.corpus.pairs()['confirmed'].tolist()") == [True, False, *[None] * 4]
+
+
+def test_typed_words_outlive_closing_and_are_what_is_kept(notebook):
+    card = notebook.show(f"{CORPUS}w = explainer.show(c.with_verdict(0, True))\nw")
+    text = card.get_by_role("group", name="Opened text")
+    box = text.get_by_role("textbox", name="Counterfactual")
+    button(card, "bad ↔ good").click()
+    card.get_by_role("button", name="row a").click()
+    button(text, "Edit text").click()
+    box.fill("a warm film")
+    card.get_by_role("button", name="row c").click()
+    expect(text).to_contain_text("Row c")
+    expect(box).to_have_count(0)
+    button(text, "Close text").click()
+    button(card.get_by_role("group", name="Drafts"), "a").click()
+    expect(box).to_have_value("a warm film")
+    button(text, "Re-score").click()
+    expect(button(text, "bad → warm")).to_be_visible()
+
+    button(text, "Edit text").click()
+    box.fill("a great film")
+    expect(text.get_by_role("note")).to_contain_text("clears that verdict")
+    button(text, "Keep in corpus").click()
+    expect(text.get_by_role("note")).to_contain_text("this one has none")
+    kept = "[w.corpus[0].counterfactual, w.corpus[0].verdict]"
+    assert notebook.python(kept) == ["a great film", None]
+
+    button(text, "Edit text").click()
+    box.fill("a fine film")
+    button(text, "Revert").click()
+    expect(box).to_have_count(0)
+    assert notebook.python(kept) == ["a great film", None]
+    button(text, "Revert").click()
+    expect(button(text, "bad → good")).to_be_visible()
+    assert notebook.python(kept) == ["a good film", True]

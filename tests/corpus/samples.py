@@ -65,6 +65,15 @@ def swaps():
     return explainer.explain_corpus(originals, edited, target="positive", progress=False)
 
 
+def with_a_stand_in():
+    """In the first pair the cut moves words out, which IG-CFI cannot follow."""
+    rest = "the plot was fine and the ending awful bad slow hated it"
+    edited = [f"a very very very good story {rest}", "a good plot , a clever cast"]
+    return Explainer(*tiny.build(), max_length=12).explain_corpus(
+        [f"dull film {rest}", "a bad plot , a slow cast"], edited, progress=False
+    )
+
+
 FIELDS = {
     "animals": ["cat", "dog", "horse", "tiger", "rabbit", "wolf", "sheep", "goat"],
     "tools": ["hammer", "wrench", "saw", "drill", "chisel", "pliers", "shovel", "axe"],

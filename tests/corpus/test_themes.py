@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from cfi_widgets import Explainer, load
 from cfi_widgets.engine import themes
+from cfi_widgets.results.global_cfi import Grouping
+from cfi_widgets.results.themes import Theme
 from tests.corpus import samples
 from tests.corpus.samples import FIELDS, flips, themed
 
@@ -34,7 +38,7 @@ def test_pairs_past_the_limit_join_the_nearest_theme(corpus, monkeypatch):
     assert members(themed(corpus)) == members(corpus)
 
 
-def test_opposite_edits_are_never_one_line(lexicon):
+def test_opposite_edits_never_cancel_and_no_theme_is_mirrored(lexicon):
     backward = [(good, bad) for bad, good in OPINIONS[3:]]
     lines = themed(flips(*OPINIONS[:3], *backward)).global_cfi(by="theme")
     assert lines["count"].tolist() == [3, 3]
@@ -43,9 +47,40 @@ def test_opposite_edits_are_never_one_line(lexicon):
     originals = [f"{bad} , {bad} , {good}" for bad, good in OPINIONS]
     edited = [f"{good} , {good} , {bad}" for bad, good in OPINIONS]
     corpus = themed(lexicon.explain_corpus(originals, edited, output="logit"))
-    toward, against = corpus.global_cfi(by="theme", flipped_only=False).itertuples()
-    assert (toward.count, against.count, against.sum) == (12, 6, pytest.approx(-toward.sum / 2))
-    assert (toward.word_a, toward.word_b) == (against.word_b, against.word_a)
+    (line,) = corpus.global_cfi(by="theme", flipped_only=False).itertuples()
+    edits = corpus.to_frame()
+    assert (line.count, line.sum) == (18, pytest.approx(edits["shapley"].abs().sum()))
+    assert set(line.word_a.rstrip("…").split(", ")) < set(FIELDS["dislike"])
+    assert (edits["theme_sign"] == -1).tolist() == [False, False, True] * 6
+    directed = corpus.global_cfi(by="theme", flipped_only=False, symmetric=False)
+    assert directed["sum"].sum() == pytest.approx(edits["shapley"].sum())
+
+
+def test_a_theme_is_named_after_the_edits_that_its_line_counts(lexicon):
+    corpus = lexicon.explain_corpus(["slow", "awful awful awful"], ["warm", "awful awful great"])
+    saved = Theme("applecart", "pie", (("slow", "warm"), ("awful", "great")))
+    corpus = replace(corpus, themes=(saved,))
+    assert [e.flipped for e in corpus] == [True, False]
+    assert corpus.global_cfi(by="theme")["theme"].tolist() == ["slow ↔ warm"]
+    assert corpus.to_frame()["theme"][0] == "slow ↔ warm"
+    assert "great" in corpus.global_cfi(by="theme", flipped_only=False)["word_b"][0]
+
+
+@pytest.mark.parametrize(
+    ("phrases", "name"),
+    [
+        (["well.", "(well)", ",", "so!"], "well, so"),
+        (["<br /><br />if", "/>if", "<i>then</i> &amp;"], "if, then"),
+        (["isn't", "x-ray", "$1.50", "$$$"], "$1.50, isn't, x-ray…"),
+        (["avoid", "to avoid", "👍"], "avoid, 👍…"),
+        (["!", "!!", "and"], "(punctuation), and"),
+        (["<br />"], "(markup)"),
+    ],
+)
+def test_a_name_has_words_and_no_punctuation_or_markup(phrases, name):
+    theme = Theme("", "", tuple((phrase, "z") for phrase in phrases))
+    corpus = replace(flips(*theme.pairs), themes=(theme,))
+    assert corpus.global_cfi(by="theme")["word_a"][0].rstrip("…") == name.rstrip("…")
 
 
 def test_both_directions_of_a_flip_are_one_theme(lexicon):
@@ -55,11 +90,14 @@ def test_both_directions_of_a_flip_are_one_theme(lexicon):
     assert corpus.global_cfi(by="theme", symmetric=False)["count"].tolist() == [3, 3]
 
 
-def test_themes_are_saved_and_a_part_keeps_their_names_but_no_other_phrases(corpus, tmp_path):
+def test_themes_are_saved_and_a_part_keeps_them_but_no_other_phrases(corpus, tmp_path):
     corpus.save(tmp_path / "all.jsonl")
     assert load(tmp_path / "all.jsonl") == corpus
     part = corpus[2:4]
-    assert part.global_cfi(by="theme")["theme"][0] == corpus.global_cfi(by="theme")["theme"][0]
+    assert part.global_cfi(by="theme")["word_a"].tolist() == ["horse, tiger"]
+    for compared in (part, corpus):
+        lines = compared.aggregate(Grouping("shapley", "theme"), saved_names=True).frame
+        assert lines["word_a"].iloc[0] == "cat, dog, goat…"
     part.save(tmp_path / "part.jsonl")
     assert "friday" not in (tmp_path / "part.jsonl").read_text()
 

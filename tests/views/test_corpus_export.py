@@ -19,7 +19,7 @@ from tests.views.exported_files import elements, exported
 def test_the_flow_plot_is_to_scale(tmp_path):
     svg = exported(samples.corpus(), tmp_path / "flow.svg")
     widths = [float(band.get("stroke-width")) for band in elements(svg, "path")]
-    assert widths[:3] == pytest.approx([30, 30 * 6 / 15, 30 * 1.5 / 15])
+    assert widths[:3] == pytest.approx([80, 80 * 6 / 15, 80 * 1.5 / 15])
     left = [text.text for text in elements(svg, "text") if text.get("text-anchor") == "end"]
     assert left[:3] == ["negative", "bad", "dull"]
     directed = exported(samples.corpus(), tmp_path / "flow.svg", symmetric=False)
@@ -72,10 +72,18 @@ def test_an_audit_is_shown_as_one(tmp_path):
     html = corpus.to_html()
     assert "4 explained · 0 gained positive · 2 lost positive" in html
     assert html.index("martian") < html.index("lunar") < html.index("venusian")
-    assert ("replacement" in html, "negative" in html, "+0.00040" in html) == (True, False, True)
+    assert ("replacement" in html, "negative" in html, "≈0" in html) == (True, False, True)
     svg = exported(corpus, tmp_path / "flow.svg")
     assert svg.index("martian") < svg.index("lunar")
     assert "but 2 changed to another" in exported(corpus, tmp_path / "page.html", by="pair")
+
+
+@pytest.mark.parametrize(
+    ("output", "name"),
+    [("probability", "probability"), ("logit", "log-odds"), ("margin", "margin")],
+)
+def test_the_caption_names_the_output(output, name):
+    assert f"raised the {name} of the new label" in samples.corpus(output=output).to_html()
 
 
 def test_each_kind_of_warning_is_told_once_with_its_count():

@@ -15,17 +15,16 @@ import pandas as pd
 from cfi_widgets.arrays import Floats, Ints
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.global_cfi import Aggregate, Grouping, key_columns
-from cfi_widgets.views.corpus.entries import Mask, excerpt, meaning_masks, opened_text
+from cfi_widgets.views.corpus import entries
+from cfi_widgets.views.corpus.entries import Mask
 from cfi_widgets.views.corpus.navigator import CorpusNavigator, query_fields
 from cfi_widgets.views.corpus.payload import (
     Archive,
     ArchivedLine,
     ArchivedTable,
-    ArchivedText,
     CorpusView,
     RowLink,
 )
-from cfi_widgets.views.corpus.summary import reading_of, tallies_of
 from cfi_widgets.views.explanation.view import editor_view
 
 MOST_TEXTS = 1_000
@@ -35,24 +34,24 @@ MOST_LINES = 160_000
 
 def archive_of(navigator: CorpusNavigator) -> Archive:
     """The page opens with what the navigator shows."""
-    corpus, meanings = navigator.corpus, meaning_masks(navigator.corpus)
+    corpus, meanings = navigator.corpus, entries.meaning_masks(navigator.corpus)
     groupings = list(_groupings(corpus, navigator.language))
     most = MOST_LINES // (len(groupings) * (1 + len(meanings)))
     tables: list[tuple[ArchivedTable, Aggregate]] = []
     urgency = np.full(len(corpus), np.inf)
     for grouping in groupings:
         whole = corpus.aggregate(grouping)
-        reading = reading_of(corpus, grouping, whole)
+        legend = entries.legend_of(corpus, grouping, whole)
         for meaning in (None, *meanings):
             part = whole.among(meanings[meaning]) if meaning else whole
-            kept = _largest(part, most if len(corpus) > MOST_TEXTS else math.inf, reading["audit"])
+            kept = _largest(part, most if len(corpus) > MOST_TEXTS else math.inf, legend["audit"])
             np.minimum.at(urgency, kept.texts, _depths(kept))
-            tallies = tallies_of(corpus, grouping, meanings, meaning)
+            tallies = entries.tallies_of(corpus, grouping, meanings, meaning)
             table: ArchivedTable = {
                 "grouping": {**query_fields(grouping), "meaning": meaning},
-                "reading": reading,
+                "legend": legend,
                 "tallies": [(list(labels), tally) for labels, tally in tallies.items()],
-                "columns": key_columns(part.frame),
+                "columns": [*key_columns(part.frame), *["theme"] * (grouping.by == "theme")],
                 "lines": [],
                 "total": len(part.frame),
             }
@@ -61,16 +60,25 @@ def archive_of(navigator: CorpusNavigator) -> Archive:
     is_held[np.argsort(urgency, kind="stable")[:MOST_TEXTS]] = True
     words: dict[str, int] = {}
     for table, kept in tables:
-        table["lines"] = _lines(kept, is_held, words)
+        table["lines"] = _lines(kept, table["columns"], is_held, words)
     is_cut = any(len(table["lines"]) < table["total"] for table, _ in tables)
     edits = np.flatnonzero(is_held[corpus.edit_table.owner]).tolist()
+    wording = corpus.edit_table.wording()
+    phrases = {
+        edit: [words.setdefault(wording.phrases[side[edit]], len(words)) for side in wording[1:]]
+        for edit in (edits if corpus.themes else ())
+    }
     return {
         "view": _opening(navigator.view, is_held),
         "note": _note(int(is_held.sum()), len(corpus), most if is_cut else None),
         "words": list(words),
         "tables": [table for table, _ in tables],
-        "excerpts": {edit: excerpt(corpus, edit) for edit in edits},
-        "texts": {i: _text(corpus, i) for i in np.flatnonzero(is_held).tolist()},
+        "excerpts": {edit: entries.excerpt(corpus, edit) for edit in edits},
+        "phrases": phrases,
+        "texts": {
+            i: (editor_view(corpus[i]), entries.opened_text(corpus, i, corpus[i]))
+            for i in np.flatnonzero(is_held).tolist()
+        },
     }
 
 
@@ -116,34 +124,33 @@ def _depths(table: Aggregate) -> Floats:
     return np.asarray(lines.reindex(table.groups).to_numpy() * within.to_numpy(), np.float64)
 
 
-def _lines(table: Aggregate, is_held: Mask, words: dict[str, int]) -> list[ArchivedLine]:
+def _lines(
+    table: Aggregate, keys: list[str], is_held: Mask, words: dict[str, int]
+) -> list[ArchivedLine]:
     """Adds the lines' labels and words to `words`."""
     members = defaultdict(list)
-    columns = (column[is_held[table.texts]] for column in (table.groups, table.edits, table.shares))
-    for group, edit, share in zip(*(column.tolist() for column in columns), strict=True):
-        members[group].append((edit, _rounded(share)))
+    columns = (table.groups, table.edits, table.shares, table.is_reversed)
+    held = (column[is_held[table.texts]].tolist() for column in columns)
+    for group, edit, share, is_reversed in zip(*held, strict=True):
+        members[group].append((edit, _rounded(share), is_reversed))
     frame = table.with_intervals(table.frame)
-    names = ["sum", "count", "low", "high", *key_columns(frame)]
+    names = ["sum", "count", "low", "high", *keys]
     lines = zip(frame.index.tolist(), *(frame[name].tolist() for name in names), strict=True)
     return [
         ArchivedLine(
             group,
-            [words.setdefault(key, len(words)) for key in keys],
+            [words.setdefault(str(key), len(words)) for key in values],
             _rounded(total, 7),
             count,
             None if math.isnan(low) else (_rounded(low), _rounded(high)),
             members[group],
         )
-        for group, total, count, low, high, *keys in lines
+        for group, total, count, low, high, *values in lines
     ]
 
 
 def _rounded(value: float, digits: int = 4) -> float:
     return float(f"{value:.{digits}g}")
-
-
-def _text(corpus: Corpus, index: int) -> ArchivedText:
-    return {"view": editor_view(corpus[index]), "opened": opened_text(corpus, index)}
 
 
 def _note(held: int, total: int, most_lines: int | None) -> str:

@@ -5,13 +5,12 @@ import os
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.global_cfi import Grouping, as_table
 from cfi_widgets.views.corpus.archive import archive_of
-from cfi_widgets.views.corpus.entries import shown_lines
+from cfi_widgets.views.corpus.entries import MEANING_TITLES, notices_of, shown_lines
 from cfi_widgets.views.corpus.navigator import CorpusNavigator
-from cfi_widgets.views.corpus.payload import Line, Meaning, Notice
-from cfi_widgets.views.corpus.summary import notices_of
+from cfi_widgets.views.corpus.payload import NO_WORD, Line, Notice
 from cfi_widgets.views.export import page, to_csv, write_by_suffix
 from cfi_widgets.views.formatting import signed, visible
-from cfi_widgets.views.html import card, table, text
+from cfi_widgets.views.html import card, muted, table, text
 
 # It also stands under a progress bar, so the rest is folded.
 _LINES, _NOTICES = 10, 3
@@ -23,34 +22,29 @@ def to_html(corpus: Corpus) -> str:
 
 def navigator_html(navigator: CorpusNavigator) -> str:
     """The top lines of what a navigator shows."""
-    reading, tally, by = navigator.reading, navigator.tally, navigator.grouping.by
+    legend, tally, by = navigator.legend, navigator.tally, navigator.grouping.by
     parts = [f"<b>g-CFI by {by}</b> · {text(tally['counts'])}"]
-    if tally["meanings"]:
-        parts.append(_meanings(tally["meanings"]))
+    if meanings := tally["meanings"]:
+        parts.append(" · ".join(f"{n:,} {MEANING_TITLES[name]}" for name, n in meanings.items()))
     notices = list(map(_notice, notices_of(navigator.corpus)))
     parts += notices[:_NOTICES]
     if rest := notices[_NOTICES:]:
         parts.append(_folded(f"{len(rest)} more", "".join(rest)))
     lines = shown_lines(navigator.top())
     if not lines:
-        return card([*parts, text(reading["whyEmpty"])])
-    labels = reading["labelPairs"][0] if len(reading["labelPairs"]) == 1 else None
-    words = ["From", "To"] if reading["directed"] else ["One side", "The other"]
+        return card([*parts, text(legend["whyEmpty"])])
+    labels = legend["labelPairs"][0] if len(legend["labelPairs"]) == 1 else None
+    words = ["From", "To"] if legend["directed"] else ["One side", "The other"]
     words = ["Word", "On the side of"] if by == "word" else list(map(text, labels or words))
     header = [*words, "Sum", "Mean", "95% interval", "Count"]
-    largest = max(abs(line["sum"]) for line in lines)
+    largest = legend["largest"]
     rows = [[*_words(line, labelled=not labels), *_numbers(line, largest)] for line in lines]
-    parts += [text(reading["caption"]), table(header, rows[:_LINES])]
+    parts += [text(legend["caption"]), table(header, rows[:_LINES])]
     if more := rows[_LINES:]:
         parts.append(_folded(f"The next {len(more)}", table(header, more)))
+    if any("" in (line.get("word_a"), line.get("word_b")) for line in lines):
+        parts.append(muted(NO_WORD))
     return card(parts)
-
-
-def _meanings(counts: dict[Meaning, int]) -> str:
-    return (
-        f"Meaning changed in {counts['changed']:,} · same meaning in {counts['same']:,} · "
-        f"{counts['unknown']:,} not judged"
-    )
 
 
 def _notice(notice: Notice) -> str:
@@ -72,9 +66,9 @@ def _words(line: Line, *, labelled: bool) -> list[str]:
     return [text(visible(word)) + f" ({text(label)})" * labelled for word, label in sides]
 
 
-def _numbers(line: Line, largest: float) -> list[str]:
-    ends = " to ".join(signed(end) for end in line.get("interval", ()))
-    return [signed(line["sum"], 3, largest), signed(line["mean"]), ends, f"{line['count']:,}"]
+def _numbers(line: Line, largest: dict[str, float]) -> list[str]:
+    mean, *ends = (signed(x, 3, largest["mean"]) for x in (line["mean"], *line.get("interval", ())))
+    return [signed(line["sum"], 3, largest["sum"]), mean, " to ".join(ends), f"{line['count']:,}"]
 
 
 def export(
@@ -89,7 +83,7 @@ def export(
     def flow() -> str:
         if grouping.by == "word":
             raise ValueError("The flow plot shows pairs. Leave out by='word', or export a .csv.")
-        if not navigator.reading["labelPairs"]:
+        if not navigator.legend["labelPairs"]:
             mend = " Pass flipped_only=False to count the others." * grouping.flipped_only
             raise ValueError(f"There is nothing to plot: no edit of a word flipped a label.{mend}")
         return navigator.flow()

@@ -1,7 +1,11 @@
-"""Filter, sort and page a corpus's g-CFI in the kernel, so that the browser gets one page."""
+"""Filter, sort and page a corpus's g-CFI in the kernel, so that the browser gets one page.
+
+An exported page has a copy in `js/src/corpus/archive.ts`, and one table of cases tests both.
+"""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -13,17 +17,8 @@ from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.edit_table import folded
 from cfi_widgets.results.global_cfi import Aggregate, Grouping, as_table, key_columns
 from cfi_widgets.results.ranking import METHOD_TITLES
-from cfi_widgets.views.corpus.entries import (
-    Column,
-    LineValues,
-    Mask,
-    excerpt,
-    line_values,
-    meaning_masks,
-    metadata_filters,
-    row_link,
-    shown_lines,
-)
+from cfi_widgets.views.corpus import entries
+from cfi_widgets.views.corpus.entries import Column, LineValues, Mask, line_values, shown_lines
 from cfi_widgets.views.corpus.flow import flow_svg
 from cfi_widgets.views.corpus.payload import (
     TOP_PAIRS,
@@ -36,17 +31,15 @@ from cfi_widgets.views.corpus.payload import (
     ScoredExcerpt,
     Tally,
 )
-from cfi_widgets.views.corpus.summary import agreements_of, notices_of, reading_of, tallies_of
 from cfi_widgets.views.export import to_csv
 
 _LINES = 15
 _TEXTS = 8
 # What is remembered, each before all that is made from it.
 _STAGES = (
-    *("_overview", "_whole", "reading", "_meanings", "_aggregate", "_tallies"),
-    *("_filtered", "view", "texts"),
+    *("_overview", "_whole", "legend", "_meanings", "_aggregate", "_tallies"),
+    *("_found", "_filtered", "view", "texts"),
 )
-_MEANING_TITLES = {"changed": "meaning changed", "same": "same meaning", "unknown": "not judged"}
 
 
 class CorpusNavigator:
@@ -61,19 +54,19 @@ class CorpusNavigator:
 
     def show(self, corpus: Corpus) -> None:
         """Take another version of the corpus, and keep the user's place in it."""
-        line, has_same_edits = self.selected_line(), corpus.edit_table is self.corpus.edit_table
+        line, has_same_edits = self._selected(), corpus.edit_table is self.corpus.edit_table
         self.corpus = corpus
         self._forget("_meanings" if has_same_edits else "_overview")
         if not self._meanings:
             self._query = structs.replace(self._query, meaning=None)
         if not has_same_edits:
             self._select_again(line)
-        if self._query.labels not in self.reading["labelPairs"]:
+        if self._query.labels not in self.legend["labelPairs"]:
             self._query = structs.replace(self._query, labels=None)
 
     def change(self, changes: Mapping[str, object]) -> None:
         """Set some of the query's fields."""
-        line, old = self.selected_line(), self._query
+        line, old = self._selected(), self._query
         resets = {} if set(changes) <= {"page", "selected", "text_page"} else {"page": 0}
         new = msgspec.convert({**structs.asdict(old), "text_page": 0, **resets, **changes}, Query)
         self._check(new)
@@ -88,7 +81,7 @@ class CorpusNavigator:
         elif (new.metadata, new.meaning) != (old.metadata, old.meaning):
             self._forget("_aggregate")
         else:
-            self._forget("_filtered")
+            self._forget("_found")
 
     @property
     def grouping(self) -> Grouping:
@@ -96,7 +89,7 @@ class CorpusNavigator:
         return Grouping(q.method, q.by, q.symmetric, q.lemmatize and self.language, q.flipped_only)
 
     def selected_line(self) -> LineValues | None:
-        return next(iter(line_values(self._selected())), None)
+        return next(iter(line_values(as_table(self._selected()))), None)
 
     def selected_texts(self) -> list[int]:
         indices: list[int] = self._aggregate.texts[self._members()].tolist()
@@ -105,8 +98,8 @@ class CorpusNavigator:
     @cached_property
     def texts(self) -> Ints:
         """Those behind the chosen line, or else behind all that the filters leave."""
-        lines = self._filtered if self._selected().empty else self._selected()
-        behind = self._aggregate.texts[np.isin(self._aggregate.groups, lines.index)]
+        is_listed = np.isin(self._aggregate.groups, self._filtered.index)
+        behind = self._aggregate.texts[is_listed if self._selected().empty else self._members()]
         return np.flatnonzero(np.bincount(behind))
 
     def top(self) -> pd.DataFrame:
@@ -119,11 +112,12 @@ class CorpusNavigator:
 
     def flow(self) -> str:
         query = self._query
-        return flow_svg(self.top(), query.method, query.measure, self.reading, self._filter_names())
+        title = self.corpus.method_title(query.method)
+        return flow_svg(self.top(), title, query.measure, self.legend, self._filter_names())
 
     @cached_property
-    def reading(self) -> Legend:
-        return reading_of(self.corpus, self.grouping, self._whole)
+    def legend(self) -> Legend:
+        return entries.legend_of(self.corpus, self.grouping, self._whole)
 
     @property
     def tally(self) -> Tally:
@@ -137,7 +131,7 @@ class CorpusNavigator:
         lines = self._sorted().iloc[page * _LINES :][:_LINES]
         return {
             **self._overview,
-            **self.reading,
+            **self.legend,
             "query": structs.replace(query, page=page, text_page=text_page),
             "tally": self.tally,
             "total": total,
@@ -145,21 +139,22 @@ class CorpusNavigator:
             "lines": shown_lines(self._aggregate.with_intervals(lines)),
             "top": shown_lines(self.top()),
             "selected": next(iter(shown_lines(self._selected())), None),
+            "searched": query.search.strip() if self._found[members].any() else "",
             "textTotal": len(members),
             "textPageSize": _TEXTS,
-            "texts": [self._text(member) for member in members[text_page * _TEXTS :][:_TEXTS]],
+            "texts": self._excerpts(members[text_page * _TEXTS :][:_TEXTS]),
         }
 
     @cached_property
     def _overview(self) -> Overview:
         corpus = self.corpus
         return {
-            "notices": notices_of(corpus),
+            "notices": entries.notices_of(corpus),
             "methods": [(m, METHOD_TITLES.get(m, m)) for m in corpus.settings["methods"]],
             "hasThemes": corpus.themes is not None,
-            "agreements": agreements_of(corpus),
+            "agreements": entries.agreements_of(corpus),
             "editedRows": [
-                row_link(corpus, index)
+                entries.row_link(corpus, index)
                 for index, explanation in enumerate(corpus if corpus.unedited else ())
                 if explanation.row in corpus.unedited
             ],
@@ -168,11 +163,11 @@ class CorpusNavigator:
 
     @cached_property
     def _metadata(self) -> dict[str, Column]:
-        return metadata_filters(self.corpus)
+        return entries.metadata_filters(self.corpus)
 
     @cached_property
     def _meanings(self) -> dict[Meaning, Mask]:
-        return meaning_masks(self.corpus)
+        return entries.meaning_masks(self.corpus)
 
     @cached_property
     def _whole(self) -> Aggregate:
@@ -186,7 +181,7 @@ class CorpusNavigator:
     @cached_property
     def _tallies(self) -> dict[tuple[str, ...], Tally]:
         meaning = self._query.meaning
-        return tallies_of(self.corpus, self.grouping, self._meanings, meaning, self._rows())
+        return entries.tallies_of(self.corpus, self.grouping, self._meanings, meaning, self._rows())
 
     @cached_property
     def _filtered(self) -> pd.DataFrame:
@@ -195,21 +190,21 @@ class CorpusNavigator:
         if query.labels:
             keep &= (frame["label_a"] == query.labels[0]) & (frame["label_b"] == query.labels[1])
         if search := folded(query.search.strip()):
-            keep &= self._matches(search)
+            columns = [frame[name].cat for name in frame if str(name).startswith("word")]
+            in_name = _holding(search, columns[0].categories.tolist())
+            in_edits = frame.index.isin(self._aggregate.groups[self._found])
+            keep &= np.any([in_edits, *(in_name[column.codes] for column in columns)], axis=0)
         return frame[keep]
 
-    def _matches(self, search: str) -> Mask:
-        def within(phrases: Sequence[str]) -> Mask:
-            return np.array([search in phrase.casefold() for phrase in phrases], dtype=bool)
-
-        frame, edits = self._aggregate.frame, self._aggregate.edits
-        if self._query.by == "theme":  # A theme's name has only a few of its words.
-            phrases, old, new = self.corpus.edit_table.wording()
-            found = within(phrases)
-            return frame.index.isin(self._aggregate.groups[found[old[edits]] | found[new[edits]]])
-        columns = [frame[name].cat for name in frame if str(name).startswith("word")]
-        found = within(columns[0].categories.tolist())
-        return np.asarray(np.any([found[column.codes] for column in columns], axis=0))
+    @cached_property
+    def _found(self) -> Mask:
+        """The edits in which the search finds a theme, whose name has only a few of its words."""
+        edits, search = self._aggregate.edits, folded(self._query.search.strip())
+        if not search or self._query.by != "theme":
+            return np.zeros(len(edits), dtype=bool)
+        phrases, old, new = self.corpus.edit_table.wording()
+        found = _holding(search, phrases)
+        return found[old[edits]] | found[new[edits]]
 
     def _rows(self) -> Mask:
         rows = np.ones(len(self.corpus.rows), dtype=bool)
@@ -221,7 +216,7 @@ class CorpusNavigator:
         query = self._query
         return [
             *(f"{name} = {value}" for name, value in (query.metadata or {}).items()),
-            *([_MEANING_TITLES[query.meaning]] if query.meaning else []),
+            *([entries.MEANING_TITLES[query.meaning]] if query.meaning else []),
             *([f"words with “{query.search.strip()}”"] if query.search.strip() else []),
             *([f"{query.min_count} edits or more"] if query.min_count > 1 else []),
         ]
@@ -239,11 +234,12 @@ class CorpusNavigator:
         for name in _STAGES[_STAGES.index(stage) :]:
             vars(self).pop(name, None)
 
-    def _select_again(self, line: LineValues | None) -> None:
-        """Groups are numbered anew by each aggregation, so the chosen one is found by its words."""
+    def _select_again(self, line: pd.DataFrame) -> None:
+        """Groups are numbered anew by each aggregation, and themes are named anew."""
         frame = self._whole.frame
-        for key in key_columns(frame):
-            frame = frame[frame[key] == (line or {}).get(key)]
+        values = next(iter(line_values(line)), {}) if line.columns.equals(frame.columns) else {}
+        for key in ["theme", "label_a", "label_b"] if "theme" in frame else key_columns(frame):
+            frame = frame[frame[key] == values.get(key)]
         self._query = structs.replace(
             self._query, selected=int(frame.index[0]) if len(frame) else None
         )
@@ -252,8 +248,10 @@ class CorpusNavigator:
         """The chosen line, unless the filters hide it."""
         return self._filtered[self._filtered.index == self._query.selected]
 
-    def _sizes(self, values: "pd.Series[float]") -> "pd.Series[float]":
-        return values.abs() if self.reading["audit"] and values.dtype == float else values
+    def _sizes(self, values: "pd.Series[Any]") -> "pd.Series[Any]":
+        if values.dtype == "category":  # Labels stand in the classifier's order.
+            return values.cat.reorder_categories(sorted(values.cat.categories))
+        return values.abs() if self.legend["audit"] and values.dtype == float else values
 
     def _sorted(self) -> pd.DataFrame:
         query, lines = self._query, self._filtered
@@ -262,20 +260,30 @@ class CorpusNavigator:
         return lines.sort_values(column, ascending=ascending, kind="stable", key=self._sizes)
 
     def _members(self) -> Ints:
-        """The contributions to the chosen line, the largest first."""
+        """The contributions to the chosen line, the largest first. A search may narrow them."""
         members = np.flatnonzero(np.isin(self._aggregate.groups, self._selected().index))
+        if self._found[members].any():
+            members = members[self._found[members]]
         shares = self._aggregate.shares[members]
         return members[np.argsort(-self._sizes(pd.Series(shares)).to_numpy(), kind="stable")]
 
-    def _text(self, member: int) -> ScoredExcerpt:
-        shown = excerpt(self.corpus, self._aggregate.edits[member])
-        return {**shown, "score": float(self._aggregate.shares[member])}
+    def _excerpts(self, members: Ints) -> list[ScoredExcerpt]:
+        lines = self._aggregate
+        columns = (c[members].tolist() for c in (lines.edits, lines.shares, lines.is_reversed))
+        return [
+            {**entries.excerpt(self.corpus, edit), "score": share, "isReversed": is_reversed}
+            for edit, share, is_reversed in zip(*columns, strict=True)
+        ]
 
 
 def query_fields(grouping: Grouping) -> dict[str, str | bool]:
     fields = {name: getattr(grouping, name) for name in ("method", "by")}
     switches = ("symmetric", "lemmatize", "flipped_only")
     return fields | {name: bool(getattr(grouping, name)) for name in switches}
+
+
+def _holding(search: str, phrases: Sequence[str]) -> Mask:
+    return np.array([search in phrase.casefold() for phrase in phrases], dtype=bool)
 
 
 def _page(wanted: int, total: int, size: int) -> int:

@@ -10,6 +10,7 @@ from cfi_widgets.views.messages import Request, SomeFieldsOf
 TOP_PAIRS = 35
 TOP_THEMES = 20
 LONGEST_PHRASE = 120
+NO_WORD = "∅ is no word: the edit adds or removes what stands opposite."
 
 Measure = Literal["sum", "mean", "count"]
 By = Literal["pair", "word", "theme"]
@@ -54,23 +55,21 @@ class Line(TypedDict):
     interval: NotRequired[tuple[float, float]]
 
 
-class ExcerptParts(NamedTuple):
+class Excerpt(TypedDict):
+    index: int
+    row: str
+    edited: bool
+    meaning: Meaning
     before: str
     original: str
     replacement: str
     after: str
 
 
-class Excerpt(TypedDict):
-    index: int
-    row: str
-    edited: bool
-    meaning: Meaning
-    parts: ExcerptParts
-
-
 class ScoredExcerpt(Excerpt):
     score: float
+    """What it adds to its line."""
+    isReversed: bool
 
 
 class RowLink(NamedTuple):
@@ -90,20 +89,6 @@ class Notice(TypedDict):
     """The first of them."""
 
 
-class Correlations(NamedTuple):
-    spearman: float | None
-    kendall: float | None
-    among: int
-
-
-class MethodAgreement(TypedDict):
-    """Of the corpus's first method with another."""
-
-    method: str
-    pooled: Correlations
-    averaged: Correlations
-
-
 class Overview(TypedDict):
     """The part of a view that no query changes, and no verdict."""
 
@@ -111,7 +96,7 @@ class Overview(TypedDict):
     methods: list[tuple[str, str]]
     """Names and titles."""
     hasThemes: bool
-    agreements: list[MethodAgreement]
+    agreements: list[str]
     editedRows: list[RowLink]
     filters: dict[str, list[str]]
 
@@ -124,6 +109,8 @@ class Legend(TypedDict):
     audit: bool
     """Whether a large negative score matters as much as a large positive one."""
     caption: str
+    largest: dict[str, float]
+    """The size of the largest sum and mean, beside which others may be too small to matter."""
     whyEmpty: str
     labelPairs: list[list[str]]
 
@@ -144,6 +131,8 @@ class CorpusView(Overview, Legend):
     lines: list[Line]
     top: list[Line]
     selected: Line | None
+    searched: str
+    """The words that `texts` are narrowed to, if any."""
     textTotal: int
     textPageSize: int
     texts: list[ScoredExcerpt]
@@ -156,6 +145,11 @@ class Opened(TypedDict):
     row: str
     draft: bool
     edited: bool
+    standIns: dict[str, str]
+    isMarked: bool
+    """Whether the text that the corpus has now has the user's verdict."""
+    wasMarked: bool
+    """Whether the text had one before an edit was kept."""
 
 
 class Reviewed(TypedDict):
@@ -190,14 +184,14 @@ class ArchivedLine(NamedTuple):
     sum: float
     edits: int
     interval: tuple[float, float] | None
-    members: list[tuple[int, float]]
-    """The edits in the file that add to the line, with their shares, the largest first."""
+    members: list[tuple[int, float, bool]]
+    """The edits in the file that add to the line, as in `ScoredExcerpt`, the largest first."""
 
 
 class ArchivedTable(TypedDict):
     grouping: dict[str, str | bool | None]
     """The fields of a query that choose this table."""
-    reading: Legend
+    legend: Legend
     tallies: list[tuple[list[str], Tally]]
     """For no pair of labels, and for each."""
     columns: list[str]
@@ -206,18 +200,15 @@ class ArchivedTable(TypedDict):
     """Of lines, with those that the file lacks."""
 
 
-class ArchivedText(TypedDict):
-    view: EditorView
-    opened: Opened
-
-
 class Archive(TypedDict):
     view: CorpusView
     note: str
     words: list[str]
     tables: list[ArchivedTable]
     excerpts: dict[int, Excerpt]
-    texts: dict[int, ArchivedText]
+    phrases: dict[int, list[int]]
+    """Each edit's sides among the words, by which a search finds its theme."""
+    texts: dict[int, tuple[EditorView, Opened]]
 
 
 class ChangeQuery(Request, tag="query"):

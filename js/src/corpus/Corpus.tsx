@@ -2,13 +2,14 @@ import { useRef, useState } from "preact/hooks";
 import { type Client, WAITING } from "../client";
 import { Button } from "../controls";
 import { Downloads } from "../Downloads";
-import { count } from "../format";
+import { classes, count } from "../format";
 import { Changes } from "./Changes";
 import { Filters } from "./Filters";
 import { Flow } from "./Flow";
 import { Lines } from "./Lines";
+import { soleLabels } from "./linking";
 import { Notices } from "./Notices";
-import { OpenedText } from "./OpenedText";
+import { draftsOf, OpenedText } from "./OpenedText";
 import { Review } from "./Review";
 import { Texts } from "./Texts";
 import { useQuery } from "./useQuery";
@@ -22,6 +23,7 @@ export function Corpus({ client }: { client: Client }) {
   const [hovered, setHovered] = useState<number | null>(null);
   const card = useRef<HTMLDivElement>(null);
   const opener = useRef<HTMLElement | null>(null);
+  const clicked = useRef<number | null>(null);
   const [openings, setOpenings] = useState(0);
 
   const open = async (index: number) => {
@@ -37,9 +39,16 @@ export function Corpus({ client }: { client: Client }) {
     void client.send({ op: "review", on: false });
   };
   const isOpen = opened.index !== undefined && client.model.get("_view").revision !== undefined;
-  const linked = { view, change, hovered, setHovered };
+  const choose = (selected: number | null) => {
+    clicked.current = selected;
+    change({ selected });
+  };
+  const linked = { view, change, choose, hovered, setHovered };
   const hasFlow = view.query.by !== "word" && view.total > 0;
-  const drafts = new Set(work?.drafts.map(([index]) => index));
+  // Long names need the whole width, so the plot then stands under the table.
+  const stacked = view.query.by === "theme" || !soleLabels(view);
+  const draftRows = draftsOf(client);
+  const drafts = new Set(draftRows.map(([index]) => index));
 
   return (
     <div ref={card} class="card corpus" tabIndex={-1}>
@@ -77,13 +86,12 @@ export function Corpus({ client }: { client: Client }) {
             <Filters view={view} asked={asked} change={change} />
           </fieldset>
           {view.total > 0 && <div class="muted">{view.caption}</div>}
-          <div class="results">
+          <div class={classes({ results: true, stacked })}>
+            <Lines {...linked}>
+              <Texts {...{ view, change, drafts, clicked }} opened={opened.index} onOpen={open} />
+            </Lines>
             {hasFlow && <Flow {...linked} />}
-            <div class="ranking">
-              <Lines {...linked} />
-            </div>
           </div>
-          <Texts {...{ view, change, drafts }} opened={opened.index} onOpen={open} />
         </>
       )}
       {client.waiting && !isOpen && (
@@ -96,7 +104,7 @@ export function Corpus({ client }: { client: Client }) {
           <b>Error:</b> {client.error}
         </div>
       )}
-      <Changes edited={view.editedRows} work={work} onOpen={open} />
+      <Changes edited={view.editedRows} drafts={draftRows} work={work} onOpen={open} />
       {isOpen && <OpenedText client={client} openings={openings} onClose={close} />}
     </div>
   );

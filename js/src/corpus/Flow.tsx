@@ -1,7 +1,6 @@
 import { classes, signed, visible } from "../format";
-import type { Line } from "../generated/views/corpus/payload";
 import { bandWidths, stacked } from "./flowLayout";
-import { type LinkedProps, linking, nameOf, soleLabels } from "./linking";
+import { type LinkedProps, linking, nameOf } from "./linking";
 
 const SPAN = 100;
 
@@ -12,43 +11,42 @@ const SPAN = 100;
 export function Flow(props: LinkedProps) {
   const { view, hovered } = props;
   const { top, query } = view;
-  const labels = soleLabels(view);
   const widths = bandWidths(top.map((line) => line[query.measure]));
-  const sideOf = (side: "a" | "b") => {
-    const parts = (line: Line) => [line[`word_${side}`], line[`label_${side}`]];
-    const names = top.map((line) => JSON.stringify(parts(line)));
-    return stacked(names, widths, 0);
-  };
+  const sideOf = (side: "a" | "b") =>
+    stacked(
+      top.map((line) => line[`label_${side}`]),
+      top.map((line) => visible(line[`word_${side}`] ?? "")),
+      widths,
+    );
   const [left, right] = [sideOf("a"), sideOf("b")];
   const height = Math.max(left.bottom, right.bottom) + 3;
   const isLit = (i: number) => top[i]?.id === hovered || top[i]?.id === query.selected;
 
   const column = ({ words }: typeof left, side: number) => (
     <div class={side ? "names right" : "names left"} aria-hidden="true">
-      <div class="heading">{labels?.[side]}</div>
-      {words.map(({ name, middle, thickness, bands }, i) => {
-        const [word, label] = JSON.parse(name) as [string, string];
-        const before = words[i - 1]?.middle;
-        return (
-          <div
-            key={name}
-            class="word"
-            title={`${word} (${label})`}
-            style={{ "--step": `${middle - (before ?? -8)}px`, "--thickness": `${thickness}px` }}
-          >
+      {words.map(({ name, middle, thickness, bands }, i) => (
+        <div
+          key={i}
+          class={bands.length ? "word" : "word heading"}
+          title={name}
+          style={{
+            "--step": `${middle - (words[i - 1]?.middle ?? -8)}px`,
+            "--thickness": `${thickness}px`,
+          }}
+        >
+          {bands.length ? (
             <bdi class={classes({ name: true, lit: bands.some(isLit) })}>
-              {visible(word)
-                .split(/(?= )/)
-                .map((part, n) => (
-                  <span key={n}>
-                    <span>{part}</span>
-                  </span>
-                ))}
+              {name.split(/(?<=\S\S)(?= )/).map((part, n) => (
+                <span key={n}>
+                  <span>{part}</span>
+                </span>
+              ))}
             </bdi>
-            {!labels && <bdi class="label">{label}</bdi>}
-          </div>
-        );
-      })}
+          ) : (
+            <bdi>{name}</bdi>
+          )}
+        </div>
+      ))}
     </div>
   );
 
@@ -62,12 +60,13 @@ export function Flow(props: LinkedProps) {
         role="img"
         aria-label={`The top ${top.length} ${query.by}s by ${query.measure}. The table lists them too.`}
       >
+        {/* A listener for the focus would make a band a Tab stop. The table has the keyboard. */}
         {top.map((line, i) => {
           const [from, to] = [left.centres[i], right.centres[i]];
           const d = `M0,${from}C${SPAN / 2},${from} ${SPAN / 2},${to} ${SPAN},${to}`;
           return (
             <g key={line.id} {...linking(props, line)}>
-              <title>{`${nameOf(line, view)}: sum ${signed(line.sum)}, count ${line.count}`}</title>
+              <title>{`${nameOf(line, view)}: sum ${signed(line.sum, 2, view.largest.sum)}, count ${line.count}`}</title>
               <path class="reach" d={d} />
               <path class="band" d={d} stroke-width={widths[i]} />
             </g>

@@ -12,10 +12,16 @@ export function scaleOf(lines: Line[]): Scale {
   return (value) => (value - low) / (high - low || 1);
 }
 
-export function Interval({ line, scale }: { line: Line; scale: Scale }) {
+interface Props {
+  line: Line;
+  scale: Scale;
+  largest?: number;
+}
+
+export function Interval({ line, scale, largest }: Props) {
   if (!line.interval) return null;
   const [low, high] = line.interval;
-  const name = `95% interval ${signed(low, 2)} to ${signed(high, 2)}`;
+  const name = `95% interval ${signed(low, 3, largest)} to ${signed(high, 3, largest)}`;
   const at = (value: number) => `${100 * Math.max(0, Math.min(1, scale(value)))}%`;
   return (
     <svg

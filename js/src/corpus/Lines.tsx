@@ -1,6 +1,7 @@
+import { type ComponentChildren, Fragment } from "preact";
 import { Bar, Button, SortHeader } from "../controls";
 import { signed, visible } from "../format";
-import type { CorpusView, Line, Measure } from "../generated/views/corpus/payload";
+import { type CorpusView, type Line, NO_WORD } from "../generated/views/corpus/payload";
 import { Interval, scaleOf } from "./Interval";
 import { type LinkedProps, linking, MEASURES, nameOf, soleLabels } from "./linking";
 import { Pager } from "./Pager";
@@ -38,14 +39,14 @@ function NoLines({ view, change }: PartProps) {
   );
 }
 
-export function Lines(props: LinkedProps) {
-  const { view, change } = props;
+/** `children` are the texts behind the chosen line. They open right under it. */
+export function Lines(props: LinkedProps & { children: ComponentChildren }) {
+  const { view, change, setHovered, children } = props;
   const { query, lines } = view;
   if (!view.total) return <NoLines view={view} change={change} />;
   const columns = textColumns(view);
-  const largestOf = (measure: Measure, some = lines) =>
-    Math.max(...some.map((line) => Math.abs(line[measure])));
-  const longestBar = largestOf(query.measure, [...view.top, ...lines]) || 1;
+  const shown = [...view.top, ...lines];
+  const longestBar = Math.max(...shown.map((line) => Math.abs(line[query.measure]))) || 1;
   const scale = scaleOf(lines);
   const sortBy = (sort: string) => {
     const isMeasure = MEASURES.some(([measure]) => measure === sort);
@@ -53,9 +54,10 @@ export function Lines(props: LinkedProps) {
   };
 
   return (
-    <>
+    <div class="ranking">
+      {view.selected && !lines.some((line) => line.id === query.selected) && children}
       <div class="wide">
-        <table aria-label="g-CFI">
+        <table class="lines" aria-label="g-CFI">
           <thead>
             <tr>
               {[...columns, ...MEASURES].map(([key, title]) => (
@@ -72,50 +74,65 @@ export function Lines(props: LinkedProps) {
           </thead>
           <tbody>
             {lines.map((line) => (
-              <tr key={line.id} {...linking(props, line)}>
-                {columns.map(([key, , under], i) => (
-                  <td key={key} class="phrase">
-                    {i ? (
-                      <bdi>{visible(line[key] ?? "")}</bdi>
-                    ) : (
-                      <button
-                        type="button"
-                        class="plain"
-                        aria-label={nameOf(line, view)}
-                        aria-pressed={line.id === query.selected}
-                      >
+              <Fragment key={line.id}>
+                <tr {...linking(props, line)}>
+                  {columns.map(([key, , under], i) => (
+                    <td key={key} class="phrase">
+                      {i ? (
                         <bdi>{visible(line[key] ?? "")}</bdi>
-                      </button>
-                    )}
-                    {under && <bdi class="muted">{under(line)}</bdi>}
-                  </td>
-                ))}
-                {MEASURES.map(([measure]) => (
-                  <td key={measure}>
-                    <span class={measure}>
-                      {measure === "count"
-                        ? line.count.toLocaleString("en")
-                        : signed(line[measure], 2, view.audit ? undefined : largestOf(measure))}
-                    </span>
-                    {measure === "mean" ? (
-                      <Interval line={line} scale={scale} />
-                    ) : (
-                      measure === query.measure && <Bar share={line[measure] / longestBar} />
-                    )}
-                  </td>
-                ))}
-              </tr>
+                      ) : (
+                        <button
+                          type="button"
+                          class="plain"
+                          aria-label={nameOf(line, view)}
+                          aria-pressed={line.id === query.selected}
+                          onFocus={() => setHovered(line.id)}
+                          onBlur={() => setHovered(null)}
+                        >
+                          <bdi>{visible(line[key] ?? "")}</bdi>
+                        </button>
+                      )}
+                      {under && <bdi class="muted">{under(line)}</bdi>}
+                    </td>
+                  ))}
+                  {MEASURES.map(([measure]) => (
+                    <td key={measure}>
+                      <span class={measure}>
+                        {measure === "count"
+                          ? line.count.toLocaleString("en")
+                          : signed(line[measure], measure === "sum" ? 2 : 3, view.largest[measure])}
+                      </span>
+                      {measure === "mean" ? (
+                        <Interval line={line} scale={scale} largest={view.largest.mean} />
+                      ) : (
+                        measure === query.measure && <Bar share={line[measure] / longestBar} />
+                      )}
+                    </td>
+                  ))}
+                </tr>
+                {line.id === query.selected && (
+                  <tr class="behind">
+                    <td colSpan={5}>{children}</td>
+                  </tr>
+                )}
+              </Fragment>
             ))}
           </tbody>
         </table>
       </div>
-      <Pager
-        label="Pages of the table"
-        page={query.page}
-        size={view.pageSize}
-        total={view.total}
-        onChange={(page) => change({ page })}
-      />
-    </>
+      <div class="row muted">
+        <span>
+          {!view.selected && "Choose a line to see the texts behind it. "}
+          {shown.some((line) => line.word_a === "" || line.word_b === "") && NO_WORD}
+        </span>
+        <Pager
+          label="Pages of the table"
+          page={query.page}
+          size={view.pageSize}
+          total={view.total}
+          onChange={(page) => change({ page })}
+        />
+      </div>
+    </div>
   );
 }

@@ -1,3 +1,4 @@
+import { useEffect, useRef } from "preact/hooks";
 import { classes, count, signed } from "../format";
 import { Change } from "./Change";
 import { nameOf } from "./linking";
@@ -9,37 +10,56 @@ const MEANINGS = { changed: "meaning changed", same: "same meaning", unknown: ""
 interface Props extends PartProps {
   opened?: number;
   drafts: Set<number | null>;
+  /** The line that was just clicked. Only a click scrolls, and no reload or search. */
+  clicked: { current: number | null };
   onOpen: (index: number) => void;
 }
 
-export function Texts({ view, change, opened, drafts, onOpen }: Props) {
-  if (!view.selected) {
-    return view.total ? <p class="muted">Choose a line to see the texts behind it.</p> : null;
-  }
+export function Texts({ view, change, opened, drafts, clicked, onOpen }: Props) {
+  const { selected, searched, textTotal } = view;
+  const panel = useRef<HTMLFieldSetElement>(null);
+  useEffect(() => {
+    if (clicked.current !== selected?.id) return;
+    clicked.current = null;
+    panel.current?.scrollIntoView({ block: "nearest" });
+  }, [selected?.id]);
+  if (!selected) return null;
+  const part = searched
+    ? `. Listed: ${textTotal} with “${searched}”`
+    : `, ${textTotal} of them in this file`;
   return (
-    <fieldset class="texts" aria-label="Texts">
+    <fieldset ref={panel} class="texts" aria-label="Texts">
       <p class="muted">
-        <bdi>{nameOf(view.selected, view)}</bdi>: {count(view.selected.count, "edit")}
-        {view.textTotal < view.selected.count && `, ${view.textTotal} of them in this file`}.
-        {view.textTotal > 0 && " Choose one to open its text."}
+        <bdi>{nameOf(selected, view)}</bdi>: {count(selected.count, "edit")}
+        {textTotal < selected.count && part}.{textTotal > 0 && " Choose one to open its text."}
       </p>
       {view.texts.map(
-        ({ index, row, score, edited, meaning, parts: [before, old, replacement, after] }, i) => (
+        ({ index, row, score, before, original: old, replacement, after, ...text }, i) => (
           <button
             key={i}
             type="button"
             class={classes({ excerpt: true, open: index === opened })}
             onClick={() => onOpen(index)}
           >
-            <span>{signed(score, 2)}</span>
+            <span>{signed(score, 3, view.largest.mean)}</span>
             <span dir="auto">
               {before}
               {!old && " "}
-              <Change old={old} replacement={replacement} score={score} />
+              <Change
+                old={old}
+                replacement={replacement}
+                score={text.isReversed ? -score : score}
+              />
               {after}
             </span>
             <span class="muted">
-              {[`row ${row}`, edited && "edited", drafts.has(index) && "draft", MEANINGS[meaning]]
+              {[
+                `row ${row}`,
+                text.isReversed && "sign turned",
+                text.edited && "edited",
+                drafts.has(index) && "draft",
+                MEANINGS[text.meaning],
+              ]
                 .filter(Boolean)
                 .join(", ")}
             </span>

@@ -1,4 +1,5 @@
 // Filters, sorts and pages what views/corpus/archive.py wrote, as navigator.py does in a kernel.
+// One table of cases tests both.
 
 import { shortened } from "../format";
 import {
@@ -16,12 +17,13 @@ import {
 } from "../generated/views/corpus/payload";
 
 const GROUPING = ["method", "by", "symmetric", "lemmatize", "flipped_only"] as const;
-const KEYS = ["label_a", "label_b", "word_a", "word_b", "label", "word"] as const;
 
 interface HeldLine extends Line {
   members: ArchivedLine[5];
-  /** What a search looks through. */
-  phrases: string[];
+  /** Its whole words, for a search. */
+  names: string[];
+  /** What stays the same in another table. A theme's names do not. */
+  identity: string;
 }
 
 function changed(old: Query, changes: Partial<Query>): Query {
@@ -36,23 +38,32 @@ function changed(old: Query, changes: Partial<Query>): Query {
   return query;
 }
 
-/** The nearest that a browser has to `folded` in results/edit_forms.py. */
-const folded = (text: string) =>
-  text.normalize("NFKC").toUpperCase().toLowerCase().replaceAll("ς", "σ").replaceAll("’", "'");
+/** As in results/edit_table.py. A browser has no case folding, but these steps come to the same. */
+export function folded(text: string): string {
+  const composed = (some: string) =>
+    some
+      .replace(/[\p{L}\p{M}]+/gu, (letters) => letters.normalize("NFKC"))
+      .replace(/([\p{L}\p{M}\p{N}_])’(?=[\p{L}\p{N}_])/gu, "$1'");
+  return composed(caseless(composed(text)));
+}
+
+const caseless = (text: string) =>
+  text
+    .replace(/[^ı]+/g, (run) => run.toLowerCase().toUpperCase().toLowerCase())
+    .replaceAll("ς", "σ");
 
 const unpacked = new WeakMap<ArchivedTable, HeldLine[]>();
 
-function linesOf({ words, excerpts }: Archive, table: ArchivedTable): HeldLine[] {
+function linesOf({ words }: Archive, table: ArchivedTable): HeldLine[] {
   const unpack = ([id, keys, sum, count, interval, members]: ArchivedLine) => {
     const named = table.columns.map((column, i) => [column, words[keys[i] ?? 0] ?? ""] as const);
-    const own = named.flatMap(([column, word]) => (column.startsWith("word") ? [word] : []));
-    // A theme's name has only a few of its words.
-    const held = table.grouping.by === "theme" ? members : [];
-    const others = held.flatMap(([edit]) => excerpts[edit]?.parts.slice(1, 3) ?? []);
+    const isName = ([column]: readonly string[]) => column?.startsWith("word");
+    const lasting = table.grouping.by === "theme" ? named.filter((key) => !isName(key)) : named;
     return {
       ...Object.fromEntries(named.map(([key, word]) => [key, shortened(word, LONGEST_PHRASE)])),
       ...{ id, sum, count, mean: sum / count, interval: interval ?? undefined, members },
-      phrases: [...own, ...others].map(folded),
+      names: named.filter(isName).map(([, word]) => caseless(word)),
+      identity: JSON.stringify(lasting),
     } as HeldLine;
   };
   const lines = unpacked.get(table) ?? table.lines.map(unpack);
@@ -60,13 +71,25 @@ function linesOf({ words, excerpts }: Archive, table: ArchivedTable): HeldLine[]
   return lines;
 }
 
-function matching(lines: HeldLine[], { min_count, labels, search }: Query): HeldLine[] {
-  const wanted = folded(search.trim());
+/** Gives the edits in which the search finds a theme, whose name has only a few of its words. */
+function finder({ words, phrases }: Archive, { search, by }: Query) {
+  const wanted = by === "theme" && folded(search.trim());
+  return ({ members }: HeldLine) =>
+    wanted
+      ? members.filter(([edit]) =>
+          phrases[edit]?.some((i) => caseless(words[i] ?? "").includes(wanted)),
+        )
+      : [];
+}
+
+function matching(archive: Archive, lines: HeldLine[], query: Query): HeldLine[] {
+  const { min_count, labels } = query;
+  const [wanted, found] = [folded(query.search.trim()), finder(archive, query)];
   return lines.filter(
     (line) =>
       line.count >= min_count &&
       (!labels || (line.label_a === labels[0] && line.label_b === labels[1])) &&
-      line.phrases.some((phrase) => phrase.includes(wanted)),
+      (line.names.some((name) => name.includes(wanted)) || found(line).length > 0),
   );
 }
 
@@ -79,8 +102,10 @@ function sorted(lines: Line[], column: string, descending: boolean, bySize: bool
   return [...lines].sort((a, b) => (descending ? order(b, a) : order(a, b)));
 }
 
-function whyEmpty({ reading, lines, total }: ArchivedTable): string {
-  if (lines.length === total) return reading.whyEmpty;
+function whyEmpty({ legend, lines, total, grouping }: ArchivedTable): string {
+  if (grouping.by === "theme" && lines.some(([, , , edits, , held]) => held.length < edits))
+    return "Nothing matches in the themes' names, or in the texts that this file holds.";
+  if (lines.length === total) return legend.whyEmpty;
   const [held, all] = [lines.length, total].map((n) => n.toLocaleString("en"));
   return `Nothing matches among the ${held} largest lines, which this file holds. The corpus has ${all}.`;
 }
@@ -94,19 +119,22 @@ export function browse(archive: Archive, shown: CorpusView, changes: Partial<Que
   const all = linesOf(archive, table);
   // Each grouping numbers its lines in its own way, so the chosen one is found again by its words.
   if (GROUPING.some((key) => query[key] !== shown.query[key])) {
-    const same = all.find((line) => KEYS.every((key) => line[key] === shown.selected?.[key]));
+    const same = all.find(
+      (line) => line.identity === (shown.selected as HeldLine | null)?.identity,
+    );
     query.selected = same?.id ?? null;
   }
-  const lines = matching(all, query);
+  const lines = matching(archive, all, query);
   const selected = lines.find((line) => line.id === query.selected);
-  const members = selected?.members ?? [];
-  const { audit } = table.reading;
+  const found = selected ? finder(archive, query)(selected) : [];
+  const members = found.length ? found : (selected?.members ?? []);
+  const { audit } = table.legend;
   const labels = JSON.stringify(query.labels ?? []);
   const pageOf = <T>(items: T[], page: number, size: number) =>
     items.slice(page * size, (page + 1) * size);
   return {
     ...shown,
-    ...table.reading,
+    ...table.legend,
     query,
     whyEmpty: whyEmpty(table),
     tally: table.tallies.find(([pair]) => JSON.stringify(pair) === labels)?.[1] as Tally,
@@ -117,9 +145,11 @@ export function browse(archive: Archive, shown: CorpusView, changes: Partial<Que
       query.by === "theme" ? TOP_THEMES : TOP_PAIRS,
     ),
     selected: selected ?? null,
+    searched: found.length ? query.search.trim() : "",
     textTotal: members.length,
     texts: pageOf(members, query.text_page, shown.textPageSize).map(
-      ([edit, score]) => ({ ...archive.excerpts[edit], score }) as ScoredExcerpt,
+      ([edit, score, isReversed]) =>
+        ({ ...archive.excerpts[edit], score, isReversed }) as ScoredExcerpt,
     ),
   };
 }

@@ -14,7 +14,7 @@ onPage<Archive>((archive) => {
     if (request.op === "query")
       return { _corpus: browse(archive, traits._corpus, request.changes) };
     if (request.op !== "open") return undefined;
-    const text = archive.texts[request.index ?? -1];
-    return { _view: text?.view ?? ({} as EditorView), _opened: text?.opened ?? {} };
+    const [view, opened] = archive.texts[request.index ?? -1] ?? [];
+    return { _view: view ?? ({} as EditorView), _opened: opened ?? {} };
   });
 });

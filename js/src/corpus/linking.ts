@@ -11,18 +11,17 @@ export const MEASURES: [Measure, string][] = [
 export interface LinkedProps extends PartProps {
   hovered: number | null;
   setHovered(line: number | null): void;
+  choose(line: number | null): void;
 }
 
 /** Props that make a band or a table row stand for a line, in step with the other. */
-export function linking({ view, change, hovered, setHovered }: LinkedProps, line: Line) {
+export function linking({ view, choose, hovered, setHovered }: LinkedProps, line: Line) {
   const selected = line.id === view.query.selected;
   return {
     class: classes({ selected, hovered: line.id === hovered, against: line.sum < 0 }),
     onMouseEnter: () => setHovered(line.id),
-    onFocusIn: () => setHovered(line.id),
     onMouseLeave: () => setHovered(null),
-    onFocusOut: () => setHovered(null),
-    onClick: () => change({ selected: selected ? null : line.id }),
+    onClick: () => choose(selected ? null : line.id),
   };
 }
 

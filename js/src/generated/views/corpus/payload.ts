@@ -7,6 +7,8 @@ export const TOP_THEMES = 20;
 
 export const LONGEST_PHRASE = 120;
 
+export const NO_WORD = "\u2205 is no word: the edit adds or removes what stands opposite.";
+
 export type Measure = "sum" | "mean" | "count";
 
 export type By = "pair" | "word" | "theme";
@@ -46,14 +48,15 @@ export interface Line {
   interval?: [number, number];
 }
 
-export type ExcerptParts = [before: string, original: string, replacement: string, after: string];
-
 export interface Excerpt {
   index: number;
   row: string;
   edited: boolean;
   meaning: "changed" | "same" | "unknown";
-  parts: ExcerptParts;
+  before: string;
+  original: string;
+  replacement: string;
+  after: string;
 }
 
 export interface ScoredExcerpt {
@@ -61,8 +64,12 @@ export interface ScoredExcerpt {
   row: string;
   edited: boolean;
   meaning: "changed" | "same" | "unknown";
-  parts: ExcerptParts;
+  before: string;
+  original: string;
+  replacement: string;
+  after: string;
   score: number;
+  isReversed: boolean;
 }
 
 export type RowLink = [place: number | null, row: string];
@@ -75,19 +82,11 @@ export interface Notice {
   rows: Array<RowLink>;
 }
 
-export type Correlations = [spearman: number | null, kendall: number | null, among: number];
-
-export interface MethodAgreement {
-  method: string;
-  pooled: Correlations;
-  averaged: Correlations;
-}
-
 export interface Overview {
   notices: Array<Notice>;
   methods: Array<[string, string]>;
   hasThemes: boolean;
-  agreements: Array<MethodAgreement>;
+  agreements: Array<string>;
   editedRows: Array<RowLink>;
   filters: Record<string, Array<string>>;
 }
@@ -96,6 +95,7 @@ export interface Legend {
   directed: boolean;
   audit: boolean;
   caption: string;
+  largest: Record<string, number>;
   whyEmpty: string;
   labelPairs: Array<Array<string>>;
 }
@@ -109,12 +109,13 @@ export interface CorpusView {
   notices: Array<Notice>;
   methods: Array<[string, string]>;
   hasThemes: boolean;
-  agreements: Array<MethodAgreement>;
+  agreements: Array<string>;
   editedRows: Array<RowLink>;
   filters: Record<string, Array<string>>;
   directed: boolean;
   audit: boolean;
   caption: string;
+  largest: Record<string, number>;
   whyEmpty: string;
   labelPairs: Array<Array<string>>;
   query: Query;
@@ -124,6 +125,7 @@ export interface CorpusView {
   lines: Array<Line>;
   top: Array<Line>;
   selected: Line | null;
+  searched: string;
   textTotal: number;
   textPageSize: number;
   texts: Array<ScoredExcerpt>;
@@ -134,6 +136,9 @@ export interface Opened {
   row: string;
   draft: boolean;
   edited: boolean;
+  standIns: Record<string, string>;
+  isMarked: boolean;
+  wasMarked: boolean;
 }
 
 export interface Reviewed {
@@ -156,20 +161,15 @@ export interface Revisions {
   review: Reviewed | null;
 }
 
-export type ArchivedLine = [id: number, keys: Array<number>, sum: number, edits: number, interval: [number, number] | null, members: Array<[number, number]>];
+export type ArchivedLine = [id: number, keys: Array<number>, sum: number, edits: number, interval: [number, number] | null, members: Array<[number, number, boolean]>];
 
 export interface ArchivedTable {
   grouping: Record<string, string | boolean | null>;
-  reading: Legend;
+  legend: Legend;
   tallies: Array<[Array<string>, Tally]>;
   columns: Array<string>;
   lines: Array<ArchivedLine>;
   total: number;
-}
-
-export interface ArchivedText {
-  view: EditorView;
-  opened: Opened;
 }
 
 export interface Archive {
@@ -178,7 +178,8 @@ export interface Archive {
   words: Array<string>;
   tables: Array<ArchivedTable>;
   excerpts: Record<number, Excerpt>;
-  texts: Record<number, ArchivedText>;
+  phrases: Record<number, Array<number>>;
+  texts: Record<number, [EditorView, Opened]>;
 }
 
 export interface ChangeQuery {
