@@ -1,8 +1,12 @@
-"""The models that grade a counterfactual. None of them takes part in finding one."""
+"""The models that grade a counterfactual, and the linear heads that some tasks need."""
 
 from functools import cache
 
+import numpy as np
 import torch
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from transformers import (
     AutoModelForCausalLM,
     AutoModelForSeq2SeqLM,
@@ -10,11 +14,14 @@ from transformers import (
     AutoTokenizer,
 )
 
+from cfi_widgets.models.encoder import Encoder
 from cfi_widgets.models.private_copy import private_copy
 
 FLAN = "google/flan-t5-base"
 BART = "facebook/bart-large-mnli"
 GPT2 = "openai-community/gpt2"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 @cache
@@ -45,3 +52,9 @@ def perplexity(text: str) -> float:
     model, tokenizer = _loaded(AutoModelForCausalLM, GPT2)
     ids = tokenizer(tokenizer.bos_token + text, return_tensors="pt", truncation=True)["input_ids"]
     return float(model(ids, labels=ids, use_cache=False).loss.exp())
+
+
+def linear_head(name: str, texts, labels):
+    encoder = Encoder(name, None)
+    embed = FunctionTransformer(lambda batch: np.array(encoder.embed([(t,) for t in batch])))
+    return make_pipeline(embed, LogisticRegression(C=30)).fit(list(texts), list(labels))

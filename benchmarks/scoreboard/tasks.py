@@ -1,5 +1,6 @@
 """The texts, the classifier and the judge of each block of the scoreboard."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,14 +11,18 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from benchmarks.data import MODEL, folder
-from benchmarks.scoreboard import readers
+from benchmarks.scoreboard import readers, tickets
 
-MOST_WORDS = 100
 NLI_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 _CEVAL = {"MiCE": "mice", "GBDA": "gbda", "CREST": "crest", "Llama-2-7B": "llama"}
 _SENTIMENT = partial(
     readers.answer, "Is this movie review positive or negative?", ("positive", "negative")
 )
+_OPINIONS = {
+    "POSITIVE": "a review that praises the film",
+    "NEGATIVE": "a review that criticises the film",
+}
+_EXAMPLES = 3
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,9 @@ class Case:
     """Only the last segment may change."""
     peers: dict[str, tuple[str, str]] = field(default_factory=dict)
     """Each peer's own copy of the last segment, and its revision of it."""
+    target: str | None = None
+    facts: tuple[str, ...] = ()
+    """If none are marked, they are the words that hold a digit."""
 
 
 @dataclass(frozen=True)
@@ -36,11 +44,9 @@ class Task:
     judge: Callable[[tuple[str, ...]], str]
     cases: list[Case]
     targets: dict[str, str] = field(default_factory=dict)
-    """With more than two labels, the target for each source."""
-
-
-def _is_short(texts: pd.Series) -> pd.Series:
-    return texts.str.split().str.len() <= MOST_WORDS
+    """The target for each source. Without it, that is the second likeliest label."""
+    meanings: dict[str, dict] = field(default_factory=dict)
+    """What an LLMRewriter is told of the labels."""
 
 
 def _shuffled(rows: pd.DataFrame) -> pd.DataFrame:
@@ -50,9 +56,9 @@ def _shuffled(rows: pd.DataFrame) -> pd.DataFrame:
 def crowd(split: str) -> Task:
     rows = pd.read_csv(folder() / "pairs" / f"human_imdb_{split}.tsv", sep="\t")
     pairs = rows.groupby("batch_id")["Text"].agg(["first", "last"])
-    pairs = _shuffled(pairs[_is_short(pairs["first"])])
+    pairs = _shuffled(pairs[pairs["first"].str.split().str.len() <= 100])
     cases = [Case((old,), {"Crowd workers": (old, new)}) for old, new in pairs.to_numpy()]
-    return Task("sentiment", MODEL, _SENTIMENT, cases)
+    return Task("sentiment", MODEL, _SENTIMENT, cases, meanings={"descriptions": _OPINIONS})
 
 
 def ceval() -> Task:
@@ -63,12 +69,11 @@ def ceval() -> Task:
         rows = rows[["orig_text", "gen_text"]].replace("</s>", "", regex=True)
         letters = rows["orig_text"].str.lower().str.replace(r"<unk>|br|[^a-z]", "", regex=True)
         tables[name] = rows.groupby(letters.str[:60]).first()
-    rows = pd.concat(tables, axis=1, join="inner")
     cases = [
         Case((row["MiCE", "orig_text"],), {name: tuple(row[name]) for name in tables})
-        for _, row in _shuffled(rows[_is_short(rows["MiCE", "orig_text"])]).iterrows()
+        for _, row in _shuffled(pd.concat(tables, axis=1, join="inner")).iterrows()
     ]
-    return Task("sentiment", MODEL, _SENTIMENT, cases)
+    return Task("sentiment", MODEL, _SENTIMENT, cases, meanings={"descriptions": _OPINIONS})
 
 
 def genre(part: slice) -> Task:
@@ -76,12 +81,51 @@ def genre(part: slice) -> Task:
     held_out, training = rows[:800], rows[800:]
     model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=10, class_weight="balanced"))
     model.fit(training["text"], training["label"])
-    held_out = held_out[_is_short(held_out["text"])]
     # The two genres take turns, since three in four synopses are comedies.
     turns = held_out.groupby("label").cumcount().sort_values(kind="stable")
     cases = [Case((text,)) for text in held_out["text"][turns.index]]
     judge = partial(readers.answer, "Is this movie a horror or a comedy?", ("horror", "comedy"))
-    return Task("genre", model, judge, cases[part])
+    plots = {"horror": "the plot of a frightening film", "comedy": "the plot of a funny film"}
+    return Task("genre", model, judge, cases[part], meanings={"descriptions": plots})
+
+
+def banking77(part: slice) -> Task:
+    rows = _shuffled(pd.read_csv(folder() / "banking77.csv"))
+    rows["label"] = rows["label"].str.lower()
+    by_label = rows[rows["split"] == "train"].groupby("label")
+    training, others = by_label.head(50), by_label.tail(20)
+    model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=30))
+    model.fit(training["text"], training["label"])
+    judge = readers.linear_head(readers.MINILM, others["text"], others["label"])
+    cases = [Case((text,)) for text in rows[rows["split"] == "test"]["text"].str.strip()]
+    examples = {label: group["text"].head(_EXAMPLES).tolist() for label, group in by_label}
+    return Task(
+        "banking77",
+        model,
+        lambda text: judge.predict(text)[0],
+        cases[part],
+        meanings={"examples": examples},
+    )
+
+
+def support() -> Task:
+    rows = pd.Series(tickets.TRAINING).explode()
+    model = readers.linear_head(readers.MULTILINGUAL, rows, rows.index)
+    question = "Is this support ticket about billing, delivery, login or a software bug?"
+    cases = [
+        Case((re.sub(r"[][]", "", text),), {}, target, tuple(re.findall(r"\[(.*?)]", text)))
+        for text, target in tickets.TICKETS
+    ]
+    meanings = {
+        "descriptions": tickets.DESCRIPTIONS,
+        "examples": {label: texts[:_EXAMPLES] for label, texts in tickets.TRAINING.items()},
+    }
+    words = ("billing", "delivery", "login", "bug", "software")
+
+    def judge(text: tuple[str]) -> str:
+        return readers.answer(question, words, text).replace("software", "bug")
+
+    return Task("tickets", model, judge, cases, meanings=meanings)
 
 
 def snli(part: slice) -> Task:
@@ -97,13 +141,16 @@ def snli(part: slice) -> Task:
     )
 
 
-_REPORTED, _TUNING = slice(150), slice(150, None)
+_REPORTED, _TUNING = slice(250), slice(250, None)
 TASKS = {
     "reviews": partial(crowd, "train"),
-    "ceval": ceval,
     "genre": partial(genre, _REPORTED),
+    "banking77": partial(banking77, _REPORTED),
+    "tickets": support,
+    "ceval": ceval,
     "snli": partial(snli, _REPORTED),
     "tuning-reviews": partial(crowd, "dev"),
     "tuning-genre": partial(genre, _TUNING),
+    "tuning-banking77": partial(banking77, _TUNING),
     "tuning-snli": partial(snli, _TUNING),
 }

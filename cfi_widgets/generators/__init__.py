@@ -13,8 +13,8 @@ def as_generator(generator: object) -> Generator:
         return generator or TIGTEC()
     if not callable(generator) or isinstance(generator, type):
         raise TypeError(
-            f"generator is {generator!r}. Pass TIGTEC(...), Rewriter(...), or a function of a text "
-            "and a target label that returns candidate texts."
+            f"generator is {generator!r}. Pass TIGTEC(...), Rewriter(...), LLMRewriter(...), or a "
+            "function of a text and a target label that returns candidate texts."
         )
     return FunctionGenerator(generator)
 

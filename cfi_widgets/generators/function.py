@@ -5,26 +5,18 @@ from itertools import islice
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from rapidfuzz.distance import Levenshtein
-
-from cfi_widgets.arrays import sigmoid
 from cfi_widgets.classifiers.protocol import PassCache
-from cfi_widgets.generators.language_models import (
-    DEFAULT_ENCODER,
-    DEFAULT_MASKED_MODEL,
-    LanguageModels,
-)
+from cfi_widgets.generators.language_models import DEFAULT_ENCODER, LanguageModels
 from cfi_widgets.generators.protocol import Found, Generator, Goal, UnsearchableError
 from cfi_widgets.jobs.requests import Job, ask
 from cfi_widgets.text.align import align
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments, Text, as_counterfactual, as_text
-from cfi_widgets.text.words import split_words
-from cfi_widgets.warn import ConvergenceWarning
 
 Propose = Callable[[Text, str], Iterable[Text] | Text]
 
 _DEFAULT_PASSES = 1_000
+_STAGE = "Checking candidates"
 
 
 class FunctionGenerator(Generator):
@@ -32,7 +24,7 @@ class FunctionGenerator(Generator):
 
     def __init__(self, function: Propose) -> None:
         self.title = str(getattr(function, "__name__", type(function).__name__))
-        self.models = LanguageModels(DEFAULT_MASKED_MODEL, DEFAULT_ENCODER)
+        self.models = LanguageModels()
         self._function = function
         # A call may cost money, so alternatives use up one call's flips before the next is made.
         self._spare: WeakKeyDictionary[PassCache, dict[object, list[Segments]]] = (
@@ -57,27 +49,18 @@ class FunctionGenerator(Generator):
                 raise offered
             texts = _usable(offered, goal)
             if not texts and not goal.earlier:
-                raise UnsearchableError(self._why_none(offered, goal))
+                kept = " and keeps its locked words" if goal.locked else ""
+                why = f" that differs from the text{kept}" if offered else ""
+                raise UnsearchableError(f"The generator {self.title!r} returned no candidate{why}.")
         if not texts:
             return Found(Diff(goal.original), False, 0)
-        classifier = goal.passes.classifier
-        rows = yield from goal.passes.log_odds(texts, "Checking candidates")
-        odds = {text: row[goal.target] for text, row in zip(texts, rows, strict=True)}
-        flips = [
-            t for t, r in zip(texts, rows, strict=True) if classifier.head.holds(r, goal.target)
-        ]
-        spare[key] = flips
-        if flips:
-            best = min(flips, key=lambda text: (_distance(goal.original, text), -odds[text]))
-        else:
-            best = max(texts, key=odds.__getitem__)
-        diff, warnings = align(goal.original, best, classifier.tokenize)
+        scored = dict(zip(texts, (yield from goal.passes.log_odds(texts, _STAGE)), strict=True))
+        flips = spare[key] = [text for text in texts if goal.is_met(scored[text])]
+        best = goal.best_of(scored)
+        diff, warnings = align(goal.original, best, goal.passes.classifier.tokenize)
         if not flips:
-            message = (
-                f"None of the {len(texts)} candidates of the generator {self.title!r} flips the "
-                f"label to {goal.label}; this is its best attempt, at {sigmoid(odds[best]):.2g}."
-            )
-            warnings += (ConvergenceWarning.about("search", message),)
+            where = f"among the {len(texts)} candidates of the generator {self.title!r}"
+            warnings += (goal.shortfall(scored[best], where, "Let it give more, or bolder ones"),)
         details = {"candidates": len(texts), "flips": len(flips)}
         return Found(diff, bool(flips), len(texts), details=details, warnings=warnings)
 
@@ -121,16 +104,6 @@ class FunctionGenerator(Generator):
             if not _is_blank(item)
         ]
 
-    def _why_none(self, offered: list[Segments], goal: Goal) -> str:
-        why = "."
-        if offered:
-            why = (
-                " that differs from the text"
-                + " and keeps its locked words" * bool(goal.locked)
-                + "."
-            )
-        return f"The generator {self.title!r} returned no candidate{why}"
-
 
 def _is_pair(value: object) -> bool:
     return isinstance(value, tuple | list) and [isinstance(v, str) for v in value] == [True, True]
@@ -142,31 +115,5 @@ def _is_blank(candidate: object) -> bool:
 
 
 def _usable(texts: list[Segments], goal: Goal) -> list[Segments]:
-    taken = {goal.original, *(explanation.diff.counterfactual for explanation in goal.earlier)}
-    return [
-        text
-        for text in dict.fromkeys(texts)
-        if text not in taken
-        and all(
-            _keeps(phrase, old, new)
-            for old, new in zip(goal.original, text, strict=True)
-            for phrase in goal.locked_in(old)
-        )
-    ]
-
-
-def _keeps(locked: str, old: str, new: str) -> bool:
-    if locked == old:
-        return new == old
-    words = _spaced(locked)
-    return not locked.strip() or _spaced(new).count(words) >= _spaced(old).count(words)
-
-
-def _spaced(text: str) -> str:
-    """Each word between its own two spaces, so that a search finds whole words."""
-    return "".join(f" {word} " for word in split_words(text.casefold()))
-
-
-def _distance(original: Segments, text: Segments) -> int:
-    pairs = zip(original, text, strict=True)
-    return sum(Levenshtein.distance(split_words(old), split_words(new)) for old, new in pairs)
+    """Whether facts must stay is for the function to say."""
+    return [t for t in dict.fromkeys(texts) if goal.is_new(t) and not goal.lost_in(t, facts=False)]

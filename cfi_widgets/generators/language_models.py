@@ -1,4 +1,4 @@
-"""The two models that help a generator: one proposes words, and one measures similarity."""
+"""The two models that help a generator, and their work: proposing words, measuring similarity."""
 
 import threading
 from collections.abc import Collection, Sequence
@@ -21,7 +21,9 @@ DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 class LanguageModels:
     """A name is loaded on first use, once for each device. A worker is sent only the sources."""
 
-    def __init__(self, masked_model: Any, encoder: Any) -> None:
+    def __init__(
+        self, masked_model: Any = DEFAULT_MASKED_MODEL, encoder: Any = DEFAULT_ENCODER
+    ) -> None:
         if not (is_name(encoder) or callable(getattr(encoder, "encode", encoder))):
             raise TypeError(
                 f"encoder is {encoder!r}. Pass a name, a SentenceTransformer, or a function from "
@@ -37,7 +39,7 @@ class LanguageModels:
         return LanguageModels, tuple(self.sources.values())
 
     def names(self) -> dict[str, str]:
-        return {role: _name_of(source) for role, source in self.sources.items()}
+        return {role: name_of(source) for role, source in self.sources.items()}
 
     def fingerprints(self) -> dict[str, list[float]]:
         """Numbers that tell apart two models that were passed as objects, and so have no name."""
@@ -67,7 +69,7 @@ class LanguageModels:
             return self._loaded[key]
 
 
-def _name_of(source: Any) -> str:
+def name_of(source: Any) -> str:
     if is_name(source):
         return str(source)
     model = source[0] if isinstance(source, tuple) else source
@@ -75,6 +77,8 @@ def _name_of(source: Any) -> str:
 
 
 class Cost:
+    """TIGTEC's cost of a candidate: low for a likely target and a text near the original."""
+
     def __init__(self, original: Segments, encoder: Encoder, alpha: float) -> None:
         self.alpha = alpha
         self._original = original

@@ -1,15 +1,11 @@
-"""Which words may be replaced, and which replacements read as a writer would have typed them."""
+"""Which replacements read as a writer would have typed them."""
 
 from collections.abc import Iterable, Iterator
 
 import regex
 
-from cfi_widgets.text.words import Span, is_spaced_word, split_words, word_spans
+from cfi_widgets.text.words import is_spaced_word, split_words
 
-# HTML tags and entities, special tokens and addresses are not prose.
-MARKUP = regex.compile(
-    r"</?[A-Za-z|][^<>\n]{0,200}>|&#?\w{1,10};|\[[A-Z]{3,5}\]|\b(?:https?://|www\.)\S+"
-)
 _SENTENCE_START = regex.compile(r"(?:^|[.!?>\n])\W*$")
 _ONE_LETTER_WORDS = "aeiouy"
 _NEAR = 40
@@ -25,20 +21,6 @@ _GRAMMAR = """
 _GRAMMAR_WORDS = frozenset(_GRAMMAR.split())
 # Only an adverb can take the place of "not".
 _ADVERB = regex.compile(r"\w{3,}ly|not|never|always|also|still|very|quite|just|so|too|often|ever")
-
-
-def replaceable_spans(text: str, locked: Iterable[str]) -> list[Span]:
-    spans = word_spans(text)
-    words = [text[start:end].casefold() for start, end in spans]
-    barred: set[int] = set()
-    for match in MARKUP.finditer(text):
-        barred.update(range(*match.span()))
-    for phrase in locked:
-        wanted = split_words(phrase.casefold())
-        for i in range(len(words)):
-            if wanted and words[i : i + len(wanted)] == wanted:
-                barred.update(start for start, _ in spans[i : i + len(wanted)])
-    return [(start, end) for start, end in spans if text[start].isalnum() and start not in barred]
 
 
 def is_grammar_word(word: str) -> bool:

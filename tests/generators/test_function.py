@@ -57,7 +57,7 @@ def test_locked_words_and_the_budget_hold():
 
 
 def test_with_no_flip_the_best_attempt_comes_with_a_warning():
-    with pytest.warns(UserWarning, match="None of the 2 candidates.*flips"):
+    with pytest.warns(UserWarning, match="no text that is positive among the 2 candidates"):
         result = explainer_of(lambda *_: [SAME, "the plot was slow"]).explain(TEXT)
     assert (result.counterfactual, result.flipped) == ("the plot was slow", False)
 

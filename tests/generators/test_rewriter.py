@@ -10,8 +10,6 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 from cfi_widgets import Explainer, Rewriter
-from cfi_widgets.generators.rewriter.ratings import liking
-from cfi_widgets.jobs.driver import finish
 from cfi_widgets.models.masked_model import Gap, MaskedModel
 from cfi_widgets.runs import work
 from cfi_widgets.text.words import split_words
@@ -87,50 +85,6 @@ def test_not_too_stands_only_after_a_verb_such_as_was():
 def test_but_becomes_and_once_both_sides_agree():
     found = lexicon().explain("The cast was great, but the plot was awful. I hated it.")
     assert found.counterfactual.startswith("The cast was great, and the plot was ")
-
-
-@pytest.mark.parametrize(("lean", "side"), [(4, 1), (1, 0), (-4, -1)])
-def test_a_target_is_about_liking_if_the_words_of_high_and_low_ratings_lean_apart(lean, side):
-    class Replacements:
-        def favoured(self, gap, rival):
-            yield from ()
-            return ["high" if "10/10" in gap.left else "low"]
-
-        def leans(self, segment, words):
-            yield from ()
-            return [lean if word == "high" else -lean for word in words]
-
-    assert finish(liking(Replacements(), 0, 4)) == side
-
-
-@pytest.mark.parametrize(("doubt", "is_cut"), [(0.001, True), (0.1, False)])
-def test_a_sentence_that_resists_is_cut_only_if_the_classifier_is_sure_of_it(doubt, is_cut):
-    def stubborn(texts):
-        # No change of one word helps, and a "great" anywhere flips it.
-        is_sentence = [t.startswith("It") and len(t.split()) >= 5 for t in texts]
-        others = np.where(["great" in t for t in texts], 0.999, 0.3)
-        return np.where(is_sentence, doubt, others)
-
-    text = (
-        "The plot of this film was dull from start to finish, for me. It goes on, and on, and on."
-    )
-    assert ("goes on" not in lexicon(stubborn).explain(text).counterfactual) == is_cut
-
-
-def test_a_sentence_that_is_only_half_turned_is_cut_instead():
-    def stubborn(texts):
-        # "Dull" can be turned, but the long sentence still argues nearly as much after that.
-        def doubt(text):
-            if text.startswith("It") and len(text.split()) >= 5:
-                return 0.001 if "dull" in text else 0.003
-            return tiny.lexicon([text])[0][1]
-
-        return np.array([doubt(text) for text in texts])
-
-    text = "The plot of this film was bad from the very start to the end. It is dull on every page."
-    found = lexicon(stubborn).explain(text)
-    assert found.flipped
-    assert "every page" not in found.counterfactual
 
 
 @pytest.mark.parametrize("subject", ["Dahmer", "Dahmer's film"])
@@ -290,15 +244,33 @@ def test_the_masked_models_weights_are_those_of_a_plain_pass():
 
 
 _PIECES = "not|Not|don't|no|too|far|a|an|dull|Awful|good|was|but|of|any|-|,|.|\"|<br />|2/10|好|é"
+_PIECES += "|$5"
 
 
 @pytest.mark.filterwarnings("ignore")
 @settings(max_examples=40)
 @given(st.lists(st.sampled_from([*_PIECES.split("|"), *" " * 12]), min_size=1, max_size=30))
-def test_on_any_text_the_edits_are_apart_and_leave_markup_and_locked_words(pieces):
+def test_on_any_text_the_edits_are_apart_and_leave_markup_facts_sentences_and_locks(pieces):
     text = f"{' '.join(pieces).replace('   ', '')} slow plot"
     found = lexicon().explain(text, locked=["plot"], methods=["tigtec"])
     for before, after in zip(found.edits, found.edits[1:], strict=False):
         assert before.end <= after.start
-    assert found.counterfactual.count("<br />") == text.count("<br />")
+    for kept in ("<br />", "2/10", "$5", "."):
+        assert found.counterfactual.count(kept) == text.count(kept)
     assert split_words(found.counterfactual)[-1] == "plot"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("text", "facts"),
+    [
+        ("The payment of $1,200 due on 1/10 failed. Do not retry card 4417.", "$1,200 1/10 4417"),
+        ("The parcel came broken on Monday. Please refund $249.99.", "Monday $249.99"),
+        ("She wore a beautiful dress. The party was lovely, 9/10.", "9/10"),
+    ],
+)
+def test_with_real_models_it_flips_and_keeps_facts_and_sentences(text, facts):
+    found = Explainer(generator=Rewriter()).explain(text, methods=["shapley"])
+    assert found.flipped
+    assert all(fact in found.counterfactual for fact in facts.split())
+    assert found.counterfactual.count(".") == text.count(".")

@@ -4,7 +4,8 @@ import torch
 from transformers import pipeline
 
 from cfi_widgets import TIGTEC, Explainer
-from cfi_widgets.generators.word_choice import fitting_words, replaceable_spans
+from cfi_widgets.generators.protocol import Goal
+from cfi_widgets.generators.word_choice import fitting_words
 from cfi_widgets.models.masked_model import Gap, MaskedModel
 from tests import tiny
 from tests.methods.test_tigtec_cfi import cost
@@ -99,6 +100,23 @@ def test_the_budget_ends_a_hopeless_search_with_its_best_attempt(exhaustive, bud
     assert result.p_counterfactual == pytest.approx(tiny.lexicon(whole)[:, 1].max() * 0.4)
 
 
+@pytest.mark.parametrize(
+    ("best", "told"),
+    [
+        ([0.47, 0.43, 0.05, 0.05], r"text that is b among .* attempt is a, and gives b 0\.43"),
+        ([0.3, 0.3996, 0.2, 0.1004], r"probability of 0\.4 .* is b with only 0\.399"),
+    ],
+)
+def test_a_shortfall_names_the_condition_that_failed(best, told):
+    def capped(texts):
+        return np.array([[0.7, 0.1, 0.1, 0.1] if "dull" in text else best for text in texts])
+
+    with pytest.warns(UserWarning, match=told):
+        Explainer(capped, labels=list("abcd"), generator=tiny.generator()).explain(
+            "dull", target="b"
+        )
+
+
 def test_an_interrupted_search_leaves_the_explainer_usable():
     def impatient(texts):
         if next(patience, True):
@@ -169,7 +187,8 @@ def test_replacements_fit_their_sentence(left, old, right, proposals, expected):
 
 def test_markup_is_not_prose():
     text = "a <br /> &amp; [SEP] https://x.org/y b!"
-    assert [text[slice(*span)] for span in replaceable_spans(text, ())] == ["a", "b"]
+    places = Goal((text,), 0, None, (), None).replaceable()
+    assert [text[start:end] for _, start, end in places] == ["a", "b"]
 
 
 @pytest.mark.parametrize(

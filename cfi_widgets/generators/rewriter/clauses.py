@@ -6,13 +6,11 @@ from math import ceil
 
 import regex
 
-from cfi_widgets.generators.word_choice import MARKUP, starts_sentence
-from cfi_widgets.text.segments import Segments
+from cfi_widgets.generators.protected import MARKUP
+from cfi_widgets.generators.word_choice import starts_sentence
 from cfi_widgets.text.words import word_spans
 
 _BREAK = regex.compile(r"[!?;()\[\]\n<…—–。，、！？；،؛؟]|[.,:]|--|\s-|-\s")
-ABBREVIATION = regex.compile(r"\b(?:\p{L}|[DJMS][rt]|Mr?s|vs)\.\s*$")
-SUBJECTS = ("i", "you", "he", "she", "it", "we", "they", "this", "there")
 LINKS = frozenset(["and", "but", "yet", "although", "though", "while", "because", "whereas"])
 _LONGEST = 18
 _QUOTES = ('"', "“", "'", "‘")
@@ -54,38 +52,12 @@ class Clause:
     def end(self) -> int:
         return self.words[-1].end
 
-    @property
-    def with_link(self) -> tuple[Word, ...]:
-        return (self.link, *self.words) if self.link else self.words
-
 
 def follows_hyphen(words: Sequence[Word], index: int, text: str) -> bool:
     return 0 < index < len(words) and text[words[index - 1].end : words[index].start] == "-"
 
 
-def split_clauses(text: Segments) -> list[Clause]:
-    return [clause for index, part in enumerate(text) for clause in _clauses(index, part)]
-
-
-def join_clauses(clauses: Sequence[Clause]) -> Clause:
-    """As one clause, which keeps the first one's conjunction before it."""
-    first, *others = clauses
-    return replace(first, words=(*first.words, *(w for each in others for w in each.with_link)))
-
-
-def join_sentences(clauses: Sequence[Clause], text: str) -> list[Clause]:
-    """Each sentence of one segment as a single clause, with its conjunctions as words."""
-    sentences: list[list[Word]] = []
-    for clause in clauses:
-        words = clause.with_link
-        left = text[max(0, words[0].start - 40) : words[0].start]
-        if not sentences or (starts_sentence(left) and not ABBREVIATION.search(left)):
-            sentences.append([])
-        sentences[-1] += words
-    return [Clause(tuple(words)) for words in sentences]
-
-
-def _clauses(segment: int, text: str) -> Iterator[Clause]:
+def split_clauses(segment: int, text: str) -> Iterator[Clause]:
     prose = MARKUP.sub(lambda markup: "<" * len(markup[0]), text)
     runs: list[tuple[Word | None, list[Word]]] = [(None, [])]
     position = 0

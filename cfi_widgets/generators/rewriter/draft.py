@@ -1,18 +1,22 @@
-"""The text under revision: which words are still free, and how a change is typed."""
+"""The text under revision: how a change is typed, and how the classifier scores the result."""
 
-from collections.abc import Collection, Iterable
-from copy import copy
+from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
 import regex
 
+from cfi_widgets.arrays import Floats, sigmoid
+from cfi_widgets.generators.protected import MARKUP
+from cfi_widgets.generators.protocol import Goal
 from cfi_widgets.generators.rewriter.clauses import Clause, Word
-from cfi_widgets.generators.word_choice import MARKUP, article_for, in_case_of, starts_sentence
+from cfi_widgets.generators.word_choice import article_for, in_case_of, starts_sentence
+from cfi_widgets.jobs.requests import Job
 from cfi_widgets.models.masked_model import Gap
 from cfi_widgets.text.diff import Change, Diff
-from cfi_widgets.text.segments import Place, Segments
-from cfi_widgets.text.words import space_between, split_words, word_spans
+from cfi_widgets.text.segments import Place, Segments, with_segment
+from cfi_widgets.text.words import space_between, split_words
 
+STAGE = "Rewriting"
 # What the masked model reads. Text to the right is not turned yet, so it gets little of that.
 _BEFORE = regex.compile(r"(?r)(?:\S{1,40}\s*){0,16}$")
 _AFTER = regex.compile(r"(?:\s*[^\s.!?]{1,40}){0,10}\s*[.!?]?")
@@ -28,27 +32,8 @@ class Draft:
         """In the order that they were made."""
         self._replaceable = set(replaceable)
 
-    def having(self, changes: Iterable[Change]) -> "Draft":
-        """Another draft of the same text."""
-        other = copy(self)
-        other.changes = list(changes)
-        return other
-
     def is_free(self, word: Word) -> bool:
-        return self.is_unlocked(word) and not self.changed(word)
-
-    def is_unlocked(self, word: Word) -> bool:
-        return (word.segment, word.start, word.end) in self._replaceable
-
-    def is_open(self, change: Change) -> bool:
-        """Whether a change that need not be of whole words touches nothing locked or changed."""
-        places = (
-            (change.segment, change.start + start, change.start + end)
-            for start, end in word_spans(self.original[change.segment][change.start : change.end])
-        )
-        text = self.original[change.segment]
-        is_locked = any(text[p[1]].isalnum() and p not in self._replaceable for p in places)
-        return not is_locked and not any(overlap(change, other) for other in self.changes)
+        return (word.segment, word.start, word.end) in self._replaceable and not self.changed(word)
 
     def changed(self, word: Word) -> bool:
         """A word counts as changed too if something was put before it."""
@@ -147,22 +132,9 @@ class Draft:
         else:
             return None
         change = Change(clause.segment, start, end, typed)
-        if any(overlap(change, other) for other in self.changes):
+        if any(_overlap(change, other) for other in self.changes):
             return None
         return self._with_article(clause, first, change)
-
-    def outside(self, change: Change) -> list[Change]:
-        """The changes so far, less those that lie within this one."""
-        return [
-            c
-            for c in self.changes
-            if c.segment != change.segment
-            or c.start < change.start - _reach(c)
-            or c.end > change.end
-        ]
-
-    def supersede(self, change: Change) -> None:
-        self.changes = [*self.outside(change), change]
 
     def _with_article(self, clause: Clause, first: int, change: Change) -> Change | None:
         article, old = clause.words[first - 1], clause.words[first]
@@ -182,7 +154,7 @@ class Draft:
         return Change(clause.segment, article.start, change.end, typed)
 
 
-def overlap(new: Change, old: Change) -> bool:
+def _overlap(new: Change, old: Change) -> bool:
     return new.segment == old.segment and (
         old.start <= new.start < old.end or new.start < old.start < new.end
     )
@@ -195,3 +167,52 @@ def _reach(change: Change) -> int:
 
 def _has_capital_by_place(word: Word) -> bool:
     return not word.is_name and word.text[1:].islower() and not word.folded.startswith("i'")
+
+
+class OutOfPassesError(Exception):
+    """It ends the search, whose best draft is then the result."""
+
+
+class Scorer:
+    """A margin is in log-odds: above 0 for the target, and below for the present label."""
+
+    def __init__(self, goal: Goal, draft: Draft, original: Floats, budget: int) -> None:
+        self.budget = budget
+        self.best: tuple[Floats, list[Change]] = original, []
+        """The log-odds and the changes of the whole draft that came nearest so far."""
+        self._goal, self._target, self._draft = goal, goal.target, draft
+        self._source = goal.passes.classifier.head.predicted(original, goal.target)
+        self._known = {goal.original: original}
+
+    @property
+    def spent(self) -> int:
+        """Remembered passes count too, so that the result never depends on earlier work."""
+        return len(self._known) - 1
+
+    def margins(self, segment: int, parts: Sequence[str]) -> Job[list[float]]:
+        """The margin of each part when it stands for the whole segment."""
+        text = self._draft.text()
+        rows = yield from self._read([with_segment(text, segment, part or ".") for part in parts])
+        # With many classes, the target must outdo the present label and all the others too.
+        return [float(3 * row[self._target] - row[self._source]) / 4 for row in rows]
+
+    def log_odds(self, options: Sequence[Sequence[Change]]) -> Job[list[float]]:
+        """The target's log-odds for the whole draft, with each option's changes added."""
+        rows = yield from self._read([self._draft.text(changes) for changes in options])
+        return [float(row[self._target]) for row in rows]
+
+    def is_target(self, confidence: float = 0, more: Sequence[Change] = ()) -> Job[bool]:
+        (row,) = yield from self._read([self._draft.text(more)], spare=0)
+        now, best = ((self._goal.is_met(r), r[self._target]) for r in (row, self.best[0]))
+        if now > best:
+            self.best = row, [*self._draft.changes, *more]
+        return bool(sigmoid(row[self._target]) >= confidence) and self._goal.is_met(row)
+
+    def _read(self, texts: Sequence[Segments], spare: int = 1) -> Job[list[Floats]]:
+        """The spare pass is for the verdict on whatever the draft is when the budget ends."""
+        missing = [text for text in dict.fromkeys(texts) if text not in self._known]
+        if missing and self.spent + len(missing) + spare > self.budget:
+            raise OutOfPassesError
+        rows = yield from self._goal.passes.log_odds(missing, STAGE)
+        self._known.update(zip(missing, rows, strict=True))
+        return [self._known[text] for text in texts]

@@ -1,38 +1,45 @@
 """The ways to turn one word of a clause: swap it, reword its phrase, negate it, or drop it."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import pairwise
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 
+from cfi_widgets.arrays import Floats
+from cfi_widgets.generators.rewriter import negation
 from cfi_widgets.generators.rewriter.clauses import Clause, follows_hyphen
-from cfi_widgets.generators.rewriter.denials import Denials
 from cfi_widgets.generators.rewriter.draft import Draft
-from cfi_widgets.generators.rewriter.move import Move, MoveMaker, is_modifier
-from cfi_widgets.generators.rewriter.negation import (
-    FOR_NO,
-    Rewording,
-    affirmations,
-    always_takes_not,
-    dependents,
-    is_excess,
-    is_idiom,
-    is_negation,
-)
-from cfi_widgets.generators.rewriter.replacements import Replacements
+from cfi_widgets.generators.rewriter.negation import Rewording, is_excess, is_negation
+from cfi_widgets.generators.rewriter.replacements import Replacements, is_adverb
 from cfi_widgets.generators.word_choice import is_grammar_word
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.models.masked_model import Gap
+from cfi_widgets.text.diff import Change
 
 # Merits of the moves that have no new word to earn one, on the scale of replacements.py.
 _AFFIRMING = 7.0
+_NEGATING = 7.5
 _DELETING = 3.0
-_ADDING = 1.5
 _REPEATED = 2.5
 _EACH_WORD_LOST = 1.2
-_DETERMINERS = ("a", "an", "the", "his", "her", "their")
-# These fit after any "the" and say nothing.
-_EMPTY = frozenset(["other", "same", "own", "whole", "entire", "very", "pretty", "best", "worst"])
-# These come first after "the".
-_LEADING = frozenset(["only", "same", "first", "last", "most", "other", "own", "whole", "entire"])
+_DEGREES = frozenset(["too", "so", "very", "far", "way", "much", "quite", "rather", "most", "well"])
+_HEDGES = ("still", "almost", "also")
+_SUBJECTS = ("i", "you", "he", "she", "it", "we", "they", "this", "there")
+_NO_VERBS = ("all", "always", "both", "just", "also", "only", "even", "still", "now", "then")
+# The masked model's log-probabilities for a word that surely fits, and for a "never" that may.
+_SURE_FIT, _NEVER_FIT = -2.0, -8.0
+# The words to the right can call for "one" or "grew" even after "don't". This gap cannot.
+_ANY_VERB, _ANY_VERB_FIT = Gap("You should ", " this."), -12.0
+# A "not" further than this many words from the one to turn denies something else.
+_NEAR = 2
+
+
+@dataclass(frozen=True)
+class Move:
+    changes: tuple[Change, ...]
+    merit: float
+    """How well it reads and how much it says, before the classifier has seen it in its clause."""
+    must_turn: bool = False
+    """Whether it is worth nothing unless the clause's margin moves."""
+    negates: bool = False
 
 
 class Moves:
@@ -41,9 +48,7 @@ class Moves:
     ) -> None:
         self._draft = draft
         self._replacements = replacements
-        self._maker = MoveMaker(draft, avoid)
-        self.denials = Denials(draft, self._maker, replacements)
-        self.is_barred = self._maker.is_barred
+        self._avoid = avoid
         self._topk = topk
 
     def plain(self, clause: Clause, index: int, most: int | None) -> Job[list[Move]]:
@@ -51,21 +56,21 @@ class Moves:
         if not self._draft.is_free(clause.words[index]):
             return []
         if is_excess(clause.words, index):
-            return (yield from self.denials.deny_excess(clause, index))
-        if is_idiom(clause.words, index) or _has_no_stand_in(clause, index):
+            return (yield from self._deny_excess(clause, index))
+        if negation.is_idiom(clause.words, index):
             return []
         if not is_negation(clause.words[index].folded):
             # "Don't waste" argues as one.
             first = index - (index > 0 and self._is_open_negation(clause, index - 1))
             return (yield from self._fill(clause, first, index + 1, index))[:most]
-        ways = affirmations(clause.words, index)
-        moves = [move for way in ways for move in self._maker.move(clause, way, _AFFIRMING, True)]
+        ways = negation.affirmations(clause.words, index)
+        moves = [move for way in ways for move in self._move(clause, way, _AFFIRMING, True)]
         if clause.words[index].folded == "no" and not moves and clause.words[index + 1 :]:
-            gap = self._replacements.primed(self._maker.gap(clause, index, index + 1))
+            gap = self._replacements.primed(self._gap(clause, index, index + 1))
             (weights,) = yield from self._replacements.weigh([gap])
-            new = max(FOR_NO, key=lambda word: self._replacements.fit(weights, word))
-            way = [(index, index + 1, new), *dependents(clause.words, index + 1)]
-            moves = self._maker.move(
+            new = max(negation.FOR_NO, key=lambda word: self._replacements.fit(weights, word))
+            way = [(index, index + 1, new), *negation.dependents(clause.words, index + 1)]
+            moves = self._move(
                 clause, way, _AFFIRMING + self._replacements.fit(weights, new) / 2, True
             )
             moves += (yield from self._fill(clause, index, index + 1, index))[:most]
@@ -77,61 +82,115 @@ class Moves:
             return []
         is_too = is_excess(clause.words, index)
         index += is_too
-        moves = [] if is_too else (yield from self.denials.negate(clause, index))
-        moves += yield from self.denials.advise_against(clause)
+        moves = [] if is_too else (yield from self._negate(clause, index))
         for first, stop in self._phrases(clause, index):
             moves += (yield from self._fill(clause, first, stop, index))[:most]
-        if is_modifier(clause.words[index].folded) and clause.words[index + 1 :]:
-            moves += self._maker.move(clause, [(index, index + 1, "")], _DELETING, True)
+        if _is_modifier(clause.words[index].folded) and clause.words[index + 1 :]:
+            moves += self._move(clause, [(index, index + 1, "")], _DELETING, True)
         return moves
 
-    def added(self, clause: Clause, index: int, most: int | None) -> Job[list[Move]]:
-        """Put in a word for the target, after the "the" or "her" that is nearest to this one."""
-        places = [
-            i
-            for i, (before, word) in enumerate(pairwise(clause.words), 1)
-            if before.folded in _DETERMINERS and self._draft.is_free(word) and word.text.islower()
-            if word.folded not in _LEADING
-        ]
-        if not places:
+    def _negate(self, clause: Clause, index: int) -> Job[list[Move]]:
+        folded = [word.folded for word in clause.words]
+        if any(is_negation(word) for word in folded):
             return []
-        place = min(places, key=lambda i: abs(i - index))
-        gap, before = self._maker.gap(clause, place, place), clause.words[place - 1].folded
-        merits = yield from self._replacements.choices(
-            clause.segment, gap, before, is_phrase=True, topk=self._topk
+        index += _is_modifier(folded[index]) and index + 1 < len(folded)
+        verbs = [i + 1 for i in range(index) if negation.may_take_not(folded[i])]
+        if verbs[-1:] == [1] and "'" not in folded[0] and folded[1] in _SUBJECTS:
+            return []  # A question: "was he short of cash?"
+        first = verbs[-1] if verbs else index
+        while not verbs and first and _is_modifier(folded[first - 1]):
+            first -= 1
+        if excesses := [i for i in range(first, index + 1) if is_excess(clause.words, i)]:
+            return (yield from self._deny_excess(clause, excesses[0]))
+        # "highly recommend" becomes "cannot recommend", and "is still fun" becomes "is not fun".
+        stop = first + (first < index and (is_adverb(folded[first]) or folded[first] in _HEDGES))
+        if folded[stop : stop + 1] == ["even"]:
+            return []  # "Not even better."
+        if folded[first] == "always":
+            return self._negating(clause, (first, first + 1, "never"), _SURE_FIT)
+        gap = self._replacements.primed(self._gap(clause, first, stop))
+        weights, verb = yield from self._replacements.weigh([gap, _ANY_VERB])
+        fits = {
+            new: self._replacements.fit(weights, start) for start, new in negation.NEGATIONS.items()
+        }
+        if stop == len(folded) or not self._is_verb(clause, stop, verb):
+            fits = {new: fits[new] for new in ("not", "never")}
+        if first and not verbs and folded[first - 1] in (*_SUBJECTS, "me", "him", "us", "them"):
+            del fits["not"]  # "Made me not laugh."
+        new = "not" if verbs else max(fits, key=fits.__getitem__)
+        # After "is" or "would" it is good grammar, however little the masked model expects it.
+        is_sure = (
+            bool(verbs) and negation.always_takes_not(folded[first - 1]) and index - first <= _NEAR
         )
-        said = _EMPTY | self._draft.new_words(unless_for="")
-        merits = {word: merit for word, merit in merits.items() if word not in said}
-        return self._ranked(clause, (place, place), merits, _ADDING)[:most]
+        fit = max(fits[new], _SURE_FIT) if is_sure else fits[new]
+        return self._negating(clause, (first, stop, new), fit)
 
-    def reversals(self, clause: Clause, index: int) -> Job[list[Move]]:
-        """Ways to take out the clause's negation, or to deny its word at `index`."""
-        words = [word.folded for word in clause.words]
-        negations = [i for i, word in enumerate(words) if is_negation(word)]
-        if negations:
-            moves = yield from self.plain(clause, negations[0], 0)
-        else:
-            moves = yield from self.denials.advise_against(clause)
-            verb = next((i for i, word in enumerate(words[:-1]) if always_takes_not(word)), None)
-            moves += yield from self.denials.negate(clause, index if verb is None else verb + 1)
-        return moves
+    def _deny_excess(self, clause: Clause, index: int) -> Job[list[Move]]:
+        """It "is not too long", but it "never takes too long"."""
+        folded = [word.folded for word in clause.words]
+        first = index
+        while first and (
+            _is_modifier(folded[first - 1]) or folded[first - 1] in ("just", *_HEDGES)
+        ):
+            first -= 1
+        if first and not (
+            negation.always_takes_not(folded[first - 1]) or folded[first - 1].endswith("'s")
+        ):
+            return (yield from self._never_before(clause, first - 1))
+        return self._move(clause, [(first, index + 1, "not too")], _AFFIRMING, True)
 
-    def verdicts(self, segment: int, gap: Gap, opposite: str) -> Job[dict[str, float]]:
-        """Words for a gap where a whole passage stood, with their merits."""
-        merits = yield from self._replacements.choices(
-            segment, gap, opposite, is_phrase=True, topk=self._topk
-        )
-        said = self._draft.new_words(unless_for="")
-        return {word: merit - _REPEATED * (word in said) for word, merit in merits.items()}
-
-    def dropped(self, clause: Clause, index: int) -> list[Move]:
-        """Take out a word that stands between a "the" or "her" and a new word that is not last."""
-        words = clause.words
-        if not 0 < index < len(words) - 2 or words[index - 1].folded not in _DETERMINERS:
+    def _never_before(self, clause: Clause, index: int) -> Job[list[Move]]:
+        """The masked model allows a "never" only before a verb."""
+        if not index:
             return []
-        if not self._draft.touches_new_word(words[index]):
+        gap = self._replacements.primed(self._gap(clause, index, index))
+        (weights,) = yield from self._replacements.weigh([gap])
+        if self._replacements.fit(weights, "never") < _NEVER_FIT:
             return []
-        return self._maker.move(clause, [(index, index + 1, "")], _DELETING)
+        return self._negating(clause, (index, index, "never"), _SURE_FIT)
+
+    def _is_verb(self, clause: Clause, index: int, any_verb: Floats) -> bool:
+        """Whether this word can follow "don't". `any_verb` has that gap's weights."""
+        words = [word.folded for word in clause.words[index:]]
+        if clause.link and not index:
+            return False  # Its subject is elsewhere: "It picked up and got to the point".
+        if follows_hyphen(clause.words, index + 1, self._draft.original[clause.segment]):
+            return False  # "Light-hearted."
+        if (words[0].endswith("ed") and not words[0].endswith("eed")) or words[:2] == [
+            "thank",
+            "you",
+        ]:
+            return False
+        if words[0] == "have":
+            return list(words[1:2]) == ["to"]
+        if negation.may_take_not(words[0]) or _is_modifier(words[0]) or words[0] in _NO_VERBS:
+            return False
+        return self._replacements.fit(any_verb, words[0]) >= _ANY_VERB_FIT
+
+    def _negating(self, clause: Clause, rewording: Rewording, fit: float) -> list[Move]:
+        moves = self._move(clause, [rewording], _NEGATING + fit, True)
+        return [replace(move, negates=True) for move in moves]
+
+    def _move(
+        self, clause: Clause, way: Iterable[Rewording], merit: float, must_turn: bool = False
+    ) -> list[Move]:
+        """The move if its first rewording can be made, with those of the others that can."""
+        changes: list[Change] = []
+        for first, stop, new in way:
+            is_used = any(word in self._avoid for word in new.split(" "))
+            change = None if is_used else self._draft.replace(clause, first, stop, new)
+            if change and all(c.end <= change.start or change.end <= c.start for c in changes):
+                changes.append(change)
+            elif not changes:
+                return []
+        return [Move(tuple(changes), merit, must_turn)]
+
+    def _gap(self, clause: Clause, first: int, stop: int) -> Gap:
+        start = clause.words[first].start
+        if first == stop:
+            gap = self._draft.gap(clause.segment, start, start)
+            return Gap(gap.left, f" {gap.right}")
+        return self._draft.gap(clause.segment, start, clause.words[stop - 1].end)
 
     def _is_open_negation(self, clause: Clause, index: int) -> bool:
         return is_negation(clause.words[index].folded) and self._draft.is_free(clause.words[index])
@@ -141,30 +200,18 @@ class Moves:
         lost = sum(not is_negation(word.folded) for word in clause.words[first:stop]) - 1
         choices = yield from self._replacements.choices(
             clause.segment,
-            self._maker.gap(clause, first, stop),
+            self._gap(clause, first, stop),
             old.text if old.is_name else old.folded,
             is_phrase=stop - first > 1,
             topk=self._topk,
         )
-        more = list(dependents(clause.words, stop)) if old.folded == "no" else []
-        bonus = -_EACH_WORD_LOST * max(0, lost)
-        return self._ranked(clause, (first, stop), choices, bonus, old.folded, more)
-
-    def _ranked(
-        self,
-        clause: Clause,
-        span: tuple[int, int],
-        choices: Mapping[str, float],
-        bonus: float,
-        old: str = "",
-        more: Iterable[Rewording] = (),
-    ) -> list[Move]:
-        said = self._draft.new_words(unless_for=old)
-        merits = {w: merit + bonus - _REPEATED * (w in said) for w, merit in choices.items()}
+        more = list(negation.dependents(clause.words, stop)) if old.folded == "no" else []
+        said, cost = self._draft.new_words(unless_for=old.folded), _EACH_WORD_LOST * max(0, lost)
+        merits = {w: merit - cost - _REPEATED * (w in said) for w, merit in choices.items()}
         return [
             move
             for word in sorted(merits, key=lambda word: -merits[word])
-            for move in self._maker.move(clause, [(*span, word), *more], merits[word])
+            for move in self._move(clause, [(first, stop, word), *more], merits[word])
         ]
 
     def _phrases(self, clause: Clause, index: int) -> Iterator[tuple[int, int]]:
@@ -176,7 +223,7 @@ class Moves:
         while follows_hyphen(words, stop, text):
             stop += 1
         spans = [(first, stop)]
-        while first and (is_modifier(word := words[first - 1].folded) or is_negation(word)):
+        while first and (_is_modifier(word := words[first - 1].folded) or is_negation(word)):
             first -= 1
         spans.append((first, stop))
         after = [word.folded for word in words[stop : stop + 3]]
@@ -188,8 +235,5 @@ class Moves:
                 yield first, stop
 
 
-def _has_no_stand_in(clause: Clause, index: int) -> bool:
-    """No other word fits in "Go see it", or in either place of "Highly recommended"."""
-    word = clause.words[index].folded
-    is_highly = index > 0 and clause.words[index - 1].folded == "highly" and word.endswith("ed")
-    return is_highly or word == "highly" or (word == "go" and not index)
+def _is_modifier(word: str) -> bool:
+    return word in _DEGREES or is_adverb(word)

@@ -86,10 +86,6 @@ def affirmations(words: Sequence[Word], index: int) -> Iterator[list[Rewording]]
     still = [(i, i + 1, "") for i in range(index - len(before), index) if folded[i] == "still"]
     if word == "no" and after == ["one"]:
         ways = [(index, index + 2, "everyone")]
-    elif after == ["miss"] and " ".join(folded[: index + 1]) in ("don't", "dont", "do not"):
-        # Nobody writes "Miss it".
-        stop = index + 2 + 2 * (folded[index + 2 : index + 4] == ["out", "on"])
-        ways = [(0, stop, "skip")]
     elif word in ("don't", "dont"):
         ways = [(index, index + 1, "" if after not in ([], ["i"], ["you"]) else "do")]
     elif word == "not" and before[-1:] == ["do"] and after:

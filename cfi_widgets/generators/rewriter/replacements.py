@@ -7,10 +7,10 @@ import numpy as np
 import regex
 
 from cfi_widgets.arrays import Floats
+from cfi_widgets.generators.protected import fact_spans
 from cfi_widgets.generators.rewriter.clauses import LINKS
-from cfi_widgets.generators.rewriter.draft import Draft
+from cfi_widgets.generators.rewriter.draft import STAGE, Draft, Scorer
 from cfi_widgets.generators.rewriter.negation import NEGATIONS, is_negation
-from cfi_widgets.generators.rewriter.reading import STAGE, Reader
 from cfi_widgets.generators.word_choice import is_grammar_word, is_same_kind
 from cfi_widgets.jobs.requests import Job, ask
 from cfi_widgets.models.masked_model import Gap, MaskedModel
@@ -19,7 +19,7 @@ from cfi_widgets.text.words import split_words
 # Merits are in the masked model's nats. These say what each other virtue is worth, at its best.
 _OPPOSITE = 5.0
 _NEAR = 10.0
-_LEANING = 7.0
+_MARGIN = 7.0
 _UNLIKELY = -9.0
 # Nearer than this cosine lie the old word's own forms and synonyms.
 _NEAREST = 0.35
@@ -48,37 +48,39 @@ _ARTICLE = regex.compile(r"(?<!\S)[Aa]n? $")
 
 class Replacements:
     def __init__(
-        self, model: MaskedModel, draft: Draft, reader: Reader, avoid: Collection[str]
+        self, model: MaskedModel, draft: Draft, scorer: Scorer, avoid: Collection[str]
     ) -> None:
         self._model = model
         self._vocabulary = model.vocabulary
         self._draft = draft
-        self._reader = reader
+        self._scorer = scorer
         self._avoid = avoid
         self._primer = ""
-        self._full_lean: float | None = None
+        self._full_margin: float | None = None
         self._weighed: dict[Gap, Floats] = {}
-        self._leans: list[dict[str, float]] = [{} for _ in draft.original]
+        self._margins: list[dict[str, float]] = [{} for _ in draft.original]
 
-    def leans(self, segment: int, words: Sequence[str]) -> Job[list[float]]:
-        """The lean of each word on its own."""
-        leans = yield from self._reader.leans(segment, words)
-        self._leans[segment].update(zip(words, leans, strict=True))
-        return leans
+    def margins(self, segment: int, words: Sequence[str]) -> Job[list[float]]:
+        """The margin of each word on its own."""
+        margins = yield from self._scorer.margins(segment, words)
+        self._margins[segment].update(zip(words, margins, strict=True))
+        return margins
 
-    def learn(self, segment: int, arguing: Sequence[str], strong: float) -> Job[None]:
+    def learn(self, segment: int, supporting: Sequence[str], strong: float) -> Job[None]:
         """Find words that lean as far as `strong` to the target, first among the opposites."""
-        rows = yield from self.weigh([_opposite_of(word) for word in arguing])
+        rows = yield from self.weigh([_opposite_of(word) for word in supporting])
         seeds: list[str] = []
-        for old, row in zip(arguing, rows, strict=True):
+        for old, row in zip(supporting, rows, strict=True):
             ranked = (self._vocabulary.words[i] for i in np.argsort(-row, kind="stable"))
             seeds += islice((new for new in ranked if self._may_replace(old, new)), _SEEDS)
-        leans = dict(zip(seeds, (yield from self.leans(segment, seeds)), strict=True))
+        margins = dict(zip(seeds, (yield from self.margins(segment, seeds)), strict=True))
         if len(self._draft.original) > 1:
             return  # What a word of a pair leans to depends on the other segment, not on its kind.
-        if rows and sum(lean >= strong for lean in leans.values()) < 2:
-            leans |= yield from self._explore(segment, arguing[0], np.max(rows, axis=0))
-        best = sorted((word for word in leans if leans[word] > 0), key=lambda word: -leans[word])
+        if rows and sum(margin >= strong for margin in margins.values()) < 2:
+            margins |= yield from self._explore(segment, supporting[0], np.max(rows, axis=0))
+        best = sorted(
+            (word for word in margins if margins[word] > 0), key=lambda word: -margins[word]
+        )
         if best:
             self._primer = f"{', '.join(best[:2]).capitalize()}. "
 
@@ -86,19 +88,19 @@ class Replacements:
         """A topic's words are no opposites of another's, so follow the guesses to find them."""
         pool = np.argsort(-weights, kind="stable")[:_EXPLORED]
         words, vectors = [self._vocabulary.words[i] for i in pool], self._vocabulary.vectors(pool)
-        leans: dict[str, float] = {}
+        margins: dict[str, float] = {}
         for _ in range(_EXPLORING_ROUNDS):
             order = np.argsort(-self._guess(segment, words, vectors), kind="stable")
-            fresh = (words[i] for i in order if words[i] not in leans)
+            fresh = (words[i] for i in order if words[i] not in margins)
             batch = list(islice((w for w in fresh if self._may_replace(old, w)), 5 * _SEEDS))
-            leans.update(zip(batch, (yield from self.leans(segment, batch)), strict=True))
+            margins.update(zip(batch, (yield from self.margins(segment, batch)), strict=True))
         # A topic has a few words far ahead of the rest, which would make all others look weak.
-        self._full_lean = max([1.0, *sorted(leans.values())[:-_SEEDS]])
-        return leans
+        self._full_margin = max([1.0, *sorted(margins.values())[:-_SEEDS]])
+        return margins
 
-    def primed(self, gap: Gap, heading: str = "") -> Gap:
+    def primed(self, gap: Gap) -> Gap:
         """Words of the target come first, or the rest of the text would call for its like."""
-        return Gap(heading + self._primer + gap.left, gap.right)
+        return Gap(self._primer + gap.left, gap.right)
 
     def weigh(self, gaps: Sequence[Gap]) -> Job[list[Floats]]:
         missing = [gap for gap in dict.fromkeys(gaps) if gap not in self._weighed]
@@ -117,26 +119,6 @@ class Replacements:
     def fit(self, weights: Floats, word: str) -> float:
         row = self._vocabulary.row(word)
         return _UNLIKELY if row is None else float(weights[row])
-
-    def favoured(self, gap: Gap, rival: Gap) -> Job[list[str]]:
-        """Likely words that fit one gap far better than the other."""
-        here, there = yield from self.weigh([gap, rival])
-        likely = np.argsort(-here, kind="stable")[: 5 * _SEEDS]
-        rows = sorted(likely, key=lambda row: there[row] - here[row])[: _SEEDS // 2]
-        return [self._vocabulary.words[row] for row in rows]
-
-    def likeliest(self, gaps: Sequence[Gap], old: str, heading: str) -> Job[list[dict[str, float]]]:
-        """For each gap, the few words that fit it best, with their log-probabilities."""
-        each = [_with_either_article(self.primed(gap, heading)) for gap in gaps]
-        yield from self.weigh([way for ways in each for way in ways])
-        found = []
-        for gap, ways in zip(gaps, each, strict=True):
-            fits = np.max([self._weighed[way] for way in ways], axis=0)
-            rows = np.argsort(-fits, kind="stable")[: 3 * _SEEDS]
-            words = {self._vocabulary.words[row]: float(fits[row]) for row in rows}
-            usable = (w for w in words if w not in _nearby(gap) and self._may_replace(old, w))
-            found.append({word: words[word] for word in islice(usable, _SEEDS)})
-        return found
 
     def choices(
         self, segment: int, gap: Gap, old: str, *, is_phrase: bool, topk: int
@@ -161,11 +143,11 @@ class Replacements:
             # "Rude" may become "friendly", but "romantic" not "sadly".
             differs = np.array([is_adverb(word) != is_adverb(old) for word in words])
             merits -= _OTHER_CLASS * (differs & (opposition[pool] < _OPPOSITE / 2))
-        nearby = _nearby(gap)
+        nearby = {*split_words(gap.left.casefold())[-3:], *split_words(gap.right.casefold())[:3]}
         read: dict[str, float] = {}
         # The second helping is chosen with what the first taught about the classifier.
         for count in (topk // 2, topk - topk // 2):
-            hopes = merits + _LEANING * self._guess(segment, words, vectors)
+            hopes = merits + _MARGIN * self._guess(segment, words, vectors)
             ranked = ((words[i], merits[i]) for i in np.argsort(-hopes, kind="stable"))
             fresh = (
                 (word, float(merit))
@@ -173,12 +155,12 @@ class Replacements:
                 if word not in read and word not in nearby and self._may_replace(old, word)
             )
             read.update(islice(fresh, count))
-            leans = yield from self.leans(segment, list(read))
-        shares = self._shares(segment, np.array(leans))
-        if self._full_lean:
+            margins = yield from self.margins(segment, list(read))
+        shares = self._shares(segment, np.array(margins))
+        if self._full_margin:
             # A synonym that leans a little, such as "children" for "kids", is a trick.
             shares = np.where(shares < _FAINT_SHARE, shares - 1, shares)
-        return {w: read[w] + _LEANING * float(s) for w, s in zip(read, shares, strict=True)}
+        return {w: read[w] + _MARGIN * float(s) for w, s in zip(read, shares, strict=True)}
 
     def _may_replace(self, old: str, new: str) -> bool:
         if new.casefold() == old.casefold() or new.casefold() in self._avoid:
@@ -187,17 +169,17 @@ class Replacements:
             return False
         if is_negation(new) or new in NEGATIONS or new in LINKS or new.endswith(("dn", "sn")):
             return False
-        return is_same_kind(old, new) and not is_grammar_word(new)
+        return is_same_kind(old, new) and not is_grammar_word(new) and not fact_spans(new)
 
-    def _shares(self, segment: int, leans: Floats) -> Floats:
+    def _shares(self, segment: int, margins: Floats) -> Floats:
         """From -1 to 1. A sure classifier leans on any word, so only its strongest count fully."""
-        most = self._full_lean or max([1.0, *self._leans[segment].values()])
-        shares: Floats = (leans / most).clip(-1, 1)
+        most = self._full_margin or max([1.0, *self._margins[segment].values()])
+        shares: Floats = (margins / most).clip(-1, 1)
         return np.where(shares > 0, shares**3, shares)
 
     def _guess(self, segment: int, words: Sequence[str], vectors: Floats) -> Floats:
         """The words' shares, by a ridge fit of those read so far to their embeddings."""
-        known = self._leans[segment]
+        known = self._margins[segment]
         if not known:
             return np.zeros(len(words))
         shares = self._shares(segment, np.array(list(known.values())))
@@ -212,10 +194,6 @@ class Replacements:
 
 def is_adverb(word: str) -> bool:
     return word == "well" or (word.endswith("ly") and len(word) > 4)
-
-
-def _nearby(gap: Gap) -> set[str]:
-    return {*split_words(gap.left.casefold())[-3:], *split_words(gap.right.casefold())[:3]}
 
 
 def _with_either_article(gap: Gap) -> list[Gap]:

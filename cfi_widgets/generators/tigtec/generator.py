@@ -3,7 +3,7 @@
 import copy
 import os
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,124 +12,22 @@ import torch
 from transformers import DataCollatorForLanguageModeling
 
 from cfi_widgets.arguments import check_count, check_number
-from cfi_widgets.arrays import sigmoid
 from cfi_widgets.generators.language_models import (
     DEFAULT_ENCODER,
     DEFAULT_MASKED_MODEL,
-    Cost,
     LanguageModels,
 )
 from cfi_widgets.generators.protocol import Found, Generator, Goal
-from cfi_widgets.generators.tigtec.search import Candidate, Search, Settings, diff_of
+from cfi_widgets.generators.tigtec.search import BeamSearch, SearchSettings
 from cfi_widgets.jobs.progress import progress_bar
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.models.batching import choose_device
 from cfi_widgets.models.masked_model import LONGEST_CONTEXT, Fitted, MaskedModel, logits_at
 from cfi_widgets.models.precision import check_not_moved
 from cfi_widgets.models.tensors import sent
-from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.text.segments import Place, as_segments, as_text_list
-from cfi_widgets.warn import Caveat, ConvergenceWarning
+from cfi_widgets.text.segments import as_segments, as_text_list
 
 _IGNORED = -100
-
-
-def fine_tune(
-    masked: MaskedModel,
-    texts: list[str],
-    *,
-    epochs: int,
-    batch_size: int,
-    learning_rate: float,
-    seed: int,
-    progress: bool,
-) -> Any:
-    # Long texts are cut into several rows, so that all of their words are learnt from.
-    length = min(masked.tokens.max_length or LONGEST_CONTEXT, LONGEST_CONTEXT)
-    encoded = masked.tokens(
-        texts, truncation=True, max_length=length, return_overflowing_tokens=True
-    )
-    rows = [{"input_ids": ids} for ids in encoded["input_ids"]]
-    collate = DataCollatorForLanguageModeling(masked.tokens.tokenizer)
-    device = masked.model.device
-    with (
-        torch.inference_mode(False),
-        torch.enable_grad(),
-        torch.random.fork_rng([device] if device.type == "cuda" else []),
-        progress_bar(
-            total=epochs * len(rows), desc="Fine-tuning", unit=" texts", show=progress
-        ) as bar,
-    ):
-        torch.manual_seed(seed)
-        model = copy.deepcopy(masked.model).float().train().requires_grad_()
-        optimizer = torch.optim.AdamW(model.parameters(), lr=learning_rate)
-        for _ in range(epochs):
-            for indices in torch.randperm(len(rows)).split(batch_size):
-                batch = collate([rows[i] for i in indices])
-                # Chosen here, since a device that is asked which places count must finish first.
-                is_masked = batch["labels"] != _IGNORED
-                if is_masked.any():
-                    inputs = batch["input_ids"], batch["attention_mask"], is_masked.nonzero().T
-                    logits = logits_at(model, *(sent(part.numpy(), device) for part in inputs))
-                    labels = sent(batch["labels"][is_masked].numpy(), logits.device)
-                    torch.nn.functional.cross_entropy(logits, labels).backward()
-                    torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-                    optimizer.step()
-                    optimizer.zero_grad()
-                bar.update(len(indices))
-    return model.eval()
-
-
-_DEFAULT_PASSES = 10_000
-# An alternative first looks at other words than the earlier ones did, for this share of its
-# budget, and is kept if it needs at most so many more edits.
-_ELSEWHERE_SHARE = 10
-_ELSEWHERE_EXTRA_EDITS = 1
-
-
-def search_for(
-    goal: Goal, words: list[Place], settings: Settings, masked_model: MaskedModel, cost: Cost
-) -> Job[Found]:
-    budget = goal.max_passes or _DEFAULT_PASSES
-    search = Search(goal.original, goal.target, settings, goal.passes, masked_model, cost, budget)
-    best = yield from _unlike(goal.earlier, search, words)
-    accepted = search.accepts(best.log_odds)
-    diff = diff_of(goal.original, best.swaps)
-    return Found(
-        diff,
-        accepted,
-        search.spent,
-        order=[diff.changes.index(change) for change in best.swaps],
-        details={"importance": search.importance},
-        warnings=() if accepted else (_best_attempt(search, best, goal.label),),
-    )
-
-
-def _unlike(earlier: Sequence[Explanation], search: Search, words: list[Place]) -> Job[Candidate]:
-    edits = [edit for explanation in earlier for edit in explanation.edits]
-    avoid = {edit.replacement.casefold() for edit in edits}
-    if edits:
-        used = {(edit.segment, edit.start, edit.end) for edit in edits}
-        elsewhere = [word for word in words if word not in used]
-        found = yield from search.run(elsewhere, avoid, search.budget // _ELSEWHERE_SHARE)
-        most = min(len(explanation.edits) for explanation in earlier) + _ELSEWHERE_EXTRA_EDITS
-        if search.accepts(found.log_odds) and len(found.swaps) <= most:
-            return found
-    return (yield from search.run(words, avoid, search.budget))
-
-
-def _best_attempt(search: Search, found: Candidate, label: str) -> Caveat:
-    reached = float(sigmoid(found.log_odds[search.target]))
-    if search.spent >= search.budget:
-        cause, mend = f"within its budget of {search.budget:,} passes", "Raise max_passes or topk"
-    else:
-        cause, mend = "among all the words it may change", "Unlock words, raise topk or mask_div"
-    return ConvergenceWarning.about(
-        "search",
-        f"The search found no text that is {label} with a probability of {search.needed:.2f} "
-        f"{cause}; this is its best attempt, at {reached:.2g}. {mend}, lower margin, or fit the "
-        "generator to your texts.",
-    )
 
 
 class TIGTEC(Generator):
@@ -151,7 +49,8 @@ class TIGTEC(Generator):
         margin: How far past an even chance the target's probability must get.
         strategy: "evolutive" weighs the words anew for each candidate, and "static" only once.
         importance: How to weigh the words: by "attention", or "agnostic", by plain predictions.
-        exhaustive: Whether to follow the published procedure to the letter, which is slower.
+        exhaustive: Whether to follow the published procedure to the letter, which is slower,
+            and may replace numbers, dates and identifiers.
 
     Example:
         >>> Explainer(generator=TIGTEC(margin=0.3)).explain("The plot was dull.").counterfactual
@@ -173,7 +72,7 @@ class TIGTEC(Generator):
         importance: str = "attention",
         exhaustive: bool = False,
     ) -> None:
-        self._settings = Settings(
+        self._settings = SearchSettings(
             alpha, topk, beam_width, mask_div, margin, strategy, importance, exhaustive
         )
         self.alpha = self._settings.alpha
@@ -249,9 +148,54 @@ class TIGTEC(Generator):
 
     def find(self, goal: Goal) -> Job[Found]:
         device = goal.passes.classifier.device
-        words = goal.replaceable()
         masked_model, cost = self.models.masked_model(device), self.cost(goal.original, device)
-        return search_for(goal, words, self._settings, masked_model, cost)
+        return BeamSearch(goal, self._settings, masked_model, cost).find()
 
     def describe(self) -> Mapping[str, object]:
         return {**self.models.names(), **asdict(self._settings)}
+
+
+def fine_tune(
+    masked: MaskedModel,
+    texts: list[str],
+    *,
+    epochs: int,
+    batch_size: int,
+    learning_rate: float,
+    seed: int,
+    progress: bool,
+) -> Any:
+    # Long texts are cut into several rows, so that all of their words are learnt from.
+    length = min(masked.tokens.max_length or LONGEST_CONTEXT, LONGEST_CONTEXT)
+    encoded = masked.tokens(
+        texts, truncation=True, max_length=length, return_overflowing_tokens=True
+    )
+    rows = [{"input_ids": ids} for ids in encoded["input_ids"]]
+    collate = DataCollatorForLanguageModeling(masked.tokens.tokenizer)
+    device = masked.model.device
+    with (
+        torch.inference_mode(False),
+        torch.enable_grad(),
+        torch.random.fork_rng([device] if device.type == "cuda" else []),
+        progress_bar(
+            total=epochs * len(rows), desc="Fine-tuning", unit=" texts", show=progress
+        ) as bar,
+    ):
+        torch.manual_seed(seed)
+        model = copy.deepcopy(masked.model).float().train().requires_grad_()
+        optimizer = torch.optim.AdamW(model.parameters(), lr=learning_rate)
+        for _ in range(epochs):
+            for indices in torch.randperm(len(rows)).split(batch_size):
+                batch = collate([rows[i] for i in indices])
+                # Chosen here, since a device that is asked which places count must finish first.
+                is_masked = batch["labels"] != _IGNORED
+                if is_masked.any():
+                    inputs = batch["input_ids"], batch["attention_mask"], is_masked.nonzero().T
+                    logits = logits_at(model, *(sent(part.numpy(), device) for part in inputs))
+                    labels = sent(batch["labels"][is_masked].numpy(), logits.device)
+                    torch.nn.functional.cross_entropy(logits, labels).backward()
+                    torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+                    optimizer.step()
+                    optimizer.zero_grad()
+                bar.update(len(indices))
+    return model.eval()

@@ -10,8 +10,8 @@ import regex
 
 from cfi_widgets.arguments import check_count, check_number
 from cfi_widgets.arrays import Floats, sigmoid
-from cfi_widgets.classifiers.protocol import Classifier, PassCache
 from cfi_widgets.generators.language_models import Cost, propose
+from cfi_widgets.generators.protocol import Found, Goal
 from cfi_widgets.generators.word_choice import is_grammar_word
 from cfi_widgets.jobs.requests import Job, ask
 from cfi_widgets.models.batching import has_room_to_spare
@@ -19,40 +19,25 @@ from cfi_widgets.models.masked_model import MaskedModel
 from cfi_widgets.text.diff import Change, Diff
 from cfi_widgets.text.segments import Place, Segments, with_segment
 
-
-def by_attention(
-    classifier: Classifier, text: Segments, places: list[Place], stage: str
-) -> Job[Floats | None]:
-    """None where the model gives no attention. A word that it never reads gets minus infinity."""
-    if classifier.attention is None:
-        return None
-    (weights,) = yield from ask(classifier.attention.to_words, [(text, places)], stage)
-    return weights
-
-
-def by_presence(
-    passes: PassCache, text: Segments, places: Sequence[Place], target: int, stage: str
-) -> Job[Floats]:
-    """How far each word holds the text from the target, up to a constant, in two passes a word.
-
-    A Shapley value averages a word's effect over contexts of every size. This takes the two ends:
-    the word among all the others, and the word alone.
-    """
-    texts = []
-    for segment, start, end in places:
-        whole = text[segment]
-        without = f"{whole[:start].rstrip()} {whole[end:].lstrip()}".strip()
-        texts += [with_segment(text, segment, part) for part in (without, whole[start:end])]
-    rows = yield from passes.log_odds(texts, stage)
-    log_odds: Floats = np.array([row[target] for row in rows])
-    return (log_odds[::2] - log_odds[1::2]) / 2
-
-
+_STAGE = "Searching"
+_DEFAULT_PASSES = 10_000
+# An alternative first looks at other words than the earlier ones did, for this share of its
+# budget, and is kept if it needs at most so many more edits.
+_ELSEWHERE_SHARE = 10
+_ELSEWHERE_EXTRA_EDITS = 1
+# Screening reads each proposal between its nearest words, and scores the best few in full.
+_WINDOW_BEFORE = regex.compile(r"(?r)(?:\S{1,24}\s+){0,2}\S{0,8}$")
+_WINDOW_AFTER = regex.compile(r"\S{0,8}(?:\s+\S{1,24})?")
+_FINALISTS = 3
+# Late proposals fit worse, so each factor of e in rank must be made up by this much log-odds.
+_FLUENCY = 0.7
+# What a step of 1 in log-odds is worth in the screened queue, beside alpha times the similarity.
+_LOG_ODDS_WEIGHT = 0.02
 _CHOICES = {"strategy": ("evolutive", "static"), "importance": ("attention", "agnostic")}
 
 
 @dataclass(frozen=True)
-class Settings:
+class SearchSettings:
     alpha: float
     topk: int
     beam_width: int
@@ -75,16 +60,6 @@ class Settings:
             raise TypeError(f"exhaustive is {self.exhaustive!r}. Pass True or False.")
 
 
-_STAGE = "Searching"
-# Screening reads each proposal between its nearest words, and scores the best few in full.
-_WINDOW_BEFORE = regex.compile(r"(?r)(?:\S{1,24}\s+){0,2}\S{0,8}$")
-_WINDOW_AFTER = regex.compile(r"\S{0,8}(?:\s+\S{1,24})?")
-_FINALISTS = 3
-# Late proposals fit worse, so each factor of e in rank must be made up by this much log-odds.
-_FLUENCY = 0.7
-# What a step of 1 in log-odds is worth in the screened queue, beside alpha times the similarity.
-_LOG_ODDS_WEIGHT = 0.02
-
 Swaps = tuple[Change, ...]
 """Replacements in the order that they were made."""
 
@@ -95,40 +70,55 @@ class Candidate:
     log_odds: Floats
 
 
-def diff_of(original: Segments, swaps: Swaps) -> Diff:
-    return Diff(original, tuple(sorted(swaps, key=lambda change: (change.segment, change.start))))
-
-
-class Search:
+class BeamSearch:
     def __init__(
-        self,
-        original: Segments,
-        target: int,
-        settings: Settings,
-        passes: PassCache,
-        masked_model: MaskedModel,
-        cost: Cost,
-        budget: int,
+        self, goal: Goal, settings: SearchSettings, masked_model: MaskedModel, cost: Cost
     ) -> None:
-        self.original = original
-        self.target = target
-        self.settings = settings
-        self.budget = budget
-        self.spent = 0
+        self.original, self.target, self.settings = goal.original, goal.target, settings
+        self.budget, self.spent = goal.max_passes or _DEFAULT_PASSES, 0
         self.importance = settings.importance
-        self._passes = passes
-        self._masked_model = masked_model
-        self._cost = cost
-        self._has_room = has_room_to_spare(passes.classifier.device)
-        head = passes.classifier.head
+        self._goal, self._passes = goal, goal.passes
+        self._masked_model, self._cost = masked_model, cost
+        self._has_room = has_room_to_spare(goal.passes.classifier.device)
+        bar = goal.passes.classifier.head.bar(goal.target)
         # A margin on top of a high threshold must still leave something to reach.
-        self.needed = min(head.bar(target) + settings.margin, max(0.999, head.bar(target)))
+        self.needed = min(bar + settings.margin, max(0.999, bar))
+
+    def find(self) -> Job[Found]:
+        best = yield from self._unlike_earlier()
+        where, mend = "among all the words it may change", "Unlock words, raise topk or mask_div"
+        if self.spent >= self.budget:
+            where, mend = f"within its budget of {self.budget:,} passes", "Raise max_passes or topk"
+        mend += ", lower margin" if self._goal.is_met(best.log_odds) else ""
+        mend += ", or fit the generator to your texts"
+        accepted, diff = self.accepts(best.log_odds), self._diff(best.swaps)
+        warnings = (
+            [] if accepted else [self._goal.shortfall(best.log_odds, where, mend, self.needed)]
+        )
+        order = [diff.changes.index(change) for change in best.swaps]
+        details = {"importance": self.importance}
+        return Found(diff, accepted, self.spent, order, details, tuple(warnings))
 
     def accepts(self, log_odds: Floats) -> bool:
-        likely = sigmoid(log_odds[self.target]) >= self.needed
-        return bool(likely) and self._passes.classifier.head.holds(log_odds, self.target)
+        return bool(sigmoid(log_odds[self.target]) >= self.needed) and self._goal.is_met(log_odds)
 
-    def run(self, words: Sequence[Place], avoid: Collection[str], until: int) -> Job[Candidate]:
+    def _unlike_earlier(self) -> Job[Candidate]:
+        words, earlier = (
+            self._goal.replaceable(facts=not self.settings.exhaustive),
+            self._goal.earlier,
+        )
+        edits = [edit for explanation in earlier for edit in explanation.edits]
+        avoid = {edit.replacement.casefold() for edit in edits}
+        if edits:
+            used = {(edit.segment, edit.start, edit.end) for edit in edits}
+            elsewhere = [word for word in words if word not in used]
+            found = yield from self._run(elsewhere, avoid, self.budget // _ELSEWHERE_SHARE)
+            most = min(len(explanation.edits) for explanation in earlier) + _ELSEWHERE_EXTRA_EDITS
+            if self.accepts(found.log_odds) and len(found.swaps) <= most:
+                return found
+        return (yield from self._run(words, avoid, self.budget))
+
+    def _run(self, words: Sequence[Place], avoid: Collection[str], until: int) -> Job[Candidate]:
         """The first accepted candidate, or the best attempt once `until` passes are spent."""
         (log_odds,) = yield from self._passes.log_odds([self.original], _STAGE)
         best = Candidate((), log_odds)
@@ -147,7 +137,7 @@ class Search:
             if accepted := [child for child in children if self.accepts(child.log_odds)]:
                 winner = yield from self._cheapest(accepted)
                 return winner if self.settings.exhaustive else (yield from self._pruned(winner))
-            best = max([best, *children], key=lambda c: c.log_odds[self.target])
+            best = max([best, *children], key=self._nearness)
             priorities = yield from self._priorities(children)
             for group in groups:
                 for child in sorted(group, key=priorities.__getitem__)[: self.settings.mask_div]:
@@ -155,6 +145,10 @@ class Search:
                         tried.add(frozenset(child.swaps))
                         heapq.heappush(queue, (priorities[child], len(tried), child))
         return best
+
+    def _nearness(self, candidate: Candidate) -> tuple[bool, float]:
+        """Among many classes, a flip may give the target less than another text that is none."""
+        return self._goal.is_met(candidate.log_odds), candidate.log_odds[self.target]
 
     def _is_last_resort(self, word: Place) -> bool:
         """Replacing "the" or "was" flips a classifier by breaking the sentence."""
@@ -181,21 +175,25 @@ class Search:
         # A sure classifier's probability hides all progress until the flip. Its log-odds shows it.
         return self._costs(candidates, lambda log_odds: _LOG_ODDS_WEIGHT * log_odds)
 
+    def _diff(self, swaps: Swaps) -> Diff:
+        return Diff(self.original, tuple(sorted(swaps, key=lambda c: (c.segment, c.start))))
+
     def _text(self, swaps: Swaps) -> Segments:
-        return diff_of(self.original, swaps).counterfactual
+        return self._diff(swaps).counterfactual
 
     def _weigh(self, swaps: Swaps, words: list[Place], until: int) -> Job[dict[Place, float]]:
         text, places = self._text(swaps), _moved(words, swaps)
-        weights = None
+        weights, attention = None, self._passes.classifier.attention
         if self.importance == "attention":
             self.spent += 1
-            weights = yield from by_attention(self._passes.classifier, text, places, _STAGE)
+            if attention:  # A word that the model never reads gets minus infinity.
+                (weights,) = yield from ask(attention.to_words, [(text, places)], _STAGE)
         if weights is None:
             self.importance = "agnostic"
             # Half of what is left is kept for the proposals. Words past that are tried last.
             places = places[: (until - self.spent) // 4]
             self.spent += 2 * len(places)
-            weights = yield from by_presence(self._passes, text, places, self.target, _STAGE)
+            weights = yield from self._goal.importance(text, places, _STAGE)
         last = float(np.finfo(float).min)
         return dict.fromkeys(words, last) | dict(zip(words, weights.tolist(), strict=False))
 
