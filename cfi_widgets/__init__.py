@@ -16,6 +16,7 @@ from cfi_widgets.warn import (
 if TYPE_CHECKING:
     from cfi_widgets.classifiers.prompted.definition import Prompted
     from cfi_widgets.explainer import Explainer
+    from cfi_widgets.generators.llm import LLMRewriter
     from cfi_widgets.generators.rewriter.generator import Rewriter
     from cfi_widgets.generators.tigtec.generator import TIGTEC
     from cfi_widgets.pairs.read import read_pairs
@@ -38,6 +39,7 @@ __all__ = [
     "Explainer",
     "Explanation",
     "ExplanationWidget",
+    "LLMRewriter",
     "ModelWarning",
     "Prompted",
     "Rewriter",
@@ -57,6 +59,7 @@ _LAZY = {
     "read_pairs": "cfi_widgets.pairs.read",
     "Explainer": "cfi_widgets.explainer",
     "ExplanationWidget": "cfi_widgets.widgets.explanation",
+    "LLMRewriter": "cfi_widgets.generators.llm",
     "Prompted": "cfi_widgets.classifiers.prompted.definition",
     "Rewriter": "cfi_widgets.generators.rewriter.generator",
     "TIGTEC": "cfi_widgets.generators.tigtec.generator",

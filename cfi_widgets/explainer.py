@@ -17,6 +17,7 @@ from cfi_widgets.engine.judge import match_labels
 from cfi_widgets.engine.themes import find_themes
 from cfi_widgets.generators import as_generator
 from cfi_widgets.generators.function import Propose
+from cfi_widgets.generators.protected import Locked
 from cfi_widgets.generators.protocol import Generator
 from cfi_widgets.jobs.driver import finish
 from cfi_widgets.methods.case import StepTrail
@@ -64,8 +65,8 @@ class Explainer:
         device: Where models that are given by name run. By default a GPU, if there is one.
         dtype: The precision of a model that is given by name: "float32", "float16" or "bfloat16".
             By default as it was saved, or float32 for a prompted model on a CPU.
-        generator: What finds counterfactuals: `TIGTEC()` (the default), `Rewriter()`, or a
-            function of a text and a target label that returns candidate texts.
+        generator: What finds counterfactuals: `TIGTEC()` (the default), `Rewriter()`,
+            `LLMRewriter(model)`, or a function of a text and a label that returns candidate texts.
         max_length: How many tokens the model reads where it is deployed.
         multi_label: Whether the labels are independent. By default, what the model says.
         threshold: The probability above which a binary or multi-label head says yes.
@@ -157,7 +158,7 @@ class Explainer:
         methods: Sequence[str] | None = None,
         output: str = "probability",
         ig_steps: int | None = None,
-        locked: Iterable[str] = (),
+        locked: Iterable[Locked] = (),
         max_passes: int | None = None,
         seed: int = 0,
         unit: str = "word",
@@ -176,7 +177,8 @@ class Explainer:
             output: Whether the scores divide the change in the target's "probability", its "logit",
                 or its "margin", which is its log-probability less the source's.
             ig_steps: A fixed number of steps for IG-CFI, which otherwise chooses its own.
-            locked: Words or phrases that the generator must leave alone.
+            locked: Words, phrases or compiled regular expressions that the generator must leave
+                alone.
             max_passes: How many texts the search, and each method, may send through the model.
             seed: Makes the methods that sample repeatable.
             unit: What counts as one edit: a "word", a "phrase" or a "sentence".
@@ -254,7 +256,7 @@ class Explainer:
         methods: Sequence[str] | None = None,
         output: str = "probability",
         ig_steps: int | None = None,
-        locked: Iterable[str] = (),
+        locked: Iterable[Locked] = (),
         max_passes: int | None = None,
         seed: int = 0,
     ) -> list[Explanation]:
@@ -328,7 +330,7 @@ class Explainer:
         methods: Sequence[str] | None = None,
         output: str = "probability",
         ig_steps: int | None = None,
-        locked: Iterable[str] = (),
+        locked: Iterable[Locked] = (),
         max_passes: int | None = None,
         seed: int = 0,
         unit: str = "word",

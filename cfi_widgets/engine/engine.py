@@ -195,7 +195,8 @@ class Engine:
             other.passes, other.generator = self.passes, self.generators[generator]
             return (yield from other.find(original, target, methods, options, earlier))
         case = yield from self.case(Diff(original), target, options)
-        goal = Goal(original, case.target, self.passes, options.locked, options.max_passes, earlier)
+        locked, budget = options.locked, options.max_passes
+        goal = Goal(original, case.target, self.passes, locked, budget, earlier, options.seed)
         if self.classifier.head.holds(case.original, case.target):
             raise UnsearchableError(
                 f"The text is already {goal.label}. Choose another target to search for."

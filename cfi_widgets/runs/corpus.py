@@ -40,6 +40,9 @@ class Explaining(Work[Task, Explanation, Corpus]):
         if "tigtec" in self.methods:
             engine.generator.models.encoder(engine.classifier.device)
 
+    def together(self, engine: Engine) -> int:
+        return max(super().together(engine), engine.generator.concurrency if self.searches else 1)
+
     def texts(self, task: Task) -> Sequence[Segments]:
         return [text for text in (task.original, task.counterfactual) if text]
 
