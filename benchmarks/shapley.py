@@ -1,12 +1,5 @@
-"""Shapley values by the fit, beside those by paired random orders alone.
+"""Shapley values by the fit, beside those by paired random orders alone."""
 
-python -m benchmarks.shapley [tables rules many verify corpus bert] [--seeds 10] [--rows 60]
-
-`many`, `corpus` and `bert` need CFI_DATA. Only `corpus` and `bert` are timed.
-"""
-
-import argparse
-import time
 from contextlib import nullcontext
 from functools import cache
 from unittest.mock import patch
@@ -17,13 +10,16 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from benchmarks import data, timing
+from benchmarks import data
+from benchmarks.timing import run_parts
 from cfi_widgets import Explainer
 from cfi_widgets.methods import METHODS
 from cfi_widgets.methods.case import Scored
 from cfi_widgets.methods.shapley import by_orders, pairs_within, shapley
 from cfi_widgets.text.align import align
 from tests.methods import games
+
+SEEDS = 10
 
 
 def paired_orders(case):
@@ -68,32 +64,36 @@ def game(rule, count):
     return *games.switches(rule, count)[:2], games.true_shapley(rule, count)
 
 
-def tables(options):
+def tables(is_tiny):
+    """Four real pairs of 11 or 12 edits, against every subset."""
     cases = [game(*games.from_table(table)) for table in games.TABLES]
-    for budget in (64, 128, 256):
-        compare("Four real pairs", cases, budget, options.seeds)
+    for budget in (64,) if is_tiny else (64, 128, 256):
+        compare("Four real pairs", cases, budget, 1 if is_tiny else SEEDS)
 
 
-def rules(options):
+def rules(is_tiny):
+    """Votes, trees and other rules over 14 edits."""
     for name, rule in games.RULES.items():
         case = game(games.as_probability(rule), 14)
-        for budget in (128, 256):
-            compare(name, [case], budget, options.seeds)
+        for budget in (32,) if is_tiny else (128, 256):
+            compare(name, [case], budget, 1 if is_tiny else SEEDS)
 
 
-def verify(options):
-    for table in games.TABLES:
+def verify(is_tiny):
+    """The sets that `verify` finds in 256 passes, against every subset."""
+    seeds = 1 if is_tiny else SEEDS
+    for table in games.TABLES[:seeds]:
         rule, count = games.from_table(table)
         explainer, pair, _ = games.switches(rule, count)
         truth, smallest, found = games.true_sufficient(rule, count), 0, []
-        for seed in range(options.seeds):
+        for seed in range(seeds):
             # The cheapest method's passes count too.
             first = explainer.explain(*pair, methods=["lime"], max_passes=count + 2, seed=seed)
             sets = explainer.verify(first, max_passes=256 - count - 2).findings.sufficient
             smallest += min(map(len, sets), default=0) == min(map(len, truth))
             found.append(len(truth.intersection(sets)))
         print(
-            f"verify, {count} edits, 256 passes: a smallest set in {smallest} of {options.seeds} "
+            f"verify, {count} edits, 256 passes: a smallest set in {smallest} of {seeds} "
             f"runs, and {np.mean(found):.1f} of its {len(truth)} sets"
         )
 
@@ -141,60 +141,16 @@ def with_edits(pairs, edits, count):
     return found
 
 
-def many(options):
+def many(is_tiny):
+    """Reviews of 30 and 100 edits under TF-IDF, against 20,000 orders."""
     explainer, pairs = Explainer(regression()), data.pairs("ceval_imdb_llama.csv")
-    for edits in (30, 100):
+    for edits in (12,) if is_tiny else (30, 100):
         cases = [
             (explainer, pair, regression_truth(explainer.explain(*pair, methods=["lime"])))
-            for pair in with_edits(pairs, edits, 3)
+            for pair in with_edits(pairs, edits, 1 if is_tiny else 3)
         ]
-        compare(f"{edits} edits of reviews", cases, 1_024, max(1, options.seeds // 5))
-
-
-def corpus(options):
-    for name in ("human_imdb_dev.tsv", "ceval_imdb_llama.csv"):
-        explainer = Explainer(regression())
-        sides = list(zip(*data.pairs(name)[: options.rows], strict=True))
-        seconds, passes = {}, {}
-        for kind, estimator in estimators().items():
-            with estimator:
-                start = time.process_time()
-                rows = explainer.explain_corpus(*sides, progress=False)
-                seconds[kind] = time.process_time() - start
-            passes[kind] = sum(row.details["shapley"]["passes"] for row in rows)
-        print(
-            f"{options.rows} rows of {name}: {seconds['fit']:.1f} s of CPU and {passes['fit']:,} "
-            f"passes, against {seconds['orders']:.1f} s and {passes['orders']:,}: "
-            f"{seconds['orders'] / seconds['fit']:.1f}x"
-        )
-
-
-def bert(_options):
-    explainer = Explainer(data.MODEL)
-    (pair,) = with_edits(sorted(data.human_pairs("dev"), key=lambda p: len(p[0])), 14, 1)
-    explainer.explain(*pair, methods=["lime"], max_passes=20)
-    forward, inside = explainer._classifier.log_odds, []
-
-    def log_odds(texts):
-        seconds, answers = timing.timed(forward, texts)
-        inside.append(seconds)
-        return answers
-
-    with patch.object(explainer._classifier, "log_odds", log_odds):
-        seconds, result = timing.timed(explainer.explain, *pair, methods=["shapley"])
-    print(
-        f"DistilBERT, {len(result.edits)} edits, {result.details['shapley']['passes']} passes: "
-        f"{sum(inside):.1f} s in the model and {seconds - sum(inside):.1f} s outside"
-    )
+        compare(f"{edits} edits of reviews", cases, 1_024, 1 if is_tiny else 2)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (tables, rules, many, verify, corpus, bert)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
-    parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--rows", type=int, default=60, help="of each corpus")
-    arguments = parser.parse_args()
-    timing.start("Shapley values")
-    for chosen in arguments.parts:
-        parts[chosen](arguments)
+    run_parts(__doc__, [tables, rules, many, verify])

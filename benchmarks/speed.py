@@ -1,69 +1,95 @@
-"""IG-CFI beside Captum, and the default search beside the published one, taking turns."""
+"""Speed on real texts, each job taking turns with its peer.
 
-from contextlib import contextmanager
-from itertools import islice
-from unittest.mock import patch
+Both sides multiply with torch's default kernels. What oneDNN adds is given apart.
+"""
+
+from functools import cache
+from itertools import islice, product
+from statistics import median
 
 import numpy as np
 import pandas as pd
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+import torch
+from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
 
-from benchmarks.data import MODEL, human_pairs, reviews
-from benchmarks.limit import recording, replayed
-from benchmarks.peers import captum_ig, plain_kernels
-from benchmarks.timing import start, timed
-from cfi_widgets import TIGTEC, Explainer
+from benchmarks import data, peers
+from benchmarks.counting import at_least, counting, models_of
+from benchmarks.timing import run_parts, timed
+from cfi_widgets import TIGTEC, Explainer, Prompted
 from cfi_widgets.classifiers.gates.layout import lay_out
-from cfi_widgets.jobs import driver
-from cfi_widgets.methods import ig
 from cfi_widgets.models import onednn
-from cfi_widgets.models.batching import choose_device
+from cfi_widgets.models.batching import choose_device, tokens_in_a_batch
 from cfi_widgets.text.align import align
 
-IG_PAIRS, ACCURATE_PAIRS, SEARCH_TEXTS, PUBLISHED_TEXTS = 12, 4, 6, 2
-GRIDS, TRUTH_PASSES = (25, 50, 75, 100, 150, 200, 300), 64
-SEARCH_BUDGET = 2_000
+GRIDS = (25, 50, 75, 100, 150, 200, 300)
+LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+PROMPT_TOKENS = 300
+EXAMPLES = (
+    "Review: A warm film that earns every laugh.\nSentiment: positive\n\n"
+    "Review: Two hours of noise, and not one idea.\nSentiment: negative\n\n"
+)
+QUESTION = "\nSentiment:"
+ANSWERS = {"negative": " negative", "positive": " positive"}
+TEXT = (
+    "The plot was {} and the acting felt {}, so I {} it. The music is {}, the "
+    "ending {}, and my friends {} it."
+)
+SWAPS = [
+    ("dull", "clever"),
+    ("wooden", "natural"),
+    ("hated", "loved"),
+    ("loud", "lovely"),
+    ("weak", "strong"),
+    ("missed", "enjoyed"),
+]
 
 
-@contextmanager
-def one_candidate_a_pass(explainer):
-    """Plain passes of a single text each, as the authors' code makes them."""
-    with (
-        plain_kernels(),
-        patch.object(driver, "_LARGEST_CHUNK", 1),
-        patch.object(explainer._classifier.network, "_skips_tokens", False),
-    ):
-        yield
+@cache
+def loaded():
+    model = AutoModelForSequenceClassification.from_pretrained(data.MODEL).to(choose_device(None))
+    tokenizer = AutoTokenizer.from_pretrained(data.MODEL)
+    explainer = Explainer(model, tokenizer)
+    warm = explainer.explain("The plot was dull.", "The story was very clever.")
+    peers.captum(model, peers.aligned(explainer, warm))
+    return explainer, model, tokenizer
 
 
-def mid_length(tokenizer, split):
-    for pair in human_pairs(split):
+def mid_length(tokenizer):
+    for pair in data.human_pairs("dev"):
         lengths = [len(ids) for ids in tokenizer(list(pair), verbose=False)["input_ids"]]
         if min(lengths) >= 50 and max(lengths) <= 110:
             yield pair
 
 
-def ig_beside_default_captum(explainer, model, pairs):
-    rows, has_onednn = [], onednn.helps()
-    for pair in pairs:
-        with recording([model]) as calls:
+@torch.no_grad()
+def forward_seconds(model, tokenizer, text: str) -> float:
+    inputs = tokenizer(text, truncation=True, return_tensors="pt").to(model.device)
+    return median(timed(model, **inputs)[0] for _ in range(3))
+
+
+def captum(is_tiny):
+    """IG-CFI on pairs of 50 to 110 tokens, beside Captum at its default 50 steps."""
+    (explainer, model, tokenizer), rows, with_onednn = loaded(), [], []
+    for pair in islice(mid_length(tokenizer), 1 if is_tiny else 12):
+        if onednn.helps():
+            with_onednn.append(timed(explainer.explain, *pair)[0])
+        with peers.plain_kernels(), counting(model) as calls:
             ours, result = timed(explainer.explain, *pair)
-        captum, scores = timed(captum_ig, explainer, model, result)
-        with plain_kernels():
-            plain = timed(explainer.explain, *pair)[0] if has_onednn else ours
-        total = result.p_counterfactual - result.p_original
-        passes = result.details["ig"]["passes"]
-        rows.append((ours, plain, replayed(calls), captum, passes, abs(scores.sum() - total)))
-    ours, plain, limit, captum, passes, missed = np.array(rows).T
+        aligned = peers.aligned(explainer, result)
+        theirs, scores = timed(peers.captum, model, aligned, 4 if is_tiny else peers.CAPTUM_STEPS)
+        missed = abs(scores.sum() - result.p_counterfactual + result.p_original)
+        rows.append(
+            (ours, theirs, peers.bare_seconds(calls), result.details["ig"]["passes"], missed)
+        )
+    ours, theirs, bare, passes, missed = np.array(rows).T
     print(
-        f"IG-CFI, {len(rows)} pairs: {ours.mean():.2f} s beside {captum.mean():.2f} s for "
-        f"Captum at 50 steps: {captum.sum() / ours.sum():.1f}x (median pair "
-        f"{np.median(captum / ours):.1f}x, worst {min(captum / ours):.1f}x). The passes alone: "
-        f"{limit.mean():.2f} s. Passes: mean {passes.mean():.1f}, median {np.median(passes):.0f}. "
-        f"Captum's sum misses by a median {np.median(missed):.3f}. "
-        f"Without oneDNN: {plain.mean():.2f} s, {captum.sum() / plain.sum():.1f}x.",
-        flush=True,
+        f"{len(rows)} pairs, {passes.mean():.1f} passes: {ours.mean():.2f} s beside "
+        f"{theirs.mean():.2f} s, {theirs.sum() / ours.sum():.1f}x (the worst pair "
+        f"{min(theirs / ours):.1f}x). The bare model: {bare.mean():.2f} s. Captum's sum misses by "
+        f"a median {np.median(missed):.2f}."
     )
+    if with_onednn:
+        print(f"As shipped, with oneDNN on this processor, ours take {np.mean(with_onednn):.2f} s.")
 
 
 def same_length_versions(explainer, pairs):
@@ -80,94 +106,103 @@ def same_length_versions(explainer, pairs):
             yield pair[0], diff.apply(even)[0]
 
 
-def ig_beside_accurate_captum(explainer, model, pairs):
-    """Captum gets more steps until it is as accurate: on average, and then on each pair."""
-
-    def error(scores, i):
-        return np.abs(np.subtract(scores, truths[i])).sum()
-
-    def captum(i, steps):
-        if (i, steps) not in trials:
-            with recording([model]) as calls:
-                ours[i].append(timed(explainer.explain, *pairs[i])[0])
-            limits[i] = limits[i] or replayed(calls)
-            seconds, scores = timed(captum_ig, explainer, model, results[i], steps)
-            trials[i, steps] = seconds, error(scores, i)
-        return trials[i, steps]
-
+@peers.plain_kernels()
+def accurate(is_tiny):
+    """IG-CFI beside Captum at the first grid that is as accurate on each pair."""
+    (explainer, model, tokenizer), rows = loaded(), []
     # With no flip there is little to integrate, and any grid is accurate.
-    flips = (p for p in same_length_versions(explainer, pairs) if explainer.explain(*p).flipped)
-    pairs = list(islice(flips, ACCURATE_PAIRS))
-    results = [explainer.explain(*pair) for pair in pairs]
-    with patch.object(ig, "_LEAST_PASSES", TRUTH_PASSES):
-        truths = [explainer.explain(*pair).scores["ig"] for pair in pairs]
-    errors = [error(result.scores["ig"], i) for i, result in enumerate(results)]
-    ours, limits, trials = [[] for _ in pairs], [0.0] * len(pairs), {}
-    for steps in GRIDS:
-        seconds, mean_error = np.mean([captum(i, steps) for i in range(len(pairs))], axis=0)
-        print(f"  Captum at {steps} steps: {seconds:.1f} s, error {mean_error:.4f}", flush=True)
-        if mean_error <= np.mean(errors):
-            break
-    own_grids = [
-        next((steps for steps in GRIDS if captum(i, steps)[1] <= errors[i]), GRIDS[-1])
-        for i in range(len(pairs))
-    ]
-    fitted = np.mean([captum(i, steps)[0] for i, steps in enumerate(own_grids)])
-    mine = np.mean([np.mean(times) for times in ours])
+    pairs = same_length_versions(explainer, mid_length(tokenizer))
+    for pair in islice((p for p in pairs if explainer.explain(*p).flipped), 1 if is_tiny else 4):
+        ours, result = timed(explainer.explain, *pair)
+        with at_least(12 if is_tiny else 64):
+            truth = np.array(explainer.explain(*pair).scores["ig"])
+        error = np.abs(result.scores["ig"] - truth).sum()
+        for steps in (4,) if is_tiny else GRIDS:
+            theirs, scores = timed(peers.captum, model, peers.aligned(explainer, result), steps)
+            if np.abs(scores - truth).sum() <= error:
+                break
+        rows.append((ours, theirs, result.details["ig"]["passes"], error, steps))
+    ours, theirs, passes, errors, grids = np.array(rows).T
     print(
-        f"IG-CFI, {len(pairs)} pairs: {mine:.2f} s (the passes alone: {np.mean(limits):.2f} s), "
-        f"{np.mean([r.details['ig']['passes'] for r in results]):.1f} passes, error "
-        f"{np.mean(errors):.4f}. Beside Captum at {steps} steps: {seconds / mine:.1f}x. Beside the "
-        f"fewest steps for each pair, {own_grids}, in {fitted:.1f} s: {fitted / mine:.1f}x",
-        flush=True,
+        f"{len(rows)} pairs, {passes.mean():.1f} passes, a summed error of {errors.mean():.3f}: "
+        f"{ours.mean():.2f} s beside {theirs.mean():.1f} s at {grids.astype(int).tolist()} steps, "
+        f"{theirs.sum() / ours.sum():.1f}x"
     )
 
 
-def search_beside_published(default, exhaustive, models):
-    def measure(name, explainer, text):
-        seconds, result = timed(
-            explainer.explain, text, methods=["tigtec"], max_passes=SEARCH_BUDGET
-        )
-        passes = result.details["search"]["passes"]
-        rows.append((name, number, seconds, result.flipped, len(result.edits), passes))
-
-    rows, limits = [], []
-    for number, text in enumerate(reviews("test", SEARCH_TEXTS)):
-        with recording(models) as calls:
-            measure("default", default, text)
-        limits.append(replayed(calls))
-        measure("exhaustive", exhaustive, text)
-        if number < PUBLISHED_TEXTS:
-            with one_candidate_a_pass(exhaustive):
-                measure("one a pass", exhaustive, text)
-    frame = pd.DataFrame(rows, columns=["search", "text", "seconds", "flipped", "edits", "passes"])
-    print(frame.drop(columns="text").groupby("search").mean().round(2))
-    print(f"The default search's passes alone: {np.mean(limits):.2f} s")
-    seconds = frame.pivot(index="text", columns="search", values="seconds")
-    for peer in ("exhaustive", "one a pass"):
-        both = seconds[["default", peer]].dropna()
-        ratio = both[peer].sum() / both["default"].sum()
-        print(f"Search beside {peer}, {len(both)} texts: {ratio:.1f}x", flush=True)
-
-
-def main() -> None:
-    start("Speed")
-    model = AutoModelForSequenceClassification.from_pretrained(MODEL).to(choose_device(None))
-    tokenizer = AutoTokenizer.from_pretrained(MODEL)
-    generator = TIGTEC()
-    default = Explainer(model, tokenizer, generator=generator)
+@peers.plain_kernels()
+def search(is_tiny):
+    """TIGTEC beside its published, exhaustive search."""
+    (default, model, tokenizer), rows, bare = loaded(), [], []
     exhaustive = Explainer(model, tokenizer, generator=TIGTEC(exhaustive=True))
+    options = {"methods": ["tigtec"], "max_passes": 20 if is_tiny else 2_000}
     for explainer in (default, exhaustive):
-        captum_ig(explainer, model, explainer.explain("The plot was dull."))  # Loads and warms up.
-    device = str(model.device)
-    helpers = (
-        generator.models.masked_model(device).model,
-        generator.models.encoder(device)._source[0].auto_model,
+        explainer.explain("The plot was dull.", **options)  # Loads the models.
+    for text in data.reviews("test", 1 if is_tiny else 6):
+        for name, explainer in (("default", default), ("exhaustive", exhaustive)):
+            with counting(*models_of(explainer)) as calls:
+                seconds, result = timed(explainer.explain, text, **options)
+            rows.append((name, seconds, result.flipped, len(result.edits)))
+            bare += [peers.bare_seconds(calls)] if explainer is default else []
+    means = pd.DataFrame(rows, columns=["", "seconds", "flipped", "edits"]).groupby("").mean()
+    ratio = means.seconds["exhaustive"] / means.seconds["default"]
+    print(f"{means.round(2)}\n{ratio:.1f}x. The bare models: {np.mean(bare):.2f} s")
+
+
+@peers.plain_kernels()
+def long(is_tiny):
+    """IG-CFI on reviews of 150 to 260 words, in seconds and in plain passes of the same text."""
+    (explainer, model, tokenizer), rows = loaded(), []
+    for pair in data.long_pairs()[: 1 if is_tiny else None]:
+        forward = forward_seconds(model, tokenizer, pair[1])
+        seconds, result = timed(explainer.explain, *pair, max_passes=4 if is_tiny else None)
+        details = result.details["ig"]
+        rows.append((seconds, seconds / forward, details["passes"], details["converged"]))
+    frame = pd.DataFrame(rows, columns=["seconds", "plain passes", "steps", "converged"])
+    print(frame.astype(float).agg(["mean", "median", "max"]).round(1))
+
+
+def whole_prompts(model, tokenizer, prompts):
+    """As a careful user would: in batches, with the output layer at the last token alone."""
+    answers = [tokenizer.encode(text, add_special_tokens=False)[0] for text in ANSWERS.values()]
+    size = max(1, tokens_in_a_batch(model.device) // len(tokenizer.encode(prompts[0])))
+    rows = []
+    for i in range(0, len(prompts), size):
+        inputs = tokenizer(
+            prompts[i : i + size], padding=True, padding_side="left", return_tensors="pt"
+        ).to(model.device)
+        with torch.no_grad():
+            logits = model(**inputs, logits_to_keep=1, use_cache=False).logits
+        rows += logits[:, -1, answers].softmax(1).tolist()
+    return np.array(rows)
+
+
+@peers.plain_kernels()
+def prompt(is_tiny):
+    """Subsets of edits after a long prompt, beside plain batched passes over the whole prompt."""
+    model = AutoModelForCausalLM.from_pretrained(LANGUAGE_MODEL, dtype=torch.float32)
+    model.to(choose_device(None))
+    tokenizer = AutoTokenizer.from_pretrained(LANGUAGE_MODEL)
+    room = (40 if is_tiny else PROMPT_TOKENS) - len(tokenizer.encode(f"Review:{QUESTION}"))
+    examples = tokenizer.decode(tokenizer.encode(EXAMPLES * 20)[-room:])
+    template = f"{examples}Review: {{text}}{QUESTION}"
+    choices = [swap[:1] if is_tiny and i else swap for i, swap in enumerate(SWAPS)]
+    texts = [TEXT.format(*words) for words in product(*choices)]
+    prompts = [template.format(text=text) for text in texts]
+
+    explainer = Explainer(Prompted(model, template, ANSWERS, tokenizer=tokenizer))
+    whole_prompts(model, tokenizer, prompts[:1])  # Warms up, as loading has for ours.
+    ours, result = timed(explainer.explain, texts[0], texts[-1], methods=["shapley"])
+    plain, expected = timed(whole_prompts, model, tokenizer, prompts)
+    assert result.details["shapley"]["passes"] + 2 == len(texts), result.details
+    gap = np.abs(explainer.predict(texts).to_numpy() - expected).max()
+    length = len(tokenizer.encode(texts[0]))
+    print(
+        f"{len(texts)} subsets of a text of {length} tokens, in a prompt of "
+        f"{len(tokenizer.encode(prompts[0])) - length}: {ours:.1f} s beside {plain:.1f} s, "
+        f"{plain / ours:.1f}x. Probabilities differ by at most {gap:.1g}."
     )
-    search_beside_published(default, exhaustive, [model, *helpers])
-    ig_beside_default_captum(default, model, list(mid_length(tokenizer, "dev"))[:IG_PAIRS])
-    ig_beside_accurate_captum(default, model, mid_length(tokenizer, "dev"))
 
 
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, [captum, accurate, search, long, prompt])

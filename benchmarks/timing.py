@@ -1,5 +1,6 @@
 """What the timed benchmarks share."""
 
+import argparse
 import os
 import platform
 import time
@@ -29,3 +30,25 @@ def timed(function, *arguments, **options):
     if torch.cuda.is_available():
         torch.cuda.synchronize()
     return time.perf_counter() - before, result
+
+
+def run_parts(description: str, parts: list) -> None:
+    """The command line of a benchmark. Each part is a function that is told if it is `tiny`."""
+    by_name = {part.__name__: part for part in parts}
+    listed = "\n".join(
+        f"  {name}: {part.__doc__.splitlines()[0]}" for name, part in by_name.items()
+    )
+    parser = argparse.ArgumentParser(
+        description=description,
+        epilog=f"parts:\n{listed}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("parts", nargs="*", help="all of them by default")
+    parser.add_argument("--tiny", action="store_true", help="only to see that it runs")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(by_name):
+        parser.error(f"no part is named {', '.join(unknown)}. Choose from {', '.join(by_name)}.")
+    start(description.splitlines()[0])
+    for name in options.parts or by_name:
+        print(f"\n## {name}", flush=True)
+        by_name[name](options.tiny)

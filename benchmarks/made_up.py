@@ -1,5 +1,6 @@
-"""The three models of a search, with random weights, for machines with no network or data."""
+"""Models with random weights and made-up texts, for machines with no network or data."""
 
+import random
 import tempfile
 
 import torch
@@ -11,6 +12,7 @@ from transformers import (
     DistilBertModel,
 )
 
+from cfi_widgets import TIGTEC, Explainer
 from tests import tiny
 
 FULL_SIZE: dict[str, int] = {}
@@ -20,6 +22,35 @@ NARROW = {"dim": 8, "hidden_dim": 8, "n_heads": 1}
 
 # The standard deviation of the log-odds over the texts. A trained classifier is about as sure.
 _SPREAD = 3.0
+
+
+def pair(words: int, edits: int, seed: int = 0) -> tuple[str, str]:
+    """Most edits replace a word. Of every four, one inserts and one deletes."""
+    chance = random.Random(seed)
+    vocabulary = [word for word in tiny.WORDS if word.isalpha()]
+    original = chance.choices(vocabulary[:20], k=words)
+    edited = original.copy()
+    for number, place in enumerate(range(1, words, words // edits)[:edits]):
+        new = chance.choice(vocabulary[20:])
+        edited[place] = [new, "", new, f"{original[place]} {new}"][number % 4]
+    return " ".join(original), " ".join(filter(None, edited))
+
+
+def pairs(count: int) -> list[tuple[str, str]]:
+    """Of 50 to 110 words, with six edits."""
+    return [pair(50 + seed % 60, 6, seed) for seed in range(0, 7 * count, 7)]
+
+
+def searches(count: int, size: dict[str, int], device: str) -> tuple[Explainer, list[str]]:
+    """An explainer with all three models of a search, and texts of 20 to 60 words."""
+    tokenizer = tiny.wordpiece(token_types=False)
+    texts = [pair(20 + seed % 41, 1, seed)[0] for seed in range(0, 7 * count, 7)]
+    generator = TIGTEC(
+        masked_model=(masked_model(tokenizer, size, device), tokenizer),
+        encoder=encoder(tokenizer, size, device),
+    )
+    model = classifier(tokenizer, texts, size, device, smooth=False)
+    return Explainer(model, tokenizer, generator=generator), texts
 
 
 def classifier(tokenizer, texts: list[str], size: dict[str, int], device="cpu", *, smooth=True):
