@@ -3,21 +3,20 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 
 from cfi_widgets.arrays import Floats, sigmoid
-from cfi_widgets.classifiers.gates.check import cause_of, check_gates, gap_in_float32
-from cfi_widgets.classifiers.protocol import GatedPath, Gradients
-from cfi_widgets.jobs.requests import Job, ask, computed
+from cfi_widgets.classifiers.gates.check import cause_of, check_gates, gaps_in_float32
+from cfi_widgets.classifiers.protocol import Classifier, GatedPath, Gradients
+from cfi_widgets.jobs.requests import Job, ask, computed, is_alone
 from cfi_widgets.methods.case import Case, Scored
 from cfi_widgets.methods.quadrature import Estimate, Samples, integrate
 from cfi_widgets.models.batching import is_out_of_memory
 from cfi_widgets.models.precision import FLOAT32_PRECISION
-from cfi_widgets.models.tensors import finite
+from cfi_widgets.text.diff import Diff
 from cfi_widgets.warn import Caveat, ConvergenceWarning, ModelWarning
 
 ENDS = (0.0, 1.0)
@@ -29,7 +28,8 @@ _END_TOLERANCE = 0.01
 _PASSES_IN_FLOAT32 = 4
 # The share of the change that the scores may leave over.
 _UNACCOUNTED = 0.02
-_TOKENS_IN_A_CAPTUM_BATCH = 512
+# Where a call takes so many steps for the price of one, a pair that is alone reads them at once.
+_NARROWEST_ROUND, _WIDEST_ROUND = 8, 32
 
 # Fewer can agree by chance.
 _LEAST_PASSES = 6
@@ -55,13 +55,15 @@ class AdaptiveSteps:
     estimate: Estimate
     """As of the last `refit`."""
 
-    def __init__(self, case: Case, shift: int, precision: float) -> None:
+    def __init__(self, case: Case, shift: int, precision: float, width: int = 0) -> None:
+        """`width` is the number of steps in a wide round, or 0 for as few passes as will do."""
         self.passes = 0
         self.converged = False
         self.provisional: list[float] | None = None
         self._edits = case.size
         self._probability = case.output == "probability"
         self._shift = shift
+        self._width = width
         tolerance = min(_LOOSEST_TOLERANCE, _TOLERANCE_FOR_ONE_EDIT * case.size**0.5)
         # Rounding in half precision is noise that no number of passes removes.
         self._tolerance = max(tolerance, 8 * precision)
@@ -94,11 +96,13 @@ class AdaptiveSteps:
         self.estimate = estimate = yield from computed(integrate, samples)
         self.provisional = estimate.scores[: self._edits].tolist()
         allowed = self._tolerance * max(estimate.size, NEGLIGIBLE)
-        if self.passes >= _MANY_PASSES:
+        if self.passes >= _MANY_PASSES + self._width:
             least, most = _LATE_ERRORS
             allowed = max(allowed, least, min(_LATE_MULTIPLE * allowed, most))
         self.converged = estimate.error <= allowed and self.passes >= _LEAST_PASSES
-        return [] if self.converged else estimate.next_steps(allowed)
+        if self.converged:
+            return []
+        return estimate.spread_steps(self._width) if self._width else estimate.next_steps(allowed)
 
 
 def ig(case: Case) -> Job[Scored]:
@@ -154,11 +158,7 @@ def _check_ends(
         return gap, True, 0
     precise = None
     if may_pass:
-        (precise,) = yield from ask(
-            lambda diffs: [gap_in_float32(classifier, diff, case.target) for diff in diffs],
-            [case.diff],
-            _STAGE,
-        )
+        (precise,) = yield from ask(_Gaps(classifier), [(case.diff, case.target)], _STAGE)
     if precise is None:
         return gap, is_trusted and gap <= 8 * precision * size, 0
     return gap, precise <= _END_TOLERANCE, _PASSES_IN_FLOAT32
@@ -188,6 +188,19 @@ class _Read:
             return self.read(places)
 
 
+@dataclass(frozen=True)
+class _Gaps:
+    """Equal for one model, as `_Read` is."""
+
+    classifier: Classifier
+
+    def __call__(self, pairs: Sequence[tuple[Diff, int]]) -> Sequence[float | None]:
+        gaps = gaps_in_float32(self.classifier, pairs)
+        if gaps is None and len(pairs) > 1:  # Memory may suffice for one.
+            return [gap for pair in pairs for gap in self([pair])]
+        return gaps or [None]
+
+
 class _Outcome(NamedTuple):
     gates: Floats
     ends: list[float]
@@ -197,21 +210,29 @@ class _Outcome(NamedTuple):
 
 def _adaptive(case: Case, model: Gradients, path: GatedPath) -> Job[_Outcome]:
     budget = case.budget(_DEFAULT_PASSES, least=2, method=_STAGE)
-    taken = AdaptiveSteps(case, path.shift, model.precision)
+    width = min(case.passes.classifier.free_tokens // path.tokens, _WIDEST_ROUND, budget)
+    # Among other rows the device is full anyway, and every pass costs its time.
+    if width < _NARROWEST_ROUND or not (yield from is_alone()):
+        width = 0
+    taken = AdaptiveSteps(case, path.shift, model.precision, width)
 
     def read(steps: Sequence[float], *, gradients: bool = True) -> Job[None]:
         work = _Read(model.points if gradients else model.values)
-        found = yield from ask(work, [(path, step) for step in steps], _STAGE, taken.provisional)
+        places = [(path, step) for step in steps]
+        found = yield from ask(work, places, _STAGE, taken.provisional, is_wide=width > 0)
         taken.add(steps, found if gradients else [(value, None) for value in found])
 
-    # The middle comes first: with the plain passes for its ends, it gives provisional scores.
-    middle = {2: [], 3: [0.5]}.get(budget, [0.4, 0.6])
-    yield from read(middle)
-    if middle:
-        yield from taken.refit()
-    flat = taken.flat_ends() if middle else []
-    yield from read(flat, gradients=False)
-    yield from read([end for end in ENDS if end not in flat])
+    if width:
+        yield from read(np.linspace(*ENDS, width).tolist())
+    else:
+        # The middle comes first: with the plain passes for its ends, it gives provisional scores.
+        middle = {2: [], 3: [0.5]}.get(budget, [0.4, 0.6])
+        yield from read(middle)
+        if middle:
+            yield from taken.refit()
+        flat = taken.flat_ends() if middle else []
+        yield from read(flat, gradients=False)
+        yield from read([end for end in ENDS if end not in flat])
     while further := (yield from taken.refit())[: budget - taken.passes]:
         yield from read(further)
 
@@ -228,9 +249,14 @@ def _adaptive(case: Case, model: Gradients, path: GatedPath) -> Job[_Outcome]:
 def _fixed_grid(case: Case, model: Gradients, path: GatedPath) -> Job[_Outcome]:
     steps = case.ig_steps
     assert steps is not None
-    points = yield from ask(_Read(model.points), [(path, end) for end in ENDS], _STAGE)
-    ends = [log_odds for log_odds, _ in points]
-    (gates,) = yield from ask(partial(_with_captum, case, path), [steps], _STAGE)
+    nodes, weights = _gauss_legendre(steps)
+    places = [(path, step) for step in (*ENDS, *nodes)]
+    is_wide = case.passes.classifier.is_wide
+    points = yield from ask(_Read(model.points), places, _STAGE, is_wide=is_wide)
+    values, gradients = map(np.array, zip(*points[len(ENDS) :], strict=True))
+    if case.output == "probability":
+        weights = weights * sigmoid(values) * sigmoid(-values)
+    gates, ends = weights @ gradients, [value for value, _ in points[: len(ENDS)]]
     before, after = case.in_output(ends)
     error = abs(float(after - before - gates.sum()))
     converged = error <= _FIXED_GRID_TOLERANCE * max(abs(float(after - before)), NEGLIGIBLE)
@@ -243,28 +269,8 @@ def _fixed_grid(case: Case, model: Gradients, path: GatedPath) -> Job[_Outcome]:
     return _Outcome(gates, ends, details, [] if converged else [warning])
 
 
-def _with_captum(case: Case, path: GatedPath, grids: Sequence[int]) -> list[Floats]:
-    from captum.attr import IntegratedGradients
-
-    def output(gates: torch.Tensor) -> torch.Tensor:
-        log_odds = path.log_odds(gates)
-        return log_odds.sigmoid() if case.output == "probability" else log_odds
-
-    def attribute(steps: int) -> Floats:
-        batch = max(1, _TOKENS_IN_A_CAPTUM_BATCH // path.tokens)
-        opened = torch.ones(1, path.gates, device=device)
-        while True:
-            try:
-                scores = IntegratedGradients(output).attribute(
-                    opened, n_steps=steps, internal_batch_size=batch
-                )
-                return finite(scores[0], "gradients")
-            except Exception as error:
-                # The ends were read, so one step at a time fits.
-                if batch == 1 or not is_out_of_memory(error):
-                    raise
-                batch = min(batch, steps) // 2
-
-    device = case.passes.classifier.device
-    with _advising_shapley(), path.differentiable():
-        return [attribute(steps) for steps in grids]
+@cache
+def _gauss_legendre(steps: int) -> tuple[list[float], Floats]:
+    """The nodes and weights between 0 and 1, which are Captum's default grid too."""
+    nodes, weights = np.polynomial.legendre.leggauss(steps)
+    return ((nodes + 1) / 2).tolist(), weights / 2

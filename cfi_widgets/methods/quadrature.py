@@ -134,6 +134,16 @@ class Estimate(NamedTuple):
             further.append(self.splits[interval])
         return further
 
+    def spread_steps(self, count: int) -> list[float]:
+        """So many steps, each in the interval whose parts then have the largest error."""
+        widths = np.diff(self.steps)
+        errors, parts = np.where(widths > _NARROWEST, self.errors, 0), np.ones(len(widths), int)
+        for _ in range(count if errors.any() else 0):
+            parts[np.argmax(errors / parts**2)] += 1
+        # The worst come first, since the budget may end before the others.
+        worst = np.argsort(-errors)
+        return [self.steps[i] + widths[i] * k / parts[i] for i in worst for k in range(1, parts[i])]
+
 
 def _combined(cubes: float) -> float:
     """From the sum of the errors' cubes. Neighbours' mostly cancel, so the worst few decide."""

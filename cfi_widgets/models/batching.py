@@ -1,13 +1,19 @@
 """Choose a device, and cut work into batches that fit it."""
 
+import threading
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
 import torch
 
+from cfi_widgets.jobs.requests import Deferred, may_defer
+
 T = TypeVar("T")
 Later = Callable[[], Sequence[T]]
 """Fetches the answers of a pass that a device has been given, and waits for it if need be."""
+_Pass = Callable[[list[int]], Sequence[T] | Later[T]]
+_Groups = Sequence[Hashable] | None
 
 # Past these many tokens a pass is no faster, and takes more memory.
 _TOKENS_ON_CPU = 2_048
@@ -20,6 +26,9 @@ _FREE_PADDING = 1 / 16
 _SMALL_BATCH = 2_048
 # A call reads all the weights, which takes a CPU about as long as this many tokens do.
 _TOKENS_A_CALL = 32
+# Tokens times the width squared. An H100's 132 multiprocessors take 4,000 of BERT's in that time.
+_WEIGHTS_A_PROCESSOR = 18_000_000
+_MPS_LOCK = threading.RLock()
 _OUT_OF_MEMORY = (
     "out of memory",  # CUDA, ROCm, MPS, XPU, XLA
     "alloc_failed",  # cuBLAS, cuDNN
@@ -51,12 +60,30 @@ def choose_device(device: str | torch.device | None) -> torch.device:
         ) from None
 
 
-def tokens_in_a_batch(device: torch.device) -> int:
+def device_lock(device: str | torch.device | None, own: Any = None) -> AbstractContextManager[Any]:
+    """What a thread holds to use a model: its `own` lock, if it has one, but on MPS the device's.
+
+    Two threads that use MPS at once can abort the process, even with different models.
+    """
+    return _MPS_LOCK if str(device).startswith("mps") else own or nullcontext()
+
+
+def tokens_in_a_batch(device: torch.device, weight: int = 1) -> int:
+    """Each takes `weight` times the memory of a token in a plain pass."""
     if device.type != "cuda":
-        return _TOKENS_ON_CPU * (1 if device.type == "cpu" else 4)
+        return _TOKENS_ON_CPU * (1 if device.type == "cpu" else 4) // weight
     # What torch has reserved and is not using is free to us as well.
     idle = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
-    return min(_TOKENS_ON_GPU, (torch.cuda.mem_get_info(device)[0] + idle) // _BYTES_A_TOKEN)
+    free = torch.cuda.mem_get_info(device)[0] + idle
+    return min(_TOKENS_ON_GPU, free // (_BYTES_A_TOKEN * weight))
+
+
+def free_tokens(device: str, width: int) -> int:
+    """How many a model of this width computes in the time that Python takes to start a pass."""
+    if not device.startswith("cuda"):
+        return 0
+    processors = torch.cuda.get_device_properties(device).multi_processor_count
+    return int(_WEIGHTS_A_PROCESSOR * processors // width**2)
 
 
 def has_room_to_spare(device: str | None) -> bool:
@@ -73,18 +100,35 @@ class Batcher:
         self._weight = tokens_per_token
         self._ceiling = _TOKENS_ON_GPU
 
-    def run(
-        self,
-        work: Callable[[list[int]], Sequence[T] | Later[T]],
-        lengths: Sequence[int],
-        device: torch.device,
-        groups: Sequence[Hashable] | None = None,
-    ) -> list[T]:
+    def run(self, work: _Pass[T], lengths: Sequence[int], device: torch.device) -> list[T]:
+        return list(self.start(work, lengths, device))
+
+    def start(
+        self, work: _Pass[T], lengths: Sequence[int], device: torch.device, groups: _Groups = None
+    ) -> Sequence[T]:
         """Call `work` with lists of indices, never mixing groups. Answers come in item order.
 
-        If it answers with a `Later`, the next batches are prepared while the device is busy.
+        If it answers with a `Later`, the next batches are prepared while the device is busy, and
+        a driver that allows it gets the answers before the device is done.
         """
-        budget = tokens_in_a_batch(device) // self._weight
+
+        def fetch() -> list[T]:
+            answers: list[Any] = [None] * len(lengths)
+            with device_lock(device):
+                for batch, given in started:
+                    found = given() if callable(given) else given
+                    for index, answer in zip(batch, found, strict=True):
+                        answers[index] = answer
+            return answers
+
+        with device_lock(device):
+            started = self._started(work, lengths, device, groups)
+        return Deferred(fetch) if may_defer.get() else fetch()
+
+    def _started(
+        self, work: _Pass[T], lengths: Sequence[int], device: torch.device, groups: _Groups
+    ) -> list[tuple[list[int], Sequence[T] | Later[T]]]:
+        budget = tokens_in_a_batch(device, self._weight)
         queues: dict[Hashable, list[int]] = {}
         for index in sorted(range(len(lengths)), key=lambda i: -lengths[i]):
             queues.setdefault(groups[index] if groups else None, []).append(index)
@@ -106,11 +150,7 @@ class Batcher:
                 done += len(batch)
         # Memory may have been short for a moment only, so the ceiling creeps back.
         self._ceiling = min(_TOKENS_ON_GPU, self._ceiling + self._ceiling // 16 + 1)
-        answers: list[Any] = [None] * len(lengths)
-        for batch, given in started:
-            for index, answer in zip(batch, given() if callable(given) else given, strict=True):
-                answers[index] = answer
-        return answers
+        return started
 
 
 def _next_batch(queue: list[int], first: int, lengths: Sequence[int], budget: int) -> list[int]:

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from cfi_widgets.arrays import Floats
-from cfi_widgets.models.batching import Batcher, choose_device
+from cfi_widgets.models.batching import Batcher, choose_device, device_lock
 from cfi_widgets.models.calling import parameters_of
 from cfi_widgets.models.precision import input_device
 from cfi_widgets.models.pretrained import is_name, loading
@@ -29,7 +29,7 @@ class Encoder:
             from sentence_transformers import SentenceTransformer
 
             chosen = str(choose_device(device))
-            with loading("sentence encoder", source):
+            with loading("sentence encoder", source), device_lock(chosen):
                 source = SentenceTransformer(str(source), device=chosen)
         self._source = source
         self._copy = PrivateCopy(source) if isinstance(source, torch.nn.Module) else None
@@ -53,9 +53,12 @@ class Encoder:
     def _embed(self, texts: list[str]) -> list[Floats]:
         options = {"batch_size": len(texts)} if self._takes_our_batches else {}
         lent = self._copy.lent() if self._copy else nullcontext(self._source)
-        with self._lock, torch.no_grad(), lent as encoder:
+        device = input_device(self._source) if self._copy else None
+        with device_lock(device, self._lock), torch.no_grad(), lent as encoder:
             output = getattr(encoder, "encode", encoder)(texts, **options)
-        vectors = np.asarray(output.cpu() if hasattr(output, "cpu") else output, dtype=np.float64)
+            # MPS has no float64, and NumPy no bfloat16.
+            output = output.cpu().double() if isinstance(output, torch.Tensor) else output
+        vectors = np.asarray(output, dtype=np.float64)
         if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
             raise ValueError(
                 f"The encoder returned an array of shape {vectors.shape} for {len(texts)} texts, "

@@ -13,10 +13,10 @@ from transformers import AutoModelForMaskedLM
 
 from cfi_widgets.arrays import Floats, Ints
 from cfi_widgets.caching import cached_property
-from cfi_widgets.models.batching import Batcher, Later, choose_device
+from cfi_widgets.models.batching import Batcher, Later, choose_device, device_lock
 from cfi_widgets.models.pretrained import find_tokenizer, is_name, load_model
 from cfi_widgets.models.private_copy import PrivateCopy
-from cfi_widgets.models.tensors import filled, sent
+from cfi_widgets.models.tensors import filled, received, sent, sent_inputs
 from cfi_widgets.models.tokens import Tokens, length_limit
 from cfi_widgets.text.words import is_spaced_word, split_words
 
@@ -43,28 +43,34 @@ class Vocabulary:
         """In lower case, unless the model knows the word only with a capital."""
         self._rows = {folded: row for row, folded in enumerate(entries)}
         owners = {t: self._rows[w.casefold()] for t, w in spelt.items() if w.casefold() in entries}
-        self._spellings, self._owners = list(owners), np.array(list(owners.values()))
+        self._spellings = np.array(list(owners.items())).T.copy()
         self._tokens = tokens
         self._embeddings = embeddings.detach()
-        self._vectors = self._embeddings[list(entries.values())].float().cpu()
+        self._vectors = self._embedded(list(entries.values()))
         self._centre = self._vectors.mean(0)
         self._vectors = torch.nn.functional.normalize(self._vectors - self._centre)
 
     def row(self, word: str) -> int | None:
         return self._rows.get(word.casefold())
 
-    def log_probabilities(self, logits: Tensor) -> Floats:
-        """From the logits of the tokens at one gap to the log-probabilities of the words."""
-        shares = logits.float().softmax(0).cpu().numpy()[self._spellings]
-        totals = np.bincount(self._owners, shares, len(self.words))
-        return np.asarray(np.log(totals.clip(1e-30)), dtype=float)
+    def log_probabilities(self, logits: Tensor) -> Tensor:
+        """From the tokens' logits at each gap to the words' log-probabilities, on their device."""
+        tokens, owners = sent(self._spellings, logits.device)
+        shares = logits.float().softmax(1)[:, tokens]
+        shares = shares if shares.is_mps else shares.double()
+        totals = shares.new_zeros(len(shares), len(self.words)).index_add_(1, owners, shares)
+        return totals.clamp_(min=1e-30).log_()
+
+    def _embedded(self, tokens: list[int]) -> Tensor:
+        with device_lock(self._embeddings.device):
+            return self._embeddings[tokens].cpu().float()
 
     def vector(self, word: str) -> Floats:
         """A word's input embedding at length 1. A rare word gets the mean of its pieces'."""
         if (row := self.row(word)) is not None:
             return np.asarray(self._vectors[row], dtype=float)
         pieces = self._tokens.bare_ids([f"a {word.lower()}"])[0][1:]
-        total = (self._embeddings[pieces].float().cpu() - self._centre).sum(0)
+        total = (self._embedded(pieces) - self._centre).sum(0)
         return np.asarray(torch.nn.functional.normalize(total, dim=0), dtype=float)
 
     def vectors(self, rows: Ints) -> Floats:
@@ -107,7 +113,7 @@ class MaskedModel:
         elif isinstance(source, tuple):
             model, tokenizer = source
             if isinstance(source, Fitted) and device and choose_device(device) != model.device:
-                with torch.inference_mode(False):
+                with torch.inference_mode(False), device_lock(device):
                     model = copy.deepcopy(model).to(device)
         else:
             model, tokenizer = getattr(source, "model", None), getattr(source, "tokenizer", None)
@@ -126,35 +132,37 @@ class MaskedModel:
         self._lock = threading.Lock()
         self._batcher = Batcher()
 
-    def fill(self, gaps: Sequence[Gap]) -> list[list[str]]:
+    def fill(self, gaps: Sequence[Gap]) -> Sequence[list[str]]:
         """For each gap, whole words, the likeliest first."""
         rows, spell = self._ids(gaps), self._word
 
         def run(batch: list[int]) -> Later[list[str]]:
             logits = self._logits([rows[i] for i in batch])
             most = min(logits.shape[1], _SPARE * max(gaps[i].topk for i in batch) + _MARKS)
-            best = logits.topk(most).indices
+            best = received(logits.topk(most).indices)
             return lambda: [
                 [word for token in row[: _SPARE * gaps[i].topk + _MARKS] if (word := spell(token))]
-                for i, row in zip(batch, best.tolist(), strict=True)
+                for i, row in zip(batch, best().tolist(), strict=True)
             ]
 
         lengths = [len(row) for row in rows]
-        return self._batcher.run(run, lengths, self.model.device)
+        return self._batcher.start(run, lengths, self.model.device)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.tokens, self.model.get_input_embeddings().weight)
 
-    def weigh(self, gaps: Sequence[Gap]) -> list[Floats]:
+    def weigh(self, gaps: Sequence[Gap]) -> Sequence[Floats]:
         """For each gap, the log-probability of every word of the `vocabulary`."""
         rows = self._ids(gaps)
 
-        def run(batch: list[int]) -> list[Floats]:
-            logits = self._logits([rows[i] for i in batch]).cpu()
-            return [self.vocabulary.log_probabilities(row) for row in logits]
+        def run(batch: list[int]) -> Later[Floats]:
+            logits = self._logits([rows[i] for i in batch])
+            found = received(self.vocabulary.log_probabilities(logits))
+            # A row that is kept must not keep its whole batch, which is in pinned memory.
+            return lambda: [row.astype(float) for row in found().numpy()]
 
-        return self._batcher.run(run, [len(row) for row in rows], self.model.device)
+        return self._batcher.start(run, [len(row) for row in rows], self.model.device)
 
     def _ids(self, gaps: Sequence[Gap]) -> list[list[int]]:
         texts, reach = [], 12 * LONGEST_CONTEXT
@@ -176,7 +184,9 @@ class MaskedModel:
         present = np.arange(ids.shape[1]) < np.array([[len(row)] for row in rows])
         at_gaps = np.array([range(len(rows)), [row.index(self._mask_id) for row in rows]])
         with self._lock, torch.no_grad(), self._copy.lent() as model:
-            inputs, mask = sent(np.stack([ids, present]), model.device)
+            inputs, mask = sent_inputs(
+                {"ids": ids, "attention_mask": present}, model.device
+            ).values()
             return logits_at(model, inputs, mask, sent(at_gaps, model.device))
 
     def _word(self, token: int) -> str | None:

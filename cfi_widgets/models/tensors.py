@@ -1,6 +1,6 @@
 """Token ids on their way into a model, and its numbers on their way out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,63 @@ def sent(array: NDArray[Any], device: Any) -> Tensor:
     if torch.device(device).type == "cuda":
         return tensor.pin_memory().to(device, non_blocking=True)
     return tensor.to(device)
+
+
+def received(tensor: Tensor) -> Callable[[], Tensor]:
+    """Fetches the tensor to the CPU. A plain copy would also wait for passes that come after it."""
+    tensor = tensor.detach()
+    if not tensor.is_cuda:
+        return tensor.cpu
+    copy, copied = tensor.to("cpu", non_blocking=True), torch.cuda.Event()
+    copied.record(torch.cuda.current_stream(tensor.device))
+
+    def fetch() -> Tensor:
+        copied.synchronize()
+        return copy
+
+    return fetch
+
+
+class KnownMask(Tensor):
+    """A mask on a device that answers `all()` and `sum()` from its twin on the CPU.
+
+    transformers asks those in every pass, to see if there is padding, and would wait each time.
+    """
+
+    __torch_function__ = torch._C._disabled_torch_function_impl  # type: ignore[assignment]
+    _twin: Tensor
+
+    @classmethod
+    def of(cls, mask: Tensor, twin: Tensor) -> Tensor:
+        if mask.is_cpu:
+            return mask
+        known = mask.as_subclass(cls)
+        known._twin = twin
+        return known
+
+    def to(self, *arguments: Any, **options: Any) -> Tensor:
+        mask = super().to(*arguments, **options)
+        # Numbers are what a model goes on to compute with, perhaps in place.
+        return self.of(mask, self._twin.bool()) if mask.dtype == torch.bool else mask
+
+    def __getitem__(self, index: Any) -> Tensor:
+        mask, parts = super().__getitem__(index), index if type(index) is tuple else (index,)
+        is_plain = all(type(part) is slice for part in parts)
+        return self.of(mask, self._twin[index]) if is_plain else mask
+
+    def all(self, *arguments: Any, **options: Any) -> Tensor:
+        return Tensor.all(self if arguments or options else self._twin, *arguments, **options)
+
+    def sum(self, *arguments: Any, **options: Any) -> Tensor:
+        return Tensor.sum(self if arguments or options else self._twin, *arguments, **options)
+
+
+def sent_inputs(tables: Mapping[str, NDArray[Any]], device: Any) -> dict[str, Tensor]:
+    """A model's inputs, which are of one shape, in one transfer."""
+    inputs = dict(zip(tables, sent(np.stack([*tables.values()]), device), strict=True))
+    if (mask := tables.get("attention_mask")) is not None:
+        inputs["attention_mask"] = KnownMask.of(inputs["attention_mask"], torch.as_tensor(mask))
+    return inputs
 
 
 def filled(rows: Sequence[list[int]], fill: Any) -> NDArray[np.int64]:

@@ -1,10 +1,18 @@
+import copy
+from contextvars import copy_context
+
 import numpy as np
 import pytest
 import torch
 
 from cfi_widgets import TIGTEC, Explainer
+from cfi_widgets.jobs.requests import may_defer
 from cfi_widgets.models import batching, onednn
+from cfi_widgets.models.masked_model import Gap, MaskedModel
+from cfi_widgets.runs import work
+from cfi_widgets.text.align import align
 from tests import tiny
+from tests.prompted import tiny_language_models
 
 ORIGINALS = ["the plot was not dull", "a slow ending", "i hated the cast and the music"]
 EDITED = ["the story was very very dull", "a warm ending", "i loved the music"]
@@ -25,6 +33,61 @@ def test_a_gpu_gives_the_scores_of_the_cpu(family, method):
     model, tokenizer = tiny.build(family)
     expected = scores(Explainer(model, tokenizer), method)
     assert scores(Explainer(model.cuda(), tokenizer), method) == pytest.approx(expected, abs=0.01)
+
+
+@needs_gpu
+@pytest.mark.parametrize("ig_steps", [None, 40])
+def test_groups_that_take_turns_and_a_pair_alone_give_the_scores_of_the_cpu(monkeypatch, ig_steps):
+    model, tokenizer = tiny.build()
+    expected = scores(Explainer(model, tokenizer), ig_steps=ig_steps)
+    explainer = Explainer(model.cuda(), tokenizer)
+    monkeypatch.setitem(work.ROWS_TOGETHER, "gpu", 4)
+    corpus = explainer.explain_corpus(ORIGINALS * 9, EDITED * 9, ig_steps=ig_steps)
+    alone = [explainer.explain(*p, ig_steps=ig_steps) for p in zip(ORIGINALS, EDITED, strict=True)]
+    found = np.concatenate([result.scores["ig"] for result in [*corpus, *alone]])
+    assert found == pytest.approx(np.tile(expected, 10), abs=0.01)
+
+
+@needs_gpu
+@pytest.mark.parametrize("family", ["bert", "distilbert", "roberta", "modernbert"])
+def test_starting_passes_never_waits_for_the_gpu(family):
+    model, tokenizer = tiny.build(family)
+    classifier = Explainer(model.cuda(), tokenizer)._classifier
+    diffs = [align((a,), (b,))[0] for a, b in zip(ORIGINALS, EDITED, strict=True)]
+    places = [(classifier.gradients.path(diff, 1), 0.5) for diff in diffs]
+
+    def start():
+        may_defer.set(True)
+        return classifier.log_odds([d.original for d in diffs]), classifier.gradients.points(places)
+
+    expected = [value for value, _ in classifier.gradients.points(places)]
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        rows, points = copy_context().run(start)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert len(rows) == len(diffs)
+    assert [value for value, _ in points] == pytest.approx(expected, abs=1e-5)
+
+
+@needs_gpu
+@pytest.mark.filterwarnings("ignore:The labels' answers")
+@pytest.mark.parametrize("family", ["llama", "gpt2", "gemma2", "t5", "bloom"])
+def test_a_prompted_model_on_a_gpu_gives_the_scores_of_the_cpu(family):
+    model, tokenizer = tiny_language_models.build(family)
+    method = "shapley" if family == "bloom" else "ig"
+    expected = scores(tiny_language_models.explainer(model, tokenizer), method)
+    found = scores(tiny_language_models.explainer(model.cuda(), tokenizer), method)
+    assert found == pytest.approx(expected, abs=0.01)
+
+
+@needs_gpu
+def test_a_masked_model_on_a_gpu_weighs_words_as_on_the_cpu():
+    model, tokenizer = tiny.masked_model()
+    gaps = [Gap("the plot was ", " ."), Gap("a ", " but very slow ending")]
+    expected = MaskedModel((model, tokenizer), None).weigh(gaps)
+    found = MaskedModel((copy.deepcopy(model).cuda(), tokenizer), None).weigh(gaps)
+    assert np.array(found) == pytest.approx(np.array(expected), abs=1e-3)
 
 
 @needs_gpu
@@ -71,17 +134,20 @@ def test_a_masked_model_is_fitted_on_a_gpu(tmp_path):
 
 
 def test_batches_follow_the_memory_that_a_gpu_has_to_spare(monkeypatch):
-    def largest_batch(free, reserved=0, allocated=0):
+    def largest_batch(free, reserved=0, allocated=0, weight=1):
         monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (free * 10**9, 16 * 10**9))
         monkeypatch.setattr(torch.cuda, "memory_reserved", lambda _: reserved * 10**9)
         monkeypatch.setattr(torch.cuda, "memory_allocated", lambda _: allocated * 10**9)
         gpu = torch.device("cuda")
-        return max(batching.Batcher().run(lambda b: [len(b)] * len(b), [100] * 999, gpu))
+        return max(batching.Batcher(weight).run(lambda b: [len(b)] * len(b), [100] * 999, gpu))
 
     assert largest_batch(0) == 1 < largest_batch(1) < largest_batch(2)
     # Memory that torch holds and does not use is as good as free, and what it uses is not.
     assert largest_batch(1, reserved=3, allocated=2) == largest_batch(2)
     assert largest_batch(1, reserved=3, allocated=3) == largest_batch(1)
+    # Gradients take more memory, which matters only where it is short.
+    assert largest_batch(8, weight=4) < largest_batch(8)
+    assert largest_batch(80, weight=4) == largest_batch(80)
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")

@@ -61,15 +61,20 @@ def check_gates(classifier: Classifier) -> Verdict:
     return verdict
 
 
-def gap_in_float32(classifier: Classifier, diff: Diff, target: int) -> float | None:
-    """How far the path's ends are from plain passes, free of half precision. Takes four passes."""
+def gaps_in_float32(
+    classifier: Classifier, pairs: Sequence[tuple[Diff, int]]
+) -> list[float] | None:
+    """For each diff and target, how far its path's ends are from plain passes, free of half
+    precision. Each takes four passes."""
     assert classifier.gradients is not None
-    path = classifier.gradients.path(diff, target)
+    paths = [classifier.gradients.path(diff, target) for diff, target in pairs]
+    texts = [text for diff, _ in pairs for text in (diff.original, diff.counterfactual)]
     # Quantized kernels and flash attention have no float32, and memory may not suffice.
     with suppress(Exception), in_float32():
-        rows = classifier.log_odds([diff.original, diff.counterfactual])
-        ends = classifier.gradients.values([(path, 0.0), (path, 1.0)])
-        return _gap([row[target] for row in rows], ends)
+        rows = classifier.log_odds(texts)
+        ends = classifier.gradients.values([(path, end) for path in paths for end in (0.0, 1.0)])
+        plain = [row[pairs[i // 2][1]] for i, row in enumerate(rows)]
+        return [_gap(plain[i : i + 2], ends[i : i + 2]) for i in range(0, len(plain), 2)]
     return None
 
 
@@ -92,8 +97,8 @@ def _is_exact(classifier: Classifier, diff: Diff, plain: list[float], *, slope: 
     # Over so short a step, half precision is all rounding.
     if middle and not is_half and not _slope_is_right(middle[0], middle[1], tolerance / 2):
         return False
-    if is_half and (precise := gap_in_float32(classifier, diff, 0)) is not None:
-        return precise <= tolerance
+    if is_half and (precise := gaps_in_float32(classifier, [(diff, 0)])):
+        return precise[0] <= tolerance
     return _gap(plain, [start[0], end[0]]) <= allowed
 
 

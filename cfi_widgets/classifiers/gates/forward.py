@@ -19,6 +19,7 @@ from cfi_widgets.classifiers.gates.stream import (
 from cfi_widgets.models.calling import logits_of
 from cfi_widgets.models.precision import weight_of
 from cfi_widgets.models.private_copy import Alterations, parts_named, parts_with
+from cfi_widgets.models.tensors import KnownMask
 from cfi_widgets.models.tokens import position_offset
 
 Inputs = dict[str, Tensor]
@@ -172,7 +173,8 @@ class GatedForward:
 
 def _run(model: Any, stream: Stream, typed: bool, *, fade: bool) -> tuple[Tensor, bool]:
     attention = _AttendByPresence(stream)
-    inputs = {"input_ids": stream.old, "attention_mask": torch.ones_like(stream.old)}
+    mask = KnownMask.of(torch.ones_like(stream.old), torch.ones(stream.old.shape, dtype=torch.bool))
+    inputs = {"input_ids": stream.old, "attention_mask": mask}
     # Left to itself, BERT takes token types from a buffer that the slots may outgrow.
     if typed or parts_named(model, "token_type_embeddings"):
         inputs["token_type_ids"] = stream.token_types
@@ -220,7 +222,9 @@ def _gate_tokens(model: Any, stream: Stream, alter: Alterations, *, fade: bool =
         def mixed(turn: Callable[[Tensor], Tensor]) -> Tensor:
             new = module.forward(turn(stream.new).to(ids.device))
             share, presence = (turn(t).to(old.device) for t in (stream.blend, stream.presence))
-            between: Tensor = old + share[..., None] * (new - old)
+            # A difference in half precision would round, and the path would miss its end.
+            start = old.to(torch.promote_types(old.dtype, share.dtype))
+            between: Tensor = start + share[..., None] * (new - start)
             return (between * presence[..., None] if fade else between).to(old.dtype)
 
         ids, result = args[0], old

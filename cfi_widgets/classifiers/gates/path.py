@@ -1,9 +1,8 @@
 """A network's output and gradients along the path from an original to its counterfactual."""
 
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import torch
@@ -14,7 +13,7 @@ from cfi_widgets.classifiers.gates.layout import Layout
 from cfi_widgets.classifiers.protocol import Point
 from cfi_widgets.models.batching import Batcher, Later
 from cfi_widgets.models.precision import agree, warn_of_small_batches
-from cfi_widgets.models.tensors import finite, sent
+from cfi_widgets.models.tensors import finite, received, sent
 from cfi_widgets.text.diff import Change, Diff
 
 T = TypeVar("T")
@@ -25,8 +24,10 @@ GatedPass = Callable[[Sequence[Layout], Tensor], Tensor]
 class GatedNetwork(Protocol):
     """What gates need of a model."""
 
-    lock: "threading.RLock"
     is_encoder_decoder: bool
+
+    @property
+    def lock(self) -> AbstractContextManager[Any]: ...
 
     @property
     def device(self) -> str: ...
@@ -79,19 +80,21 @@ class Gates:
     def path(self, diff: Diff, target: int, against: int | None = None) -> TokenPath:
         return TokenPath(self._network, diff, target, against)
 
-    def points(self, places: Sequence[_Place]) -> list[Point]:
+    def points(self, places: Sequence[_Place]) -> Sequence[Point]:
         return self._in_batches(_points, places, gradients=True)
 
-    def values(self, places: Sequence[_Place]) -> list[float]:
+    def values(self, places: Sequence[_Place]) -> Sequence[float]:
         return self._in_batches(_values, places, gradients=False)
 
-    def _in_batches(self, read: _Read[T], places: Sequence[_Place], *, gradients: bool) -> list[T]:
+    def _in_batches(
+        self, read: _Read[T], places: Sequence[_Place], *, gradients: bool
+    ) -> Sequence[T]:
         paths = [path for path, _ in places]
         groups = None if len(set(paths)) > 1 and self._can_share else paths
         batcher = self._with_gradients if gradients else self._without
         device = torch.device(self._network.device)
         with _exclusively(self._network, gradients=gradients), self._network.gated_passes() as run:
-            return batcher.run(
+            return batcher.start(
                 lambda batch: read(run, [places[i] for i in batch], device),
                 [path.tokens for path in paths],
                 device,
@@ -111,7 +114,7 @@ class Gates:
             network, device = self._network, torch.device(self._network.device)
             with _exclusively(network, gradients=True), network.gated_passes() as run:
                 alone, shared = _points(run, [short], device), _points(run, [short, long], device)
-            return alone()[0][0], shared()[0][0]
+                return alone()[0][0], shared()[0][0]
 
         try:
             shares = agree(both_ways, self._network.precision, self._network.device)
@@ -136,8 +139,8 @@ def _gates_at(places: list[_Place], device: torch.device) -> Tensor:
 
 
 def _values(run: GatedPass, places: list[_Place], device: torch.device) -> Later[float]:
-    values = _log_odds(run, [path for path, _ in places], _gates_at(places, device))
-    return lambda: finite(values, "logits").tolist()
+    values = received(_log_odds(run, [path for path, _ in places], _gates_at(places, device)))
+    return lambda: finite(values(), "logits").tolist()
 
 
 def _points(run: GatedPass, places: list[_Place], device: torch.device) -> Later[Point]:
@@ -145,10 +148,11 @@ def _points(run: GatedPass, places: list[_Place], device: torch.device) -> Later
     gates = _gates_at(places, device).requires_grad_()
     values = _log_odds(run, paths, gates)
     (gradients,) = torch.autograd.grad(values.sum(), gates)
-    values = values.detach()
+    values_there, gradients_there = received(values), received(gradients)
 
     def fetch() -> list[Point]:
-        outputs, slopes = finite(values, "logits").tolist(), finite(gradients, "gradients")
+        outputs = finite(values_there(), "logits").tolist()
+        slopes = finite(gradients_there(), "gradients")
         rows = zip(paths, outputs, slopes, strict=True)
         return [(value, row[: path.gates]) for path, value, row in rows]
 

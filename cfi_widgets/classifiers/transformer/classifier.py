@@ -17,7 +17,7 @@ from cfi_widgets.classifiers.transformer.network import Network, inputs_of
 from cfi_widgets.models.batching import Batcher, Later, is_out_of_memory
 from cfi_widgets.models.calling import call
 from cfi_widgets.models.precision import FLOAT32_PRECISION, agree, warn_of_small_batches
-from cfi_widgets.models.tensors import sent
+from cfi_widgets.models.tensors import received, sent
 from cfi_widgets.models.tokens import Encoding, Tokenized, Tokens
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Place, Segments
@@ -94,7 +94,7 @@ class LastLayerAttention:
         """The last layer's attention from the classification token to each word, if it has any."""
         readings = self._network.tokens.read([text for text, _ in jobs])
         encodings = [reading.inputs for reading in readings]
-        rows = self._batcher.run(
+        rows = self._batcher.start(
             lambda batch: self._start([encodings[i] for i in batch]),
             [len(encoding["input_ids"]) for encoding in encodings],
             torch.device(self._network.device),
@@ -116,7 +116,10 @@ class LastLayerAttention:
                 return lambda: [fetch()[0] for fetch in singly]
             # It has none to give, or no memory for it. Plain passes can weigh the words too.
             rows = None
-        return lambda: [None] * len(encodings) if rows is None else [*rows.cpu().double().numpy()]
+        if rows is None:
+            return lambda: [None] * len(encodings)
+        fetch = received(rows)
+        return lambda: [*fetch().double().numpy()]
 
     def _to_tokens(self, encodings: list[Encoding]) -> Tensor | None:
         network = self._network
@@ -130,7 +133,7 @@ class LastLayerAttention:
         first = network.tokens.tokenizer.cls_token_id
         readers = [0 if e["input_ids"][0] == first else len(e["input_ids"]) - 1 for e in encodings]
         texts, queries = sent(np.array([range(len(readers)), readers]), layers[-1].device)
-        rows: Tensor = layers[-1][texts, :, queries].mean(1)
+        rows: Tensor = layers[-1][texts, :, queries].float().mean(1)
         return rows
 
 
@@ -161,11 +164,11 @@ class TransformerClassifier(Classifier):
         self.network = Network(model, tokens, head)
         self._batcher = Batcher()
         self._batch_rules: BatchRules | None = None
-        if self._learn_habits().varies:
+        if self._rules().varies:
             self.warnings += (_VARIES,)
         if tokens.has_offsets:
             self.gradients = Gates(self.network)
-            self.attention = LastLayerAttention(self.network, self._learn_habits)
+            self.attention = LastLayerAttention(self.network, self._rules)
 
     @property
     def head(self) -> Head:
@@ -180,10 +183,14 @@ class TransformerClassifier(Classifier):
         return self.network.rounding
 
     @property
+    def free_tokens(self) -> int:
+        return self.network.free_tokens
+
+    @property
     def can_run_in_float32(self) -> bool:
         return True
 
-    def log_odds(self, texts: Sequence[Segments]) -> list[Floats]:
+    def log_odds(self, texts: Sequence[Segments]) -> Sequence[Floats]:
         encodings = self.tokens.encode(texts)
         lengths = [len(encoding["input_ids"]) for encoding in encodings]
         if 0 in lengths:
@@ -194,11 +201,11 @@ class TransformerClassifier(Classifier):
                     "to read. Keep a word in it, or use a tokenizer that adds a special token."
                 )
             return self.log_odds([t if n else (" ",) for t, n in zip(texts, lengths, strict=True)])
-        rules = self._learn_habits()
+        rules = self._rules()
         if not rules.ignores_padding:
             encodings = [self.tokens.padded_as_deployed(encoding) for encoding in encodings]
             lengths = [len(encoding["input_ids"]) for encoding in encodings]
-        return self._batcher.run(
+        return self._batcher.start(
             lambda batch: self.network.start([encodings[i] for i in batch]),
             lengths,
             torch.device(self.device),
@@ -217,7 +224,7 @@ class TransformerClassifier(Classifier):
     def _lengths(self, texts: Sequence[Segments]) -> list[int]:
         return [len(encoding["input_ids"]) for encoding in self.tokens.encode(texts, cut=False)]
 
-    def _learn_habits(self) -> BatchRules:
+    def _rules(self) -> BatchRules:
         if self._batch_rules is None:
             self._batch_rules = observe(self.network)
         return self._batch_rules or BatchRules()

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -15,11 +15,11 @@ from cfi_widgets.classifiers.gates.forward import GatedForward
 from cfi_widgets.classifiers.gates.layout import Layout, lay_out
 from cfi_widgets.classifiers.gates.path import GatedPass
 from cfi_widgets.classifiers.head import Head
-from cfi_widgets.models.batching import Later
+from cfi_widgets.models.batching import Later, device_lock, free_tokens
 from cfi_widgets.models.calling import logits_of
 from cfi_widgets.models.precision import agree, input_device
 from cfi_widgets.models.private_copy import PrivateCopy, parts_named, parts_where, private_copy
-from cfi_widgets.models.tensors import filled, finite, sent, softmax_log_odds
+from cfi_widgets.models.tensors import filled, finite, received, sent_inputs, softmax_log_odds
 from cfi_widgets.models.tokens import Encoding, Tokens
 from cfi_widgets.text.diff import Diff
 
@@ -57,7 +57,7 @@ class Network:
     def __init__(self, model: Any, tokens: Tokens, head: Head) -> None:
         self.tokens = tokens
         self.head = head
-        self.lock = threading.RLock()
+        self._lock = threading.RLock()
         self.is_encoder_decoder = bool(model.config.is_encoder_decoder)
         self._model = model
         self._copy = PrivateCopy(model)
@@ -76,6 +76,15 @@ class Network:
     @property
     def device(self) -> str:
         return str(input_device(self._model))
+
+    @property
+    def lock(self) -> AbstractContextManager[Any]:
+        return device_lock(self.device, self._lock)
+
+    @property
+    def free_tokens(self) -> int:
+        width = getattr(self.config, "hidden_size", None)
+        return free_tokens(self.device, width) if width else 0
 
     @property
     def precision(self) -> float:
@@ -97,11 +106,12 @@ class Network:
     def start(self, encodings: list[Encoding]) -> Later[Floats]:
         """Start one padded pass."""
         with self.lock, torch.no_grad(), self.private_model() as model:
-            log_odds = self.class_log_odds(_logits(model, self.tokens, encodings))
-        return lambda: list(finite(log_odds, "logits"))
+            log_odds = received(self.class_log_odds(_logits(model, self.tokens, encodings)))
+        return lambda: list(finite(log_odds(), "logits"))
 
     def log_odds(self, encodings: list[Encoding]) -> Floats:
-        return np.array(self.start(encodings)())
+        with self.lock:
+            return np.array(self.start(encodings)())
 
     def lay_out(self, diff: Diff) -> Layout:
         return lay_out(diff, self.tokens)
@@ -152,12 +162,12 @@ def count_outputs(model: Any, tokens: Tokens) -> int:
 
 
 def probe_output(model: Any, tokens: Tokens) -> Tensor | None:
-    with suppress(Exception), torch.no_grad():
+    with suppress(Exception), torch.no_grad(), device_lock(input_device(model)):
         copy = private_copy(model)
         _allow_batches(copy)
         encodings = tokens.encode([("a b c d",), ("the film was good",)])
         rows = [_logits(copy, tokens, [encoding]) for encoding in encodings]
-        return torch.cat(rows).float()
+        return torch.cat(rows).cpu().float()
     return None
 
 
@@ -172,9 +182,9 @@ def _allow_batches(model: Any) -> None:
 
 def inputs_of(model: Any, tokens: Tokens, encodings: list[Encoding]) -> dict[str, Tensor]:
     """One padded batch, which reaches the model's device in one transfer."""
-    fill, keys = {"input_ids": tokens.tokenizer.pad_token_id}, list(encodings[0])
-    tables = [filled([encoding[key] for encoding in encodings], fill.get(key)) for key in keys]
-    return dict(zip(keys, sent(np.stack(tables), input_device(model)), strict=True))
+    fill = {"input_ids": tokens.tokenizer.pad_token_id}
+    tables = {key: filled([e[key] for e in encodings], fill.get(key)) for key in encodings[0]}
+    return sent_inputs(tables, input_device(model))
 
 
 def _logits(model: Any, tokens: Tokens, encodings: list[Encoding]) -> Tensor:

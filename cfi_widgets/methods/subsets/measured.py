@@ -14,7 +14,7 @@ Masks = NDArray[np.bool_]
 """A row for each subset, and a column for each edit."""
 
 # Texts are put together a batch at a time, so that a driver can stop between two.
-_BATCH = 64
+_BATCH, _WIDE_BATCH = 64, 4_096
 
 
 class Measured:
@@ -92,12 +92,13 @@ class Measured:
     def measure(self, subsets: Iterable[Subset]) -> Job[bool]:
         """Score the subsets in order. False if the budget ended first."""
         batch: dict[Subset, None] = {}
+        size = _WIDE_BATCH if self.case.passes.classifier.is_wide else _BATCH
         for subset in subsets:
             if subset not in self._rows:
                 if self.left <= 0:
                     return False
                 batch[subset] = None
-                if len(batch) >= min(_BATCH, self.left):
+                if len(batch) >= min(size, self.left):
                     yield from self._ask(list(batch))
                     batch = {}
         yield from self._ask(list(batch))
