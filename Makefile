@@ -29,15 +29,13 @@ test-oldest:
 	.venv/oldest/bin/pytest --ignore=tests/browser
 
 bench: $(VENV) chromium
-	for name in speed long_pairs latency corpus_gpu memory large_corpus; do \
-		$(BIN)/python -m benchmarks.$$name || exit; \
-	done
+	for name in speed latency memory; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 # The report is printed even if a test fails, since that is when it is wanted.
 gpu: export HF_HUB_OFFLINE = 1
 gpu: $(VENV)
 	$(BIN)/pytest --quiet --disable-warnings tests/classifiers/test_devices.py; tests=$$?; \
-	CFI_DATA= $(BIN)/python -m benchmarks.corpus_gpu && exit $$tests
+	$(BIN)/python -m benchmarks.gpu && exit $$tests
 
 lint: $(VENV) $(NODE)
 	$(BIN)/ruff check .
