@@ -12,6 +12,7 @@ import cloudpickle
 from cfi_widgets.caching import cached_property
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.engine.engine import Engine
+from cfi_widgets.generators.protocol import Generator
 from cfi_widgets.runs import worker as remote
 from cfi_widgets.runs.work import Failure, Work
 from cfi_widgets.runs.worker import do_rows, forget, keep_recipe
@@ -109,9 +110,9 @@ class DaskPool(Pool):
             self._client.unregister_worker_plugin(self._key)
 
 
-def _refuse_if_served(classifier: Classifier) -> None:
+def _refuse_if_served(model: Classifier | Generator) -> None:
     """A fork would share the client's sockets, and a pickle would hold its key."""
-    if classifier.is_served:
+    if model.is_served:
         raise ValueError(
             "A served model needs no other process: its requests already run concurrently. Leave "
             "executor out, or use a ThreadPoolExecutor."
@@ -150,6 +151,8 @@ class Workers(Generic[T, R]):
         self._pool = DaskPool(executor, self._key) if is_dask else Pool(executor)
         for classifier in filter(None, (engine.classifier, engine.judge)):
             self._pool.check_can_run(classifier)
+        if is_dask or isinstance(executor, ProcessPoolExecutor):
+            _refuse_if_served(engine.generator)
         self._flying: set[Future[Any]] = set()
         remote.share(self._key, self._run)
 
