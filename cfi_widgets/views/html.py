@@ -8,10 +8,10 @@ from html import escape
 
 LINE = "rgba(128,136,152,0.4)"
 _CARD = (
-    f"border:1px solid {LINE};border-radius:8px;padding:12px 16px;"
+    f"border:1px solid {LINE};border-radius:8px;padding:10px 12px;"
     "font:14px/1.5 system-ui,sans-serif;max-width:60em;overflow-wrap:break-word;overflow-x:auto"
 )
-_CELL = "padding:2px 8px;text-align:start"
+_CELL = "padding:2px 6px;text-align:start"
 
 
 def text(value: str) -> str:

@@ -6,10 +6,10 @@ from html import escape
 
 import regex
 
-from cfi_widgets.views import svg
 from cfi_widgets.views.formatting import shortened
 
 INK, MUTED, TOWARD, AGAINST = "#1f2430", "#555e70", "#2f6fde", "#e07820"
+MARGIN = 20
 
 # In hundredths of the font size. Arial, Helvetica and Liberation Sans share these widths.
 _WIDTHS = {
@@ -83,10 +83,9 @@ def document(title: str, width: float, height: float, parts: Iterable[str]) -> s
     )
 
 
-MARGIN = 20
-
-
 class Sheet:
+    """A figure that is written from the top down."""
+
     def __init__(self, width: int) -> None:
         self.width = width
         self.y: float = MARGIN
@@ -97,11 +96,9 @@ class Sheet:
         self.paragraph(findings[0], 17, bold=True)
         self.paragraph(" ".join(findings[1:]), 14)
         for caution in cautions:
-            self.paragraph(caution, 13, fill=svg.MUTED)
+            self.paragraph(caution, 13, fill=MUTED)
 
-    def paragraph(
-        self, words: str, size: float, *, bold: bool = False, fill: str = svg.INK
-    ) -> None:
+    def paragraph(self, words: str, size: float, *, bold: bool = False, fill: str = INK) -> None:
         for line in _wrapped(words, size, self.width - 2 * MARGIN, bold):
             self.y += size * 1.4
             self.write(line, MARGIN, size, bold=bold, fill=fill)
@@ -112,18 +109,18 @@ class Sheet:
     ) -> None:
         """On the present line."""
         weight = "bold" if bold else None
-        self.parts.append(svg.text(words, x, self.y, size, font_weight=weight, **attributes))
+        self.parts.append(text(words, x, self.y, size, font_weight=weight, **attributes))
 
     def draw(self, name: str, **attributes: object) -> None:
-        self.parts.append(svg.element(name, "", **attributes))
+        self.parts.append(element(name, "", **attributes))
 
     def document(self, title: str) -> str:
-        return svg.document(title, self.width, self.y + MARGIN, self.parts)
+        return document(title, self.width, self.y + MARGIN, self.parts)
 
 
 def fitted(words: str, size: float, room: float, *, bold: bool = False) -> str:
     longest = min(len(words), int(room))
-    while longest > 1 and svg.width_of(shortened(words, longest), size, bold=bold) > room:
+    while longest > 1 and width_of(shortened(words, longest), size, bold=bold) > room:
         longest -= 1
     return shortened(words, longest) if words else ""
 
@@ -132,7 +129,7 @@ def _wrapped(words: str, size: float, room: float, bold: bool) -> list[str]:
     """A line keeps its last space, so the lines together are the paragraph."""
     lines = [""]
     for word in regex.findall(r"\S{1,40}\s*", words):
-        if svg.width_of(lines[-1] + word, size, bold=bold) > room:
+        if width_of(lines[-1] + word, size, bold=bold) > room:
             lines.append("")
         lines[-1] += word
     return lines

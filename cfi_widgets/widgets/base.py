@@ -10,44 +10,19 @@ import traitlets
 from IPython.display import display, update_display
 
 from cfi_widgets.jobs.progress import in_notebook
+from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.text.segments import Segments
 from cfi_widgets.views.export import as_json
 from cfi_widgets.views.messages import Message, Reply
+from cfi_widgets.widgets.editor.session import Session
+from cfi_widgets.widgets.engine import Engine
 
 _CAPTION = "The last result, as saved with the notebook. Run the cell to work on it."
+_THEMES = ("auto", "light", "dark")
 
 
 class Showable(Protocol):
     def to_html(self) -> str: ...
-
-
-class SavedCopy:
-    """An output below each view of a widget. A live view hides it by its class, `name`.
-
-    It cannot share the widget's output, since an update would draw the widget anew.
-    """
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.version = 0
-        """It lets a view see whether the updates arrive."""
-        self._shown: Showable | None = None
-
-    def add_to_cell(self, result: Showable) -> None:
-        self._shown = result
-        display(self._formats(result), raw=True, display_id=self.name)
-
-    def keep_current(self, result: Showable) -> None:
-        if self._shown is not None and self._shown is not result:
-            self._shown, self.version = result, self.version + 1
-            update_display(self._formats(result), raw=True, display_id=self.name)
-
-    def _formats(self, result: Showable) -> dict[str, str]:
-        classes = f"{self.name} cfi-version-{self.version}"
-        html = f'<div class="{classes}">{result.to_html()}<small>{_CAPTION}</small></div>'
-        return {"text/html": html, "text/plain": repr(result)}
-
-
-_THEMES = ("auto", "light", "dark")
 
 
 class RequestWidget(anywidget.AnyWidget):
@@ -60,13 +35,16 @@ class RequestWidget(anywidget.AnyWidget):
     _display = traitlets.Dict().tag(sync=True)
     # The request that was last begun. It tells slow work from a kernel that is gone.
     _heard = traitlets.Unicode().tag(sync=True)
-    _copy_class = traitlets.Unicode().tag(sync=True)
-    _copy_version = traitlets.Int().tag(sync=True)
+    _id = traitlets.Unicode().tag(sync=True)
+    # The static copy below each view, which a live view hides. It has an output of its own, since
+    # an update would draw the widget anew. After a reload, the browser writes it there itself.
+    _copy = traitlets.Dict().tag(sync=True)
 
     def __init__(self, theme: str) -> None:
         self._lock = threading.RLock()
-        self._copy = SavedCopy(f"cfi-copy-{uuid4().hex}")
-        traits = {"theme": check_theme(theme), "_copy_class": self._copy.name}
+        self._copied: Showable | None = None
+        name = uuid4().hex
+        traits = {"theme": check_theme(theme), "model_id": name, "_id": name}
         super().__init__(**traits, **as_json(self._shown()))
         self.on_msg(self._answer)
 
@@ -86,8 +64,18 @@ class RequestWidget(anywidget.AnyWidget):
         with self.hold_sync():
             for name, value in as_json(self._shown()).items():
                 setattr(self, name, value)
-        self._copy.keep_current(self._result())
-        self._copy_version = self._copy.version
+        if self._copied is not None and self._copied is not self._result():
+            self._send_copy(update_display)
+
+    def _send_copy(self, send: Callable[..., object]) -> None:
+        """Its version lets a view see whether the updates arrive."""
+        self._copied = result = self._result()
+        name, version = f"cfi-copy-{self._id}", self._copy.get("version", -1) + 1
+        body = f"{result.to_html()}<small>{_CAPTION}</small>"
+        html = f'<div class="{name} cfi-version-{version}">{body}</div>'
+        data = {"text/html": html, "text/plain": repr(result)}
+        send(data, raw=True, display_id=name)
+        self._copy = {"version": version, "data": data}
 
     def _answer(self, _widget: object, message: object, _buffers: object) -> None:
         # Some hosts drop what other threads send, and ipywidgets hides a handler's exception.
@@ -132,7 +120,39 @@ class RequestWidget(anywidget.AnyWidget):
             # Any text here would go out of date, and nbconvert would show it above the copy.
             data, metadata = {**formats[0], "text/plain": ""}, formats[1]
             display(data, metadata=metadata, raw=True)
-        self._copy.add_to_cell(self._result())
+        self._send_copy(display)
+
+
+Pair = tuple[Segments, Segments, str]
+"""An original, a counterfactual and a target."""
+
+
+class ReportWidget(RequestWidget):
+    """A report whose texts open in the editor, one at a time."""
+
+    def __init__(self, theme: str, engine: Engine | None) -> None:
+        self._engine = engine
+        self._session: Session | None = None
+        self._edited: dict[Pair, Session] = {}
+        """A text that the user has edited opens again as it was left."""
+        super().__init__(theme)
+
+    @property
+    def explanation(self) -> Explanation | None:
+        """That of the text which is open in the editor. Editing it leaves the report as it is."""
+        with self._lock:
+            return self._session.latest if self._session else None
+
+    def close(self) -> None:
+        """Close every view, and let go of the model. The report remains."""
+        self._engine, self._session, self._edited = None, None, {}
+        super().close()
+
+    def _open(self, pair: Pair | None) -> None:
+        self._edited = {p: s for p, s in self._edited.items() if s.state is not s.history.first}
+        if pair and self._engine and pair not in self._edited:
+            self._edited[pair] = Session.of_pair(self._engine, *pair)
+        self._session = self._edited.get(pair) if pair else None
 
 
 def check_theme(theme: str) -> str:

@@ -17,8 +17,8 @@ export function App({ client }: { client: Client }) {
       )}
       {client.silent && (
         <div class="notice gone" role="alert">
-          The kernel does not answer. It may be busy with a cell. If it was restarted, run this cell
-          again.
+          No answer has come from the kernel. If no cell is running, this view has lost touch with
+          it: run this cell again.
         </div>
       )}
       <Root client={client} />

@@ -36,7 +36,7 @@ export class Client {
     model.on("msg:custom", (reply: Reply) => this.receive(reply));
     // Jupyter's widget manager sends this when the kernel restarts.
     model.on("comm_live_update", () => this.disconnect());
-    for (const trait of ["theme", "_activity", "_heard", "_copy_version", ...kind.traits]) {
+    for (const trait of ["theme", "_activity", "_heard", "_copy", ...kind.traits]) {
       model.on(`change:${trait}`, () => this.refresh());
     }
   }

@@ -48,13 +48,21 @@ interface SortHeaderProps {
   descending?: boolean;
   onClick: () => void;
   hint?: string;
+  class?: string;
   children?: ComponentChildren;
 }
 
-export function SortHeader({ title, descending, onClick, hint, children }: SortHeaderProps) {
+export function SortHeader({
+  title,
+  descending,
+  onClick,
+  hint,
+  children,
+  ...rest
+}: SortHeaderProps) {
   const order = descending ? "descending" : "ascending";
   return (
-    <th scope="col" aria-sort={descending === undefined ? "none" : order}>
+    <th scope="col" class={rest.class} aria-sort={descending === undefined ? "none" : order}>
       <button type="button" class="sorter" title={hint} onClick={onClick}>
         {title}
       </button>

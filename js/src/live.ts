@@ -1,5 +1,6 @@
 import type { AnyWidget } from "@anywidget/types";
 import { Client } from "./client";
+import { type Manager, mendJupyter } from "./jupyter";
 import { mount } from "./mount";
 import type { Traits, ViewKind } from "./protocol";
 
@@ -10,6 +11,7 @@ export function widgetOf(kind: ViewKind): AnyWidget<Pick<Traits, keyof Traits>> 
     return {
       initialize({ model }) {
         client = new Client(model, kind);
+        mendJupyter(model, model.widget_manager as unknown as Manager).catch(console.debug);
       },
       render: ({ model, el }) => mount(client, model, el),
     };

@@ -10,10 +10,10 @@ export interface Traits {
   _activity: Activity;
   /** The id of the request that the kernel last began. */
   _heard?: string;
-  /** The class of the static copy that stands below the widget. */
-  _copy_class?: string;
-  /** How often that copy has been updated. */
-  _copy_version?: number;
+  /** The widget's id in Jupyter. */
+  _id?: string;
+  /** The static copy that stands below the widget, once it is displayed. */
+  _copy?: { version?: number; data?: Record<string, string> };
   /** Only an exported page has this: what the file holds. */
   _note?: string;
 }

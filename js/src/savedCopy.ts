@@ -1,23 +1,25 @@
-// The static copy that stands below a widget (widgets/saved_copy.py).
+// The static copy that stands below a widget (widgets/base.py).
 
 import { useEffect, useState } from "preact/hooks";
 import type { Model } from "./protocol";
 
 const UPDATE_MS = 3000;
 
+const classOf = (model: Model) => `cfi-copy-${model.get("_id")}`;
+
 /** The copy shows only where no view is drawn. Returns a function that shows it again. */
 export function hideCopy(model: Model): () => void {
-  const name = model.get("_copy_class");
-  if (!name) return () => {};
+  if (!model.get("_id")) return () => {};
+  const name = classOf(model);
   const style = document.head.appendChild(document.createElement("style"));
   style.textContent = `.${name} { display: none }
     .jp-OutputArea-child:has(> .jp-OutputArea-output > .${name}) { display: none }`;
   return () => style.remove();
 }
 
-/** Whether the copy misses its updates, as it does in a page that was reloaded. */
+/** Whether the copy misses its updates, as it does after a reload where jupyter.ts cannot help. */
 export function useCopyIsBehind(model: Model): boolean {
-  const [name, version] = [model.get("_copy_class"), model.get("_copy_version")];
+  const [name, version] = [classOf(model), model.get("_copy")?.version];
   const [isBehind, setBehind] = useState(false);
   useEffect(() => {
     if (!version) return;

@@ -52,7 +52,7 @@ def shared_notebook(lab):
 
 @pytest.fixture
 def notebook(shared_notebook):
-    # A reload restores every open widget, and JupyterLab may give up on one after two seconds.
+    # A reload restores every open widget, which takes time.
     shared_notebook.python(run="Widget.close_all()\ndelay = lambda texts: 0")
     shared_notebook.errors.clear()
     yield shared_notebook

@@ -182,11 +182,14 @@ class Notebook:
         self.page.evaluate(f"{self.PANEL}.sessionContext.restartKernel()")
         self.wait_for_kernel()
 
-    def start(self, code):
+    def start(self, code, *, wait=True):
         """Run code as the notebook's only cell."""
         cell = f"{self.PANEL}.content.widgets[0].model.sharedModel"
         self.page.evaluate(f"code => {{ {cell}.setSource(code); {cell}.setOutputs([]) }}", code)
-        self.run_all()
+        if wait:
+            self.run_all()
+        else:
+            self.command("notebook:run-all-cells")
 
     def show(self, code):
         self.start(code)

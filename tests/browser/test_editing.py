@@ -152,6 +152,16 @@ def test_in_a_narrow_widget_too_an_unticked_row_stays_under_the_pointer(notebook
     assert box.bounding_box() == place
 
 
+def test_control_s_saves_from_inside_the_widget_and_other_keys_stay_there(notebook, card):
+    button(card, "Edit text").click()
+    is_dirty = f"{notebook.PANEL}.context.model.dirty"
+    assert notebook.page.evaluate(is_dirty)
+    notebook.page.keyboard.press("Control+s")
+    notebook.page.wait_for_function(f"!{is_dirty}")
+    button(card, "More").press("b")
+    expect(notebook.page.locator(".jp-Notebook .jp-Cell")).to_have_count(1)
+
+
 def test_the_word_editor_closes_with_its_word_and_else_keeps_working(notebook, card):
     editor = card.get_by_role("form", name="Word editor")
     edit_word(card, "was", "is")
@@ -211,4 +221,4 @@ def test_two_views_agree_and_survive_a_reload(notebook):
     expect(button(first, "plot → story")).to_contain_class("selected")
     button(second, "Undo").click()
     expect_rows(first, "dull → great", "plot → story")
-    expect(notebook.page.get_by_text("display the widget again")).to_have_count(2)
+    expect(notebook.page.locator("[class^=cfi-copy]")).to_contain_text(["dull → great"] * 2)

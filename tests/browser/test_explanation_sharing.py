@@ -22,8 +22,8 @@ def test_the_buttons_give_the_edited_text_as_it_is_shown(notebook, card, lab):
     table = pd.read_csv(io.BytesIO(download(card, "ranking as CSV")))
     rows = [text.split() for text in card.locator("tbody tr").all_inner_texts()]
     assert [row[:2] for row in rows] == [["2", "dull"], ["3", "slow"], ["1", "plot"]]
-    assert [[str(r.edit), r.original, f"{r.shapley:+.3f}"] for r in table.itertuples()] == [
-        [row[0], row[1], row[4]] for row in rows
+    assert [[str(r.edit), r.original, round(r.shapley, 3)] for r in table.itertuples()] == [
+        [row[0], row[1], float(row[4])] for row in rows
     ]
     image = Image.open(io.BytesIO(download(card, "diff as PNG")))
     assert (image.format, image.width) == ("PNG", 3 * 720)

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.actions import button, expect_scored, more
+from tests.browser.actions import button, expect_in_kernel, expect_scored, more
 
 
 def test_methods_stand_side_by_side_and_shade_in_turn(notebook, card):
@@ -21,6 +21,7 @@ def test_methods_that_disagree_in_sign_are_pointed_out(notebook):
     pair = "'dull , slow', 'great , clever'"
     card = notebook.show(f"explainer.show({pair}, methods=['shapley', 'tigtec'])")
     expect(card.locator("td.name")).to_have_text(["dull → great", "slow → cleversigns differ"])
+    expect(card.locator(".foot")).to_contain_text("Signs differ: one method")
 
 
 def test_the_steps_plot_is_linked_with_the_text(notebook):
@@ -59,9 +60,17 @@ def test_a_search_honours_locks_and_steps_through_alternatives(notebook, card):
     expect_scored(notebook, first)
     expect(card.get_by_label("Summary")).to_contain_text("the meaning may not have changed")
     card.get_by_label("Search with").select_option(label="Rewriter")
+    button(card, "Next").click()
+    expect(card).to_contain_text("Alternative 2 of 2")
+    button(card, "Next").click()
+    expect_in_kernel(notebook, "'confidence' in w.explanation.settings['generator']", True)
+
+
+def test_a_search_leaves_the_target_as_it_was_chosen(notebook, card):
+    more(card).get_by_label("Target").select_option("negative")
     button(card, "Find a counterfactual").click()
-    expect(card).to_contain_text("Alternative 1 of 1")
-    assert "confidence" in notebook.python("w._session.state.explanation.settings['generator']")
+    expect(card.get_by_role("alert")).to_contain_text("Choose another target")
+    expect(card.get_by_label("Target")).to_have_value("negative")
 
 
 def test_a_search_shows_progress_and_can_be_cancelled(notebook, card):

@@ -77,6 +77,23 @@ def test_500_words_with_60_edits_fit_in_400_pixels(notebook):
     expect(last).to_be_in_viewport()
 
 
+@pytest.mark.parametrize("methods", [["shapley"], ["shapley", "lime", "tigtec"]])
+def test_at_400_pixels_no_table_scrolls_sideways(notebook, methods):
+    pair = "'an uncharacteristically dull plot , slow', 'a wholeheartedly clever story , fine'"
+    card = notebook.show(f"explainer.show({pair}, methods={methods})")
+    expect(card.locator(".claim").first).to_be_visible()
+    more(card)
+    notebook.page.set_viewport_size({"width": 400, "height": 1100})
+    try:
+        overflow = "box => box.scrollWidth - box.clientWidth"
+        notebook.page.wait_for_timeout(500)
+        assert (card.evaluate(overflow), card.locator(".scroll").evaluate(overflow)) == (0, 0)
+        for cell in card.locator("td.score, td.finding").all():
+            assert cell.evaluate(overflow) == 0
+    finally:
+        notebook.page.set_viewport_size({"width": 1300, "height": 1100})
+
+
 def test_right_to_left_text_runs_right_to_left(notebook):
     card = notebook.show("explainer.show('كان الفيلم مملا جدا', 'كان الفيلم رائعا جدا')")
     lefts = [button(card, name).bounding_box()["x"] for name in ("كان", "مملا → رائعا", "جدا")]

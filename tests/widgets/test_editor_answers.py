@@ -1,5 +1,7 @@
 """The findings, the judge's word and the search, as the editor keeps them current."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -33,7 +35,7 @@ def test_it_verifies_by_itself_and_changes_nothing_else(lexicon):
     p = tiny.lexicon(["dull slow", "clever slow", "dull fine", "clever fine"])[:, 1]
     edit = widget._view["edits"][1]
     assert (edit["alone"], edit["without"]) == pytest.approx((p[1] - p[0], p[3] - p[2]))
-    assert after.findings.claims[0].text in after.to_html().replace("&#x27;", "'")
+    assert after.findings.claims[0].text in re.sub("<.*?>", "", after.to_html())
 
 
 def test_a_sentence_applies_just_its_edits_even_after_an_untick(widget):
@@ -114,7 +116,32 @@ def test_the_search_offers_every_generator(widget):
     request(widget, "find", generator=1)
     assert work(widget) == []
     assert "confidence" in widget.explanation.settings["generator"]
-    assert (widget.explanation.flipped, widget._view["live"]["found"]) == (True, 1)
+    assert (widget.explanation.flipped, widget._view["live"]["found"]) == (True, 2)
+
+
+def test_a_search_never_changes_the_target(widget):
+    request(widget, "target", target="negative")
+    request(widget, "find")
+    assert "Choose another target" in work(widget)[0]
+    assert (widget.explanation.target, widget.counterfactual) == ("negative", PAIR[1])
+
+
+@pytest.mark.filterwarnings("ignore::cfi_widgets.CFIWarning")
+def test_shapley_leads_only_for_the_text_that_ig_cannot_account_for():
+    def columns():
+        work(widget)
+        return [method["name"] for method in widget._view["methods"]]
+
+    rest = "the plot was fine and the ending awful bad slow hated it"
+    moved, in_place = f"a very very very good story {rest}", f"good story {rest}"
+    widget = Explainer(*tiny.build(), max_length=12).show(f"dull film {rest}", moved)
+    assert columns() == ["shapley", "ig"]
+    request(widget, "rewrite", texts=[in_place])
+    assert columns() == ["ig"]
+    request(widget, "rewrite", texts=[moved])
+    assert columns() == list(widget.explanation.scores) == ["shapley", "ig"]
+    request(widget, "remove", method="ig")
+    assert (columns(), widget.explanation.stand_ins) == (["shapley"], {})
 
 
 def test_the_users_function_is_offered_first_and_needs_no_encoder():

@@ -1,6 +1,6 @@
 """Say which edits flip the label, which pull against each other, and where IG-CFI errs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 
 import numpy as np
@@ -24,6 +24,8 @@ _SLIGHT_CONFLICT = 0.02
 _LARGE, _LEFT_OVER = 0.25, 0.15
 # IG-CFI puts one edit far above another from this share of its scores' summed sizes.
 _FAR = 0.25
+# A score needs a word of explanation if it is this many times the edit's effect at either end.
+_SURPRISING = 10
 
 
 def outcome(observed: Observations) -> Iterator[Claim]:
@@ -35,7 +37,7 @@ def outcome(observed: Observations) -> Iterator[Claim]:
         for row in (case.original, case.counterfactual)
     )
     subject, s = ("The edit", "s") if case.size == 1 else ("Together the edits", "")
-    if source == observed.target:
+    if source == result == observed.target:
         yield Claim(f"The original is already {source}, so there is no flip to explain.", ())
     if source != result and result != observed.target:
         missed = "" if source == observed.target else f", not to {observed.target}"
@@ -232,6 +234,44 @@ def _against(observed: Observations, edit: int) -> Claim | None:
     return None
 
 
+def in_between(observed: Observations, scores: Mapping[str, Sequence[float]]) -> Iterator[Claim]:
+    """Why an edit has a large score, though it does nothing alone and is not missed.
+
+    Of an edit that helps to flip the label, another claim has told that.
+    """
+    values = next((s for method, s in scores.items() if method != "tigtec"), observed.shapley)
+    ends = zip(observed.alone, observed.without, strict=True)
+    puzzling = [
+        edit
+        for edit, (a, b) in enumerate(ends)
+        if a is not None and b is not None and not any(edit in s for s in observed.sufficient)
+        if abs(values[edit]) >= max(2 * observed.notable, _SURPRISING * max(abs(a), abs(b)))
+    ]
+    if not puzzling:
+        return
+    edit = max(puzzling, key=lambda e: abs(values[e]))
+    measured, names, score = observed.measured, observed.names, values[edit]
+    steps = [(without(after, edit), after) for after in measured.subsets if edit in after]
+    telling = [step for step in steps if (observed.gain(*step) or 0.0) / score >= 0.5]
+    opening = (
+        f"{names(edit)} scores {figures([score])[0]}, though it does next to nothing alone or "
+        "with all the others:"
+    )
+    if telling:
+        before, after = min(telling, key=lambda s: (len(s[0]), -(observed.gain(*s) or 0.0) / score))
+        start, end = figures(map(measured.output, (before, after)))
+        effect = f"it takes {observed.quantity} from {start} to {end}"
+        if observed.is_whole and observed.shapley[edit] / score < 0.5:
+            mean = figures([observed.shapley[edit]])[0]
+            effect += f". The score overstates that, since over all sets its mean is {mean}"
+        yield Claim(f"{opening} added to just {names(*before)}, {effect}.", after)
+    elif observed.is_whole:
+        reason = "it is an estimate, and no set of the edits bears it out"
+        yield Claim(f"{opening} {reason}.", (edit,))
+    else:
+        yield Claim(f"{opening} its score comes from texts between the two.", (edit,))
+
+
 def against_ig(observed: Observations, scores: Sequence[float]) -> Iterator[Claim]:
     """An edit that does more on real texts than IG-CFI's first, or as much as one far above it."""
     if len(scores) < 2:
@@ -242,9 +282,10 @@ def against_ig(observed: Observations, scores: Sequence[float]) -> Iterator[Clai
         is_far = scores[top] - scores[rival] >= _FAR * sum(map(abs, scores))
         if how == "more" or (how == "as much" and is_far):
             high, low = figures([scores[top], scores[rival]])
+            does = "less" if how == "more" else "no more"
             yield Claim(
                 f"{title} ranks {names(top)} above {names(rival)} ({high} against {low}), but on "
-                f"real texts {names(rival)} does {how}{_support(observed, rival, top)}.",
+                f"real texts {names(top)} does {does}{_support(observed, rival, top)}.",
                 tuple(sorted((top, rival))),
             )
             return
@@ -267,10 +308,11 @@ def _comparison(observed: Observations, rival: int, top: int) -> str | None:
 
 
 def _support(observed: Observations, rival: int, top: int) -> str:
+    """Its figures stand in the order of the scores before them."""
     if observed.is_whole:
-        ours, theirs = figures([observed.shapley[rival], observed.shapley[top]])
-        return f" (Shapley values of {ours} and {theirs})"
+        first, second = figures([observed.shapley[top], observed.shapley[rival]])
+        return f" (a Shapley value of {first} against {second})"
     ways = {"alone, it adds": observed.alone, "leaving it out costs": observed.without}
     way = max(ways, key=lambda way: (ways[way][rival] or 0.0) - (ways[way][top] or 0.0) / 2)
-    ours, theirs = figures([ways[way][rival] or 0.0, ways[way][top] or 0.0])
-    return f" ({way} {ours} against {theirs})"
+    first, second = figures([ways[way][top] or 0.0, ways[way][rival] or 0.0])
+    return f" ({way} {first} against {second})"

@@ -1,8 +1,9 @@
-"""What real texts showed about the edits, and how a sentence names them."""
+"""What real texts showed about the edits, and the words that a claim has for it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from cfi_widgets.caching import cached_property
 from cfi_widgets.methods.case import Subset
 from cfi_widgets.methods.subsets.measured import Measured
 from cfi_widgets.methods.verify.sufficient import without
+from cfi_widgets.results.explanation import Claim
 from cfi_widgets.text.diff import Diff, Edit
 from cfi_widgets.text.words import word_spans
 
@@ -22,15 +24,76 @@ _NOTABLE = 0.05
 _LEAST_LOG_ODDS = 0.5
 
 
+@dataclass(frozen=True)
+class Observations:
+    measured: Measured
+    sufficient: Sequence[Subset]
+    """The smallest first."""
+    shapley: Sequence[float]
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.measured.missing
+
+    @cached_property
+    def names(self) -> "Names":
+        return Names(self.measured.case.diff)
+
+    @cached_property
+    def span(self) -> float:
+        return float(np.ptp(self.measured.outputs))
+
+    @cached_property
+    def notable(self) -> float:
+        """The least change worth a sentence. None is, where the model hardly moves at all."""
+        moves = np.ptp(self.measured.log_odds) >= _LEAST_LOG_ODDS
+        return _NOTABLE * self.span if moves or self.sufficient else np.inf
+
+    @property
+    def target(self) -> str:
+        case = self.measured.case
+        return case.passes.classifier.head.classes[case.target]
+
+    @property
+    def quantity(self) -> str:
+        case = self.measured.case
+        if case.against is not None:
+            rival = case.passes.classifier.head.classes[case.against]
+            return f"the margin of {self.target} over {rival}"
+        return (
+            f"p({self.target})"
+            if case.output == "probability"
+            else f"the {case.output} of {self.target}"
+        )
+
+    @cached_property
+    def alone(self) -> tuple[float | None, ...]:
+        return tuple(self.gain((), (edit,)) for edit in self.measured.everything)
+
+    @cached_property
+    def without(self) -> tuple[float | None, ...]:
+        everything = self.measured.everything
+        return tuple(self.gain(without(everything, edit), everything) for edit in everything)
+
+    def gain(self, before: Subset, after: Subset) -> float | None:
+        if before not in self.measured or after not in self.measured:
+            return None
+        return self.measured.output(after) - self.measured.output(before)
+
+    def flips(self, subset: Subset) -> bool | None:
+        """None if it was not tried."""
+        return self.measured.flips(subset) if subset in self.measured else None
+
+
 class Names:
     """No two edits get the same name."""
 
     def __init__(self, diff: Diff) -> None:
         edits = diff.edits()
-        names = [_name(edit) for edit in edits]
+        self._plain = plain = [_name(edit) for edit in edits]
+        names = plain.copy()
         for i in _repeated(names) | {i for i, edit in enumerate(edits) if _is_spacing(edit)}:
             names[i] += _place(edits[i], diff.original[edits[i].segment])
-        plain = [_name(edit) for edit in edits]
         for i in _repeated(names):
             names[i] = f"{plain[i]} (the {_ordinal(i + 1)} edit)"
         self._names = names
@@ -40,6 +103,15 @@ class Names:
         if len(names) > _MOST_LISTED:
             names[_MOST_LISTED - 1 :] = [counted(len(names) - _MOST_LISTED + 1, "other edit")]
         return listed(names)
+
+    def finished(self, claim: Claim) -> Claim:
+        """With the places of its edits' names, so that a view can draw the edits there."""
+        edits = {name: edit for edit, name in enumerate(self._names) if name in claim.text}
+        longest_first = "|".join(map(re.escape, sorted(edits, key=len, reverse=True)))
+        found = re.finditer(longest_first, claim.text) if edits else ()
+        places = [(edits[match[0]], match.start()) for match in found]
+        mentions = tuple((edit, at, at + len(self._plain[edit])) for edit, at in places)
+        return replace(claim, text=opening(claim.text), mentions=mentions)
 
 
 def opening(sentence: str) -> str:
@@ -120,64 +192,3 @@ def _repeated(names: list[str]) -> set[int]:
 def _ordinal(place: int) -> str:
     ending = "th" if 10 < place % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(place % 10, "th")
     return f"{place}{ending}"
-
-
-@dataclass(frozen=True)
-class Observations:
-    measured: Measured
-    sufficient: Sequence[Subset]
-    """The smallest first."""
-    shapley: Sequence[float]
-
-    @property
-    def is_whole(self) -> bool:
-        return not self.measured.missing
-
-    @cached_property
-    def names(self) -> Names:
-        return Names(self.measured.case.diff)
-
-    @cached_property
-    def span(self) -> float:
-        return float(np.ptp(self.measured.outputs))
-
-    @cached_property
-    def notable(self) -> float:
-        """The least change worth a sentence. None is, where the model hardly moves at all."""
-        moves = np.ptp(self.measured.log_odds) >= _LEAST_LOG_ODDS
-        return _NOTABLE * self.span if moves or self.sufficient else np.inf
-
-    @property
-    def target(self) -> str:
-        case = self.measured.case
-        return case.passes.classifier.head.classes[case.target]
-
-    @property
-    def quantity(self) -> str:
-        case = self.measured.case
-        if case.against is not None:
-            rival = case.passes.classifier.head.classes[case.against]
-            return f"the margin of {self.target} over {rival}"
-        return (
-            f"p({self.target})"
-            if case.output == "probability"
-            else f"the {case.output} of {self.target}"
-        )
-
-    @cached_property
-    def alone(self) -> tuple[float | None, ...]:
-        return tuple(self.gain((), (edit,)) for edit in self.measured.everything)
-
-    @cached_property
-    def without(self) -> tuple[float | None, ...]:
-        everything = self.measured.everything
-        return tuple(self.gain(without(everything, edit), everything) for edit in everything)
-
-    def gain(self, before: Subset, after: Subset) -> float | None:
-        if before not in self.measured or after not in self.measured:
-            return None
-        return self.measured.output(after) - self.measured.output(before)
-
-    def flips(self, subset: Subset) -> bool | None:
-        """None if it was not tried."""
-        return self.measured.flips(subset) if subset in self.measured else None

@@ -11,11 +11,11 @@ from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.ranking import METHOD_TITLES
 from cfi_widgets.text.diff import cut_into_pieces
 from cfi_widgets.views.explanation.view import (
+    change_of,
     largest_of,
-    logits_of,
     meaning_of,
     outcome_of,
-    probabilities_of,
+    scale_of,
 )
 from cfi_widgets.views.formatting import signed, visible
 from cfi_widgets.views.svg import AGAINST, INK, MUTED, TOWARD, document, element, text, width_of
@@ -44,10 +44,8 @@ class _Span:
 def diff_svg(explanation: Explanation, method: str) -> str:
     e, scores = explanation, explanation.scores[method]
     title = f"{e.source} → {e.predicted}"
-    verdict = f"  {outcome_of(e)} · p({e.target}) {probabilities_of(e)}"
-    if logits := logits_of(e):
-        verdict += f" · logit {logits}"
-    scale = " on the logit" if e.settings["output"] == "logit" and method != "tigtec" else ""
+    verdict = f"  {outcome_of(e)} · {change_of(e)}"
+    scale = f" on the {scale_of(e)}" if scale_of(e) and method != "tigtec" else ""
     legend = (
         f"{METHOD_TITLES.get(method, method)}{scale}: a positive score (blue) moves the prediction "
         f"toward {e.target}; a negative one (orange), against it."

@@ -8,14 +8,14 @@ from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.ranking import METHOD_TITLES, best_first, ranks
 from cfi_widgets.text.diff import Diff, cut_into_pieces
 from cfi_widgets.views.explanation.diff_svg import diff_svg
-from cfi_widgets.views.explanation.payload import ExplanationPage
+from cfi_widgets.views.explanation.payload import ExplanationPage, Mention
 from cfi_widgets.views.explanation.view import (
+    change_of,
     editor_view,
     largest_of,
-    logits_of,
     meaning_of,
     outcome_of,
-    probabilities_of,
+    parts_of,
     top_classes,
 )
 from cfi_widgets.views.export import page, to_csv, write_by_suffix
@@ -27,11 +27,13 @@ _ALONE_AND_WITHOUT = (
     " Alone is the change with only this edit. Without is the change that is lost when only this "
     "edit is left out."
 )
+# For screen readers, and for hosts that strip styles.
+_UNSEEN_ARROW = ' <span style="font-size:0">→ </span>'
+_NOTHING = " ∅ stands for no words."
 
 
 def to_html(explanation: Explanation) -> str:
     e = explanation
-    logits, meaning = logits_of(e), meaning_of(e)
     predictions = [
         f"{side.capitalize()}: "
         + ", ".join(f"{text(label)} {fixed(p)}" for label, p in top_classes(e, side))
@@ -39,39 +41,57 @@ def to_html(explanation: Explanation) -> str:
     ]
     parts = [
         f"<b>{text(e.source)} → {text(e.predicted)}</b> · {escape(outcome_of(e))} · "
-        f"p({text(e.target)}) {probabilities_of(e)}{logits and f' · logit {logits}'}",
+        + escape(change_of(e)),
         " · ".join(predictions) if len(e.probabilities["original"]) > 2 else "",
         *(f"⚠ {text(warning)}" for warning in e.warnings),
         _diff(e),
-        escape(e.findings.summary) if e.findings and e.edits else "",
-        escape(meaning),
+        _summary(e),
+        escape(meaning_of(e)),
         _table(e) if e.edits else "No edits.",
     ]
     return card(filter(None, parts))
 
 
+def _leading(explanation: Explanation) -> Sequence[float]:
+    return next(iter(explanation.scores.values()), (0.0,) * len(explanation.edits))
+
+
+def _shaded(words: str, score: float, largest: float) -> str:
+    hue = _AGAINST if score < 0 else _TOWARD
+    shade = f"rgba({hue},{0.1 + 0.45 * abs(score) / (largest or 1):.2f})"
+    style = f"background:{shade};border-radius:4px;padding:1px 3px"
+    return f'<span title="{signed(score, 3, largest)}" style="{style}">{words}</span>'
+
+
+def _marked(old: str, new: str, between: str = " ") -> str:
+    struck = old and f"<del>{escape(visible(old))}</del>"
+    added = new and f"<ins><b>{escape(visible(new))}</b></ins>"
+    return between.join(filter(None, (struck, added)))
+
+
 def _diff(explanation: Explanation) -> str:
-    scores = next(iter(explanation.scores.values()), (0.0,) * len(explanation.edits))
-    largest = largest_of(scores) or 1.0
-    remaining = iter(scores)
+    scores = _leading(explanation)
+    remaining, largest = iter(scores), largest_of(scores)
     segments = [""] * len(explanation.diff.original)
     for piece in cut_into_pieces(explanation.diff):
-        if piece.kind != "edit":
-            shown = piece.new or piece.old if piece.kind == "space" else piece.new
-            segments[piece.segment] += escape(shown)
-            continue
-        score = next(remaining)
-        shade = (
-            f"rgba({_AGAINST if score < 0 else _TOWARD},{0.1 + 0.45 * abs(score) / largest:.2f})"
-        )
-        old = f"<del>{escape(visible(piece.old))}</del>" if piece.old else ""
-        new = f"<ins><b>{escape(visible(piece.new))}</b></ins>" if piece.new else ""
-        segments[piece.segment] += (
-            f'<span title="{signed(score, 3, largest)}" style="background:{shade};'
-            f'border-radius:4px;padding:1px 3px">{" ".join(filter(None, (old, new)))}</span>'
-        )
+        if piece.kind == "edit":
+            shown = _shaded(_marked(piece.old, piece.new), next(remaining), largest)
+        else:
+            shown = escape(piece.new or piece.old if piece.kind == "space" else piece.new)
+        segments[piece.segment] += shown
     style = "white-space:pre-wrap;font-size:16px;line-height:1.9"
     return "".join(f'<div dir="auto" style="{style}">{segment}</div>' for segment in segments)
+
+
+def _summary(e: Explanation) -> str:
+    def drawn(part: str | Mention) -> str:
+        if isinstance(part, str):
+            return escape(part)
+        words = _marked(*part["sides"], _UNSEEN_ARROW) if part["sides"] else escape(part["name"])
+        return _shaded(f"<bdi>{words}</bdi>", scores[part["piece"]], largest_of(scores))
+
+    scores, claims = _leading(e), e.findings.claims if e.findings and e.edits else ()
+    return " ".join("".join(map(drawn, parts_of(c, e, range(len(scores))))) for c in claims)
 
 
 def _table(explanation: Explanation) -> str:
@@ -84,18 +104,21 @@ def _table(explanation: Explanation) -> str:
     columns = [("Change", names)]
     for method, scores in explanation.scores.items():
         title = escape(METHOD_TITLES.get(method, method))
-        columns += [(title, _cells(scores)), ("Rank", list(map(str, ranks(scores))))]
+        columns.append((title, _cells(scores)))
+        if len(explanation.scores) > 1:  # The rows stand in the first method's order.
+            columns.append(("Rank", list(map(str, ranks(scores)))))
     if findings:
         beside = [s for method, c in explanation.scores.items() if method != "tigtec" for s in c]
         columns += [
             ("Alone", _cells(findings.alone, [*findings.without, *beside])),
             ("Without", _cells(findings.without, [*findings.alone, *beside])),
         ]
-    order = best_first(next(iter(explanation.scores.values()), [0.0] * len(names)))
+    order = best_first(_leading(explanation))
     rows = ([cells[i] for _, cells in columns] for i in order)
     return table((title for title, _ in columns), rows) + (
         f"A positive score (blue) moves the prediction toward {text(explanation.target)}; a "
         f"negative one (orange), against it.{_ALONE_AND_WITHOUT if findings else ''}"
+        + (_NOTHING if any(not (e.original and e.replacement) for e in explanation.edits) else "")
     )
 
 

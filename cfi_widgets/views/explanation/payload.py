@@ -31,6 +31,8 @@ class MethodView(TypedDict):
     """Whether its scores are a first estimate for this text, which further passes sharpen."""
     residual: float
     replayed: bool
+    standIn: str | None
+    """The method whose scores lead, since this one cannot account for the text."""
 
 
 class AgreementView(TypedDict):
@@ -45,8 +47,17 @@ class StepView(TypedDict):
     pieces: list[int]
 
 
+class Mention(TypedDict):
+    """An edit that a sentence names."""
+
+    piece: int
+    name: str
+    sides: tuple[str, str] | None
+    """Its old and new words, unless its name says more."""
+
+
 class ClaimView(TypedDict):
-    text: str
+    parts: list[str | Mention]
     pieces: list[int]
 
 
@@ -81,6 +92,7 @@ class Live(TypedDict):
     alternative: int | None
     suggestions: Suggestions | None
     hasJudge: bool
+    judgeFailed: bool
     verifies: bool
     """Whether findings are on their way."""
     stopped: bool
@@ -97,8 +109,9 @@ class EditorView(TypedDict):
     outcome: str
     probabilities: str
     logits: str
+    scale: str
     meaning: str
-    """These four as `view.py` writes them."""
+    """These five as `view.py` writes them."""
     confirmed: bool | None
     verdict: bool | None
     findings: FindingsView | None
@@ -108,7 +121,7 @@ class EditorView(TypedDict):
     segments: list[list[RawPiece]]
     edits: list[EditView]
     methods: list[MethodView]
-    output: Literal["probability", "logit"]
+    output: Literal["probability", "logit", "margin"]
     stale: bool
     """Whether no method has scored this text yet."""
     agreement: list[AgreementView]

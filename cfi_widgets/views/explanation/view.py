@@ -1,17 +1,17 @@
 """An explanation as the payload that the editor draws. A widget adds the live part."""
 
 import math
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from cfi_widgets.results.explanation import Explanation, Judgement
+from cfi_widgets.results.explanation import Claim, Explanation, Judgement
 from cfi_widgets.results.ranking import METHOD_TITLES, ranks
 from cfi_widgets.text.diff import Change, Diff, cut_into_pieces
 from cfi_widgets.views.explanation.payload import (
     AgreementView,
     EditorView,
     FindingsView,
+    Mention,
     MethodView,
     RankedScore,
     RawPiece,
@@ -19,6 +19,10 @@ from cfi_widgets.views.explanation.payload import (
 from cfi_widgets.views.formatting import fixed, signed, significant
 
 _SHOWN_CLASSES = 3
+_LONGEST_DRAWN = 40
+_MOST_DIGITS = 7
+_BARELY = 0.01
+_ONLY_AN_OPINION = "This flip is the model's opinion: the meaning may not have changed."
 
 
 class Draft(NamedTuple):
@@ -50,7 +54,7 @@ def editor_view(shown: Explanation, draft: Draft | None = None) -> EditorView:
     pieces = [edit_pieces[i] for i in indices]
     unread = {indices[i] for i in shown.unread}
     scores = _scores(shown.diff, {**provisional, **shown.scores}, diff, edit_pieces)
-    if earlier is not shown and earlier.settings["output"] == shown.settings["output"]:
+    if earlier is not shown and scale_of(earlier) == scale_of(shown):
         for piece, old in _scores(earlier.diff, earlier.scores, diff, edit_pieces).items():
             scores[piece] = old | scores.get(piece, {})
     findings = shown.findings
@@ -65,6 +69,7 @@ def editor_view(shown: Explanation, draft: Draft | None = None) -> EditorView:
         "outcome": outcome_of(shown),
         "probabilities": probabilities_of(shown),
         "logits": logits_of(shown),
+        "scale": scale_of(shown),
         "meaning": meaning_of(shown),
         "confirmed": shown.confirmed,
         "verdict": shown.verdict,
@@ -130,7 +135,7 @@ def _findings(shown: Explanation, pieces: list[int]) -> FindingsView | None:
         return None
     return {
         "claims": [
-            {"text": claim.text, "pieces": [pieces[i] for i in claim.edits]}
+            {"parts": parts_of(claim, shown, pieces), "pieces": [pieces[i] for i in claim.edits]}
             for claim in shown.findings.claims
         ],
         "complete": shown.findings.complete,
@@ -146,6 +151,7 @@ def _method(method: str, scored: Explanation, provisional: bool) -> MethodView:
         "provisional": provisional,
         "residual": scored.residual.get(method, 0.0),
         "replayed": details.get("order") == "replayed",
+        "standIn": scored.stand_ins.get(method),
     }
 
 
@@ -157,11 +163,6 @@ def _agreement(scored: Explanation, methods: tuple[str, ...]) -> list[AgreementV
         values = None if math.isnan(spearman) else (spearman, kendall)
         rows.append({"methods": (names[0], other), "values": values})
     return rows
-
-
-_MOST_DIGITS = 7
-_BARELY = 0.01
-_ONLY_AN_OPINION = "This flip is the model's opinion: the meaning may not have changed."
 
 
 def outcome_of(e: Explanation) -> str:
@@ -185,19 +186,34 @@ def probabilities_of(e: Explanation) -> str:
 
 
 def logits_of(e: Explanation) -> str:
-    """The target's, before and after, if the scores are on the logit."""
-    if e.settings["output"] != "logit":
-        return ""
-    sides = {"original": e.p_original, "counterfactual": e.p_counterfactual}
-    return " → ".join(signed(_logit(e, side, p), 2) for side, p in sides.items())
+    """The output before and after, unless that is the probability."""
+    return " → ".join(signed(end, 2, 1) for end in e.ends) if scale_of(e) else ""
 
 
-def _logit(e: Explanation, side: str, p: float) -> float:
-    # Near 1, the other classes' probabilities have digits that 1 − p has lost.
-    rest = sum(q for label, q in e.probabilities[side].items() if label != e.target)
-    if e.settings.get("multi_label"):
-        rest = 1 - p
-    return math.log(max(p, sys.float_info.min)) - math.log(max(rest, sys.float_info.min))
+def scale_of(e: Explanation) -> str:
+    """What the scores are on, unless that is the probability."""
+    output = e.settings["output"]
+    return {"probability": "", "margin": f"margin over {e.rival}"}.get(output, output)
+
+
+def change_of(e: Explanation) -> str:
+    """The target's probability before and after, and the output if that is another."""
+    change = f"p({e.target}) {probabilities_of(e)}"
+    return f"{change} · {scale_of(e)} {logits_of(e)}" if scale_of(e) else change
+
+
+def parts_of(claim: Claim, e: Explanation, pieces: Sequence[int]) -> list[str | Mention]:
+    """The sentence, cut around the edits that it names."""
+    parts: list[str | Mention] = []
+    done = 0
+    for index, start, end in claim.mentions:
+        sides = e.edits[index].original.strip(), e.edits[index].replacement.strip()
+        is_drawn = 0 < max(map(len, sides)) <= _LONGEST_DRAWN
+        name = claim.text[start:end]
+        mention = Mention(piece=pieces[index], name=name, sides=sides if is_drawn else None)
+        parts += [claim.text[done:start], mention]
+        done = end
+    return [*parts, claim.text[done:]]
 
 
 def largest_of(values: Iterable[float | None]) -> float:

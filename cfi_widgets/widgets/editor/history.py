@@ -1,16 +1,18 @@
-"""The states that a user's edits went through, and what is known of each."""
+"""The states of an editor: each one, the way from one to the next, and those that it has seen."""
 
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
-from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.results.explanation import JUDGE_FAILED, Explanation
 from cfi_widgets.text import units
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.widgets.engine import Curve
 
-_LONGEST = 100
+V = TypeVar("V")
+
+_LONGEST, _REMEMBERED = 100, 64
 
 
 @dataclass(eq=False)
@@ -19,9 +21,19 @@ class State:
     """Unlike the explanation's, it keeps the edits that are switched off."""
     explanation: Explanation
     methods: tuple[str, ...]
+    """The user's choice. A method that stands in for one does so for this text alone."""
     curves: dict[str, Curve] = field(default_factory=dict)
     skips_findings: bool = False
     """Whether the search for them was cancelled, or failed."""
+
+    @classmethod
+    def of(cls, explanation: Explanation) -> "State":
+        chosen = (m for m in explanation.scores if m not in explanation.stand_ins.values())
+        return cls(explanation.diff, explanation, tuple(chosen))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self.explanation.stand_ins.values(), *self.methods]))
 
     @property
     def unscored(self) -> tuple[str, ...]:
@@ -68,16 +80,14 @@ class UndoHistory:
             self._index = len(self._states) - 1
 
 
-V = TypeVar("V")
-
-
 def with_only(explanation: Explanation, methods: Collection[str]) -> Explanation:
     """Without the scores of other methods, and without their warnings."""
 
     def kept(values: Mapping[str, V]) -> dict[str, V]:
         return {name: value for name, value in values.items() if name not in dropped}
 
-    dropped = [method for method in explanation.scores if method not in methods]
+    wanted = {*methods, *map(explanation.stand_ins.get, methods)}
+    dropped = [method for method in explanation.scores if method not in wanted]
     if not dropped:
         return explanation
     return replace(
@@ -96,6 +106,11 @@ def with_output(explanation: Explanation, output: str) -> Explanation:
     """TIGTEC-CFI shares out a cost, so its scores alone stay."""
     settings = {**explanation.settings, "output": output}
     return replace(with_only(explanation, ["tigtec"]), settings=settings, findings=None)
+
+
+def to_judge_again(explanation: Explanation) -> Explanation:
+    warnings = tuple(w for w in explanation.warnings if w.topic != JUDGE_FAILED)
+    return replace(explanation, warnings=warnings)
 
 
 def unit_of(explanation: Explanation) -> str:
@@ -126,10 +141,9 @@ def found_like(explanation: Explanation, other: Explanation) -> Explanation:
     )
 
 
-_REMEMBERED = 64
-
-
 class Memory:
+    """Scores and verdicts by text, so that coming back to one costs nothing."""
+
     def __init__(self) -> None:
         self._states: dict[Hashable, State] = {}
         self._verdicts: dict[Hashable, bool | None] = {}

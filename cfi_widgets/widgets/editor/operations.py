@@ -72,7 +72,9 @@ def perform(session: Session | None, request: requests.EditorRequest) -> str | N
         case requests.Lock(word, locked):
             session.lock_word(word, locked)
         case requests.Find(generator):
-            session.find(session.searches.generator if generator is None else generator)
+            session.find(generator)
+        case requests.Judge():
+            session.ask_judge()
         case requests.Alternative(index):
             session.go_to(session.searches.found[index])
         case requests.Sparsify():
@@ -140,7 +142,7 @@ def _task(session: Session) -> Task | None:
 def _view(session: Session) -> EditorView:
     state, follow_up = session.state, session.work.follow_up
     provisional = follow_up.provisional if follow_up else {}
-    draft = Draft(state.diff, state.methods, session.latest, provisional)
+    draft = Draft(state.diff, state.columns, session.latest, provisional)
     view = editor_view(state.explanation, draft)
     return {**view, "curves": dict(state.curves), "live": _live(session)}
 
@@ -152,7 +154,7 @@ def _live(session: Session) -> Live | None:
         return None
     return {
         "targets": list(engine.classes),
-        "methods": [(m, METHOD_TITLES[m]) for m in engine.methods if m not in state.methods],
+        "methods": [(m, METHOD_TITLES[m]) for m in engine.methods if m not in state.columns],
         "unit": unit_of(state.explanation),
         "canMerge": state.can_merge,
         "canSplit": state.can_split,
@@ -167,6 +169,7 @@ def _live(session: Session) -> Live | None:
         "alternative": searches.position_of(state.explanation),
         "suggestions": session.work.suggestions,
         "hasJudge": engine.judge is not None,
+        "judgeFailed": state.explanation.judge_failed,
         "verifies": follow_up.verifies,
         "stopped": follow_up.stopped,
         "failure": follow_up.failure,

@@ -54,7 +54,7 @@ class Rebase(Request):
 
 
 class Output(Request):
-    output: Literal["probability", "logit"]
+    output: Literal["probability", "logit", "margin"]
 
 
 class Unit(Request):
@@ -115,8 +115,10 @@ class Retry(Request): ...
 
 
 class Find(Request):
-    generator: int | None = None
-    """By default, that of the last search."""
+    generator: int = 0
+
+
+class Judge(Request): ...
 
 
 class Verify(Request): ...
@@ -152,6 +154,7 @@ EditorRequest = (
     | Reset
     | Retry
     | Find
+    | Judge
     | Sparsify
     | Cancel
 )

@@ -13,14 +13,13 @@ from cfi_widgets.text.editing import keep_only, with_switched_off
 from cfi_widgets.text.segments import Segments, as_counterfactual, as_text
 from cfi_widgets.text.units import regroup
 from cfi_widgets.text.visibility import mark_seen
-from cfi_widgets.warn import (
-    Caveat,
-)
+from cfi_widgets.warn import Caveat
 from cfi_widgets.widgets.editor.history import (
     Memory,
     State,
     UndoHistory,
     found_like,
+    to_judge_again,
     unit_of,
     with_only,
     with_output,
@@ -31,16 +30,24 @@ from cfi_widgets.widgets.engine import Engine
 
 
 class Searches:
+    """The counterfactuals that were found, by any generator, for one target and set of locks."""
+
     def __init__(self, first: State) -> None:
-        self.locked: list[str] = list(first.explanation.settings.get("locked", ()))
-        self.found: list[State] = [first] if "search" in first.explanation.details else []
-        self.generator = 0
-        """The index of the generator that `found` comes from."""
+        locks = first.explanation.options.locked
+        self.locked = [lock for lock in locks if isinstance(lock, str)]
+        self._patterns = [lock for lock in locks if lock not in self.locked]
+        self._results = [(0, first)] if "search" in first.explanation.details else []
+        """Each with the index of its generator."""
+
+    @property
+    def found(self) -> list[State]:
+        """Two generators may write the same text."""
+        return list({s.explanation.counterfactual: s for _, s in self._results}.values())
 
     def lock(self, word: str, locked: bool) -> None:
         others = [other for other in self.locked if other.casefold() != word.casefold()]
         self.locked = [*others, word] if locked else others
-        self.found = []
+        self._results = []
 
     def position_of(self, shown: Explanation) -> int | None:
         results = [(s.explanation.counterfactual, s.explanation.target) for s in self.found]
@@ -48,23 +55,26 @@ class Searches:
         return results.index(wanted) if wanted in results else None
 
     def find(self, state: State, engine: Engine, generator: int) -> Job[State]:
-        """Another generator starts afresh, so that it gives its best."""
+        """A generator avoids only its own earlier results, so that each gives its best."""
         shown = state.explanation
-        earlier = self.found if generator == self.generator else []
-        earlier = [other for other in earlier if other.explanation.target == shown.target]
-        results = [other.explanation for other in earlier]
-        target = None if shown.target == shown.source else shown.target
+        if shown.target == shown.source:
+            raise ValueError(
+                f"The target is {shown.target}, which the original is already. Choose another "
+                "target under More to search for."
+            )
+        kept = [(g, s) for g, s in self._results if s.explanation.target == shown.target]
+        earlier = [s.explanation for g, s in kept if g == generator]
         # Only the search knows the order of its edits, so TIGTEC-CFI cannot wait until after it.
         at_once = ["tigtec"] if engine.generators[generator].has_steps else []
-        options = replace(shown.options, locked=tuple(self.locked))
+        options = replace(shown.options, locked=(*self.locked, *self._patterns))
         result = yield from engine.find(
-            shown.diff.original, target, at_once, options, results, generator
+            shown.diff.original, shown.target, at_once, options, earlier, generator
         )
-        if any(e.flipped for e in results) and not result.details["search"]["converged"]:
+        if any(e.flipped for e in earlier) and not result.details["search"]["converged"]:
             raise ValueError("No further counterfactual was found. Unlock words to widen it.")
         methods = [m for m in (*state.methods, *result.scores) if m in engine.methods]
         found = State(result.diff, result, tuple(dict.fromkeys(methods)) or engine.methods[:1])
-        self.found, self.generator = [*earlier, found], generator
+        self._results = [*kept, (generator, found)]
         return found
 
 
@@ -75,7 +85,7 @@ class Session:
         if engine and engine.judge and explanation.judgement is None:
             explanation = finish(engine.score(explanation, ()))
         self.engine = engine
-        self.history = UndoHistory(State(explanation.diff, explanation, tuple(explanation.scores)))
+        self.history = UndoHistory(State.of(explanation))
         self.latest = explanation
         """The last explanation that was shown fully scored."""
         self.searches = Searches(self.state)
@@ -145,6 +155,7 @@ class Session:
     def remove_method(self, method: str) -> None:
         state = self.state
         others = tuple(other for other in state.methods if other != method)
+        others = others or tuple(other for other in state.columns if other != method)
         if not others:
             raise ValueError("The last method stays. Add another first.")
         if others != state.methods:
@@ -200,6 +211,14 @@ class Session:
         def job() -> Job[None]:
             verified = yield from with_findings(engine, state.explanation, None)
             state.explanation = verified
+            self.settle()
+
+        state, engine = self.state, self.live
+        self.work.task = Run(job())
+
+    def ask_judge(self) -> None:
+        def job() -> Job[None]:
+            state.explanation = yield from engine.score(to_judge_again(state.explanation), ())
             self.settle()
 
         state, engine = self.state, self.live

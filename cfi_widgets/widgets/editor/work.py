@@ -10,6 +10,7 @@ from cfi_widgets.views.explanation.payload import Suggestions
 from cfi_widgets.widgets.editor.history import State
 from cfi_widgets.widgets.engine import Engine
 
+_SLICE_SECONDS = 0.1
 _CURVE_POINTS = 20
 # The fewest try all subsets of seven edits. Two passes an edit try it alone and leave it out.
 _FEWEST_PASSES, _SPARE_PASSES, _MOST_PASSES = 128, 64, 200
@@ -60,14 +61,14 @@ class FollowUp:
             return self._score()
         if self.verifies:
             return self._verify()
-        lacking = [method for method in state.methods if method not in state.curves]
+        lacking = [method for method in state.columns if method not in state.curves]
         return self._draw(lacking[0]) if curves and lacking else None
 
     def _score(self) -> Job[None]:
         """Each result shows as soon as it is there."""
         state, engine = self._state, self._engine
-        judge_first = engine.judge is not None and state.explanation.judgement is None
-        methods = () if judge_first else state.unscored[:1]
+        is_judged = state.explanation.judgement or state.explanation.judge_failed
+        methods = () if engine.judge and not is_judged else state.unscored[:1]
         state.explanation = yield from engine.score(state.explanation, methods)
 
     def _verify(self) -> Job[None]:
@@ -83,11 +84,8 @@ class FollowUp:
         )
 
 
-_SLICE_SECONDS = 0.1
-
-
 class Jobs:
-    """It belongs to one state, and is dropped with it."""
+    """All work on one state, which is dropped with it: suggestions, a task, then the follow-up."""
 
     def __init__(self, state: State, engine: Engine | None) -> None:
         self.follow_up = FollowUp(state, engine) if engine else None

@@ -1,8 +1,8 @@
 import { useId } from "preact/hooks";
 import { Button } from "../controls";
 import { classes } from "../format";
-import type { ClaimView } from "../generated/views/explanation/payload";
-import { largestScore } from "./pieces";
+import type { ClaimView, Mention } from "../generated/views/explanation/payload";
+import { largestScore, scoreOf } from "./pieces";
 import { useScene } from "./scene";
 
 const SMALL = 0.1;
@@ -40,7 +40,7 @@ function Findings() {
       {findings && (
         <ul>
           {findings.claims.map((claim) => (
-            <Claim key={claim.text} claim={claim} />
+            <Claim key={JSON.stringify(claim)} claim={claim} />
           ))}
         </ul>
       )}
@@ -49,9 +49,36 @@ function Findings() {
   );
 }
 
-function Claim({ claim: { text, pieces } }: { claim: ClaimView }) {
+/** An edit as it looks in the text. A screen reader hears its name. */
+function Mentioned({ piece, name, sides }: Mention) {
+  const { view, pieces, method } = useScene();
+  const score = (pieces[piece] && scoreOf(pieces[piece], method)) ?? 0;
+  const [old, added] = sides ?? [];
+  return (
+    <bdi
+      class={classes({ mention: true, against: score < 0 })}
+      style={{ "--weight": Math.abs(score) / largestScore(view, method) }}
+    >
+      {!sides && name}
+      {sides && !(old && added) && <span class="unseen">{old ? "dropping " : "adding "}</span>}
+      {old && <del>{old}</del>}
+      {old && added && (
+        <>
+          {" "}
+          <span class="unseen">→ </span>
+        </>
+      )}
+      {added && <ins>{added}</ins>}
+    </bdi>
+  );
+}
+
+function Claim({ claim: { parts, pieces } }: { claim: ClaimView }) {
   const { client, view, linking } = useScene();
   const id = useId();
+  const text = parts.map((part, index) =>
+    typeof part === "string" ? part : <Mentioned key={index} {...part} />,
+  );
   if (!pieces.length) return <li class="aside">{text}</li>;
   if (!view.live) {
     return (
@@ -97,15 +124,21 @@ function SmallScores() {
 }
 
 function Meaning() {
-  const { view } = useScene();
+  const { client, view } = useScene();
   const { live, confirmed, flipped } = view;
   const isAsking = live?.hasJudge && view.stale && !live.stopped;
-  const words = view.meaning || (isAsking && "Asking the judge…");
+  const failure = live?.hasJudge && live.judgeFailed && "The judge gave no answer.";
+  const words = view.meaning || failure || (isAsking && "Asking the judge…");
   if (!words) return null;
   const tone = { real: flipped && confirmed, trick: flipped && confirmed === false };
   return (
     <div class={classes({ meaning: true, ...tone })}>
       <p aria-live="polite">{words}</p>
+      {failure && (
+        <Button class="quiet link" onClick={() => client.send({ op: "judge" })}>
+          Ask the judge again
+        </Button>
+      )}
       {live && (
         <div class="group muted">
           Your verdict <VerdictButtons />

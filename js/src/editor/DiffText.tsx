@@ -77,7 +77,7 @@ export function DiffText({ onOpen }: { onOpen: (piece: number) => void }) {
       role: "button" as const,
       tabIndex: piece === tabStop ? 0 : -1,
       "aria-label": edit && nameOf(piece),
-      "aria-disabled": scene.client.editing || undefined,
+      "aria-disabled": scene.client.editing || scene.preview || undefined,
       "data-piece": number,
       onFocus: () => setFocused(piece.key),
     };

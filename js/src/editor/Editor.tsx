@@ -23,7 +23,8 @@ function useSceneOf(client: Client): Scene {
   const pieces = useMemo(() => segments.flat(), [segments]);
   const [hovered, setHovered] = useState<number[]>([]);
   const { revision } = view;
-  const shading = view.methods.find((m) => m.name === display.method) ?? view.methods[0];
+  const chosen = view.methods.find(({ name, standIn }) => name === display.method && !standIn);
+  const shading = chosen ?? view.methods[0];
   const setDisplay = (change: Display) => {
     client.model.set("_display", { ...client.model.get("_display"), ...change });
     client.model.save_changes();
@@ -39,6 +40,7 @@ function useSceneOf(client: Client): Scene {
     method: shading?.name ?? "",
     stale: shading?.sum === null || client.editing,
     provisional: !!shading?.provisional && !client.editing,
+    preview: !sent.live && !!client.model.get("_activity").task,
     selected: display.selected?.revision === revision ? display.selected.piece : undefined,
     select: (piece) => setDisplay({ selected: piece === undefined ? null : { piece, revision } }),
     hovered,

@@ -2,7 +2,7 @@ import { Button } from "../controls";
 import { useScene } from "./scene";
 
 export function Header({ onEditText }: { onEditText: () => void }) {
-  const { client, view, display, setDisplay } = useScene();
+  const { client, view, display, setDisplay, preview } = useScene();
   const { live } = view;
   return (
     <div class="row">
@@ -15,7 +15,7 @@ export function Header({ onEditText }: { onEditText: () => void }) {
         </span>
         <span class="muted">
           p(<bdi>{view.target}</bdi>) {view.probabilities}
-          {view.logits && ` · logit ${view.logits}`}
+          {view.logits && ` · ${view.scale} ${view.logits}`}
         </span>
       </div>
       <div class="group tools">
@@ -43,6 +43,7 @@ export function Header({ onEditText }: { onEditText: () => void }) {
         <button
           type="button"
           class="quiet more"
+          hidden={preview}
           aria-expanded={display.more ?? false}
           onClick={() => setDisplay({ more: !display.more })}
         >
@@ -55,7 +56,7 @@ export function Header({ onEditText }: { onEditText: () => void }) {
 
 function Search({ generators }: { generators: string[] }) {
   const { client, display, setDisplay } = useScene();
-  const generator = display.generator ?? 0;
+  const { generator = 0 } = display;
   return (
     <div class="choice">
       <Button
@@ -66,7 +67,7 @@ function Search({ generators }: { generators: string[] }) {
       </Button>
       <select
         aria-label="Search with"
-        title="TIGTEC looks for the smallest flip, and Rewriter for a text that says the opposite."
+        title="TIGTEC looks for the smallest flip, Rewriter for a text that says the opposite, and LLMRewriter asks your language model."
         value={generator}
         onChange={(event) => setDisplay({ generator: Number(event.currentTarget.value) })}
       >

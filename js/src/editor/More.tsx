@@ -9,6 +9,12 @@ import { VerdictButtons } from "./Answer";
 import { StepsChart, TopEditsChart } from "./Charts";
 import { useScene } from "./scene";
 
+const OUTPUTS: [Output["output"], string][] = [
+  ["probability", "Probability"],
+  ["logit", "Logit"],
+  ["margin", "Margin"],
+];
+
 /** All that the first look does without. `order` is that of the table's rows. */
 export function More({ order }: { order: number[] }) {
   const { client, view, display, setDisplay, method } = useScene();
@@ -39,7 +45,7 @@ export function More({ order }: { order: number[] }) {
           <Setting title="Shade by">
             <Choice
               label="Shade by"
-              options={view.methods.map((m) => [m.name, m.title])}
+              options={view.methods.filter((m) => !m.standIn).map((m) => [m.name, m.title])}
               value={method}
               onChange={(name) => setDisplay({ method: name })}
             />
@@ -77,6 +83,8 @@ function LiveSettings({ live }: { live: Live }) {
     return () => void client.send({ op: "curves", wanted: false });
   }, []);
   const idle = !client.model.get("_activity").task?.asked;
+  // Between two labels, the margin is the logit.
+  const offersMargin = live.targets.length > 2 || view.output === "margin";
   // Shapley is offered under the table.
   const methods = live.methods.filter(([name]) => name !== "shapley");
   return (
@@ -107,10 +115,7 @@ function LiveSettings({ live }: { live: Live }) {
         </select>
         <Choice
           label="Output"
-          options={[
-            ["probability", "Probability"],
-            ["logit", "Logit"],
-          ]}
+          options={OUTPUTS.filter(([name]) => name !== "margin" || offersMargin)}
           value={view.output}
           onChange={(output: Output["output"]) => client.send({ op: "output", output })}
         />

@@ -14,17 +14,19 @@ export function Status() {
   const scene = useScene();
   const { client, view, stale } = scene;
   const { live } = view;
-  const task = live && client.model.get("_activity").task;
+  const task = (live || scene.preview) && client.model.get("_activity").task;
   let text = live ? "Click any word to change it." : "Read-only: no model is attached.";
   if (view.guarantee) text = GUARANTEES[view.guarantee];
   if (stale) text = live?.stopped ? "Scoring has stopped." : "";
   if (task) text = `${task.stage || (task.asked || !stale ? "Starting" : "Scoring")}…`;
   if (client.waiting) text = WAITING;
+  const hasNone = scene.preview && !scene.provisional;
+  const caveat = stale && !hasNone ? `Scores are ${caveatOf(scene)}. ` : "";
   return (
     <div class="group muted">
       {live && live.alternative !== null && <Alternatives live={live} at={live.alternative} />}
-      <span role="status">{`${stale ? `Scores are ${caveatOf(scene)}. ` : ""}${text}`}</span>
-      {task && (
+      <span role="status">{`${caveat}${text}`}</span>
+      {live && task && (
         <span class="group progress">
           <Button onClick={() => client.send({ op: "cancel" })}>Cancel</Button>
           {count(task.passes, "pass", "passes")}
@@ -38,12 +40,11 @@ export function Status() {
 }
 
 function Alternatives({ live, at }: { live: Live; at: number }) {
-  const { client } = useScene();
+  const { client, display } = useScene();
+  const { generator = 0 } = display;
   const idle = !client.model.get("_activity").task?.asked;
   const step = (index: number) =>
-    client.send(
-      index < live.found ? { op: "alternative", index } : { op: "find", generator: null },
-    );
+    client.send(index < live.found ? { op: "alternative", index } : { op: "find", generator });
   return (
     <span class="group alternatives">
       Alternative {at + 1} of {live.found}

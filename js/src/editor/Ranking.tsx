@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Bar, Button, reveal, SortHeader } from "../controls";
-import { classes, roughly, signed } from "../format";
+import { classes, roughly, signed, visible } from "../format";
 import { Name } from "./Name";
 import type { Column, Ordering } from "./ordering";
 import { type EditPiece, largestScore, nameOf, scoreOf } from "./pieces";
@@ -10,6 +10,8 @@ import { Totals } from "./Totals";
 
 /** A score below this share of its method's largest has no sign worth comparing. */
 const NEGLIGIBLE = 0.02;
+const SIGNS_DIFFER = "One method scores it toward the target, and another against.";
+const MARKS = { "∅": "no words", "␣": "a space", "↵": "a line break" };
 
 export function Ranking({ ordering }: { ordering: Ordering }) {
   const scene = useScene();
@@ -33,6 +35,13 @@ export function Ranking({ ordering }: { ordering: Ordering }) {
     const shares = view.methods.map(({ name }) => share(piece, name));
     return Math.min(...shares) < -NEGLIGIBLE && Math.max(...shares) > NEGLIGIBLE;
   };
+  const countsInBetween = (piece: EditPiece) => {
+    const { alone, without } = piece.edit;
+    if (alone === null || without === null || scene.method === "tigtec") return false;
+    const atTheEnds = Math.max(Math.abs(alone), Math.abs(without));
+    const score = Math.abs(scoreOf(piece, scene.method) ?? 0);
+    return score > 0.1 * largestFinding && score > 10 * atTheEnds;
+  };
   const onSwitch = () => {
     ordering.hold();
     holdInPlace(box.current);
@@ -43,7 +52,7 @@ export function Ranking({ ordering }: { ordering: Ordering }) {
     switch (kind) {
       case "on":
         return (
-          <td key={key}>
+          <td key={key} class="on">
             <Switch piece={piece} onSwitch={onSwitch} />
           </td>
         );
@@ -52,7 +61,11 @@ export function Ranking({ ordering }: { ordering: Ordering }) {
           <td key={key} class="name">
             <Name piece={piece} />
             {piece.edit.unread && <span class="badge">not read</span>}
-            {disagree(piece) && <span class="badge">signs differ</span>}
+            {disagree(piece) && (
+              <span class="badge" title={SIGNS_DIFFER}>
+                signs differ
+              </span>
+            )}
           </td>
         );
       case "score": {
@@ -77,7 +90,7 @@ export function Ranking({ ordering }: { ordering: Ordering }) {
         );
       default:
         return (
-          <td key={key} class="muted">
+          <td key={key} class={`muted ${kind}`}>
             {kind === "position" ? view.edits.indexOf(piece.edit) + 1 : (number ?? "–")}
           </td>
         );
@@ -85,7 +98,10 @@ export function Ranking({ ordering }: { ordering: Ordering }) {
   };
 
   return (
-    <div class="edits" style={{ "--methods": view.methods.length }}>
+    <div
+      class={classes({ edits: true, many: view.methods.length > 1 })}
+      style={{ "--methods": view.methods.length }}
+    >
       <div ref={box} class="scroll">
         <table aria-label="Ranking of the changes">
           <thead>
@@ -114,7 +130,7 @@ export function Ranking({ ordering }: { ordering: Ordering }) {
           </tbody>
         </table>
       </div>
-      <Foot />
+      <Foot signsDiffer={rows.some(disagree)} inBetween={rows.some(countsInBetween)} />
       {scene.display.more && <Totals />}
     </div>
   );
@@ -122,14 +138,16 @@ export function Ranking({ ordering }: { ordering: Ordering }) {
 
 function Heading({ column, ordering }: { column: Column; ordering: Ordering }) {
   const { client, view } = useScene();
+  const standsIn = view.methods.some(({ standIn }) => standIn === column.key);
   return (
     <SortHeader
+      class={`${column.kind}-heading`}
       title={column.title}
       hint={column.hint}
       descending={ordering.descending(column)}
       onClick={() => ordering.sortBy(column)}
     >
-      {column.kind === "score" && view.live && view.methods.length > 1 && (
+      {column.kind === "score" && view.live && view.methods.length > 1 && !standsIn && (
         <button
           type="button"
           class="quiet remove"
@@ -142,12 +160,26 @@ function Heading({ column, ordering }: { column: Column; ordering: Ordering }) {
   );
 }
 
-function Foot() {
-  const { client, view } = useScene();
-  if (!view.live && !view.findings) return null;
+/** Explains the headings and marks that the table has. */
+function Foot({ signsDiffer, inBetween }: { signsDiffer: boolean; inBetween: boolean }) {
+  const { client, view, pieces } = useScene();
+  const blanks = pieces
+    .flatMap((piece) => (piece.edit ? [piece.original, piece.edited] : []))
+    .filter((side) => !side.trim())
+    .map(visible);
+  const notes = [
+    (view.live || view.findings) && "Alone: with only this edit. Without: what is lost without it.",
+    inBetween &&
+      "Where both are near 0 and the score is not, the edit counts only part of the way, with some of the others.",
+    ...Object.entries(MARKS).map(
+      ([mark, meaning]) => blanks.some((side) => side.includes(mark)) && `${mark}: ${meaning}.`,
+    ),
+    signsDiffer && `Signs differ: ${SIGNS_DIFFER.toLowerCase()}`,
+  ].filter(Boolean);
+  if (!notes.length) return null;
   return (
     <div class="row foot muted">
-      <span>Alone: with only this edit. Without: what is lost without it.</span>
+      <span>{notes.join(" ")}</span>
       {view.live?.methods.some(([name]) => name === "shapley") && (
         <Button class="quiet link" onClick={() => client.send({ op: "method", method: "shapley" })}>
           + Shapley

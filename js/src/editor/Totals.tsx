@@ -5,7 +5,8 @@ import { useScene } from "./scene";
 export function Totals() {
   const { view } = useScene();
   const titleOf = (name: string) => view.methods.find((method) => method.name === name)?.title;
-  const output = `the change in ${view.output === "logit" ? "logit" : "p"}(${view.target})`;
+  const quantity = view.scale ? `${view.target}'s ${view.scale}` : `p(${view.target})`;
+  const output = `the change in ${quantity}`;
   const totals = view.methods.flatMap(({ name, title, sum, residual, replayed }) => {
     if (sum === null) return [];
     const whole = name === "tigtec" ? "the drop in cost" : output;

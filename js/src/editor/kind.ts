@@ -15,6 +15,7 @@ export const editor: ViewKind = {
     "remove",
     "verdict",
     "verify",
+    "judge",
     "curves",
     "find",
     "sparsify",

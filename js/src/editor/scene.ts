@@ -19,6 +19,8 @@ export interface Scene {
   stale: boolean;
   /** Whether it has a first estimate meanwhile. */
   provisional: boolean;
+  /** Whether `show` is still scoring, and will put the editor in this view's place. */
+  preview: boolean;
   selected: number | undefined;
   select(piece: number | undefined): void;
   hovered: number[];

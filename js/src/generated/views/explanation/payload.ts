@@ -22,6 +22,7 @@ export interface MethodView {
   provisional: boolean;
   residual: number;
   replayed: boolean;
+  standIn: string | null;
 }
 
 export interface AgreementView {
@@ -35,8 +36,14 @@ export interface StepView {
   pieces: Array<number>;
 }
 
+export interface Mention {
+  piece: number;
+  name: string;
+  sides: [string, string] | null;
+}
+
 export interface ClaimView {
-  text: string;
+  parts: Array<string | Mention>;
   pieces: Array<number>;
 }
 
@@ -66,6 +73,7 @@ export interface Live {
   alternative: number | null;
   suggestions: Suggestions | null;
   hasJudge: boolean;
+  judgeFailed: boolean;
   verifies: boolean;
   stopped: boolean;
   failure: string;
@@ -80,6 +88,7 @@ export interface EditorView {
   outcome: string;
   probabilities: string;
   logits: string;
+  scale: string;
   meaning: string;
   confirmed: boolean | null;
   verdict: boolean | null;
@@ -89,7 +98,7 @@ export interface EditorView {
   segments: Array<Array<["space" | "word" | "edit", string] | ["space" | "word" | "edit", string, string]>>;
   edits: Array<EditView>;
   methods: Array<MethodView>;
-  output: "probability" | "logit";
+  output: "probability" | "logit" | "margin";
   stale: boolean;
   agreement: Array<AgreementView>;
   steps: Array<StepView>;

@@ -60,7 +60,7 @@ export interface Rebase {
 
 export interface Output {
   op: "output";
-  output: "probability" | "logit";
+  output: "probability" | "logit" | "margin";
 }
 
 export interface Unit {
@@ -136,7 +136,11 @@ export interface Retry {
 
 export interface Find {
   op: "find";
-  generator: number | null;
+  generator: number;
+}
+
+export interface Judge {
+  op: "judge";
 }
 
 export interface Verify {
@@ -153,7 +157,7 @@ export interface Cancel {
 
 export type PieceRequest = Replace | Insert | Switch | Suggest | Merge | Split;
 
-export type EditorRequest = Replace | Insert | Switch | Suggest | Merge | Split | Only | Rewrite | Rebase | Output | Unit | Verdict | Curves | RemoveMethod | Verify | Retarget | AddMethod | Lock | Alternative | DiffFigure | RankingTable | Advance | Undo | Redo | Reset | Retry | Find | Sparsify | Cancel;
+export type EditorRequest = Replace | Insert | Switch | Suggest | Merge | Split | Only | Rewrite | Rebase | Output | Unit | Verdict | Curves | RemoveMethod | Verify | Retarget | AddMethod | Lock | Alternative | DiffFigure | RankingTable | Advance | Undo | Redo | Reset | Retry | Find | Judge | Sparsify | Cancel;
 
 export interface Task {
   stage: string;
