@@ -12,7 +12,7 @@ from cfi_widgets.classifiers.labels import Deployment
 from cfi_widgets.classifiers.loading import load_classifier
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.engine.default_methods import choose_methods
-from cfi_widgets.engine.engine import Engine
+from cfi_widgets.engine.engine import Engine, watched_by
 from cfi_widgets.engine.judge import match_labels
 from cfi_widgets.engine.themes import find_themes
 from cfi_widgets.generators import as_generator
@@ -43,7 +43,7 @@ from cfi_widgets.widgets.base import RequestWidget, check_theme
 from cfi_widgets.widgets.comparison import ComparisonWidget
 from cfi_widgets.widgets.corpus import CorpusWidget
 from cfi_widgets.widgets.diagnosis import DiagnosisWidget
-from cfi_widgets.widgets.explanation import ExplanationWidget
+from cfi_widgets.widgets.explanation import ExplanationWidget, Preview
 
 Result = Explanation | Corpus | Audit | Diagnosis | Comparison
 
@@ -499,7 +499,8 @@ class Explainer:
         check_theme(theme)
         shown, engine = text_or_result, self._engine
         if not isinstance(shown, Result):
-            made = self.explain(shown, counterfactual, **options)
+            with Preview(theme) as preview, watched_by(preview.watch):
+                made = self.explain(shown, counterfactual, **options)
             return ExplanationWidget(made, theme=theme, _engine=engine.anew(made))
         if counterfactual is not None or options:
             raise TypeError("A result has its texts and options already. Pass it alone.")

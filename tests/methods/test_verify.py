@@ -185,13 +185,35 @@ def test_an_edit_that_matters_only_beside_others_is_not_said_to_change_nothing()
 def test_real_texts_contradict_ig_or_do_not():
     either, first = as_probability(bool), as_probability(lambda on: 0 in on)
     assert summary(either, 2, ig=(0.79, 0.01)).endswith(
-        "IG-CFI ranks A above B (0.79 against 0.01), but on real texts B does as much (Shapley "
-        "values of 0.40 and 0.40)."
+        "IG-CFI ranks A above B (0.79 against 0.01), but on real texts A does no more (a Shapley "
+        "value of 0.40 against 0.40)."
     )
-    assert "A does more (Shapley values of 0.80 and 0.00)" in summary(first, 2, ig=(0.3, 0.5))
+    assert summary(first, 2, ig=(0.3, 0.5)).endswith(
+        "B above A (0.50 against 0.30), but on real texts B does less (a Shapley value of 0.00 "
+        "against 0.80)."
+    )
     wrong = (0.3, 0.5, *[0.0] * 8)
-    assert "A does more (alone, it adds 0.80 against 0.00)" in summary(first, 10, 50, ig=wrong)
+    assert "B does less (alone, it adds 0.00 against 0.80)" in summary(first, 10, 50, ig=wrong)
     assert "IG" not in summary(either, 2, ig=(0.45, 0.35)) + summary(first, 2, ig=(0.7, 0.1))
+
+
+def test_a_score_beside_no_effect_at_either_end_is_explained():
+    # B holds A back, unless C is there too.
+    rule = as_probability(lambda on: 0 in on and on != {0, 1})
+    assert "B scores −0.32" in (told := summary(rule, 3, ig=(0.9, -0.32, 0.05)))
+    assert "added to just A, it takes p(yes) from 0.90 to 0.10" in told
+    idle = as_probability(lambda on: 0 in on)
+    assert "no set of the edits bears it out" in summary(idle, 3, ig=(1.1, -0.32, 0.0))
+    assert "scores" not in summary(idle, 3, ig=(0.8, 0.0, 0.0))
+
+
+def test_a_claim_knows_where_it_names_each_edit(lexicon):
+    result = lexicon.verify(lexicon.explain("not bad , 😀 bad", "good , 😀 good , fine"))
+    named = [(e, c.text[i:j]) for c in result.findings.claims for e, i, j in c.mentions]
+    assert len(named) > 1
+    for edit, name in named:
+        assert result.edits[edit].replacement.split()[-1] in name
+        assert "after" not in name
 
 
 def test_another_label_and_an_original_that_is_the_target_already():
@@ -208,7 +230,7 @@ def test_another_label_and_an_original_that_is_the_target_already():
     )
     assert missed.summary.startswith("Together the edits turn the label to middle, not to high.")
     assert missed.sufficient == ((0,), (1,))
-    assert same.summary.startswith("The original is already low")
+    assert same.summary.startswith("Together the edits turn the label to middle.")
     assert same.sufficient == ()
 
 

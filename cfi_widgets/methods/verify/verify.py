@@ -1,7 +1,6 @@
 """Spend a budget of passes on how the edits work together."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,12 +14,13 @@ from cfi_widgets.methods.subsets.measured import Measured
 from cfi_widgets.methods.verify.claims import (
     against_ig,
     conflicts,
+    in_between,
     outcome,
     sufficient_sets,
     the_rest,
     worth_trying,
 )
-from cfi_widgets.methods.verify.observations import Observations, opening
+from cfi_widgets.methods.verify.observations import Observations
 from cfi_widgets.methods.verify.sufficient import Search, all_sufficient, without
 from cfi_widgets.results.explanation import Claim, Findings
 from cfi_widgets.results.ranking import best_first
@@ -54,7 +54,7 @@ def verification(
         interactions=dict(sorted(interactions.items(), key=lambda item: -abs(item[1]))),
         sufficient=tuple(observed.sufficient),
         complete=observed.is_whole,
-        claims=tuple(replace(c, text=opening(c.text)) for c in _claims(observed, scores, budget)),
+        claims=tuple(map(observed.names.finished, _claims(observed, scores, budget))),
     )
     return findings, shapley
 
@@ -101,6 +101,7 @@ def _claims(
         *sufficient_sets(observed),
         *pulling,
         *the_rest(observed, {edit for claim in pulling for edit in claim.edits}),
+        *in_between(observed, scores),
         *against_ig(observed, scores.get("ig", ())),
     ]
     if not observed.is_whole and observed.measured.can_flip:
