@@ -1,6 +1,5 @@
 """A model that can only be called: a function from texts to probabilities, or a whole pipeline."""
 
-import inspect
 import numbers
 import threading
 from collections.abc import Callable, Sequence
@@ -15,6 +14,7 @@ from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.labels import Deployment, class_index, numbered, own_labels
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.models.batching import Batcher, choose_device
+from cfi_widgets.models.calling import parameters_of
 from cfi_widgets.models.pretrained import is_pipeline, own_steps
 from cfi_widgets.text.segments import Segments, Text, as_text
 from cfi_widgets.warn import Caveat, ModelWarning
@@ -52,6 +52,7 @@ def load_own_pipeline(pipeline: Any, tokenizer: Any, deployment: Deployment) -> 
     config, lock = pipeline.model.config, threading.Lock()
     settings = pipeline._preprocess_params | pipeline._postprocess_params
     options: dict[str, object] = {"top_k": None}
+    takes = parameters_of(pipeline.postprocess).values()
     classes = tuple(str(config.id2label[i]) for i in range(config.num_labels))
     is_sigmoid = config.problem_type == "multi_label_classification"
     if function := settings.get("function_to_apply"):
@@ -60,7 +61,7 @@ def load_own_pipeline(pipeline: Any, tokenizer: Any, deployment: Deployment) -> 
         classes = deployment.label_names(settings.get("candidate_labels", ()))
         is_sigmoid = bool(settings.get("multi_label", deployment.multi_label))
         options = {"candidate_labels": list(classes), "multi_label": is_sigmoid}
-    elif not {"top_k", "kwargs"} & set(inspect.signature(pipeline.postprocess).parameters):
+    elif not any(p.name == "top_k" or p.kind is p.VAR_KEYWORD for p in takes):
         options = {}
     if deployment.multi_label is None:
         deployment = replace(deployment, multi_label=is_sigmoid or len(classes) == 1)

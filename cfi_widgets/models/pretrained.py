@@ -35,7 +35,7 @@ def is_name(source: object) -> bool:
 
 
 def is_pipeline(source: object) -> bool:
-    return hasattr(source, "task") and hasattr(source, "tokenizer")
+    return hasattr(source, "_preprocess_params")
 
 
 def own_steps(pipeline: Any) -> list[str]:

@@ -132,6 +132,13 @@ def _header_of_the_same_run(
                 "models to resume, and is left as it is. load() reads its finished rows. Name "
                 "another checkpoint for the rest."
             )
+        then, now = (header.settings.get("generator", {}) for header in (old, new))
+        if then.keys() | {"rules"} == now.keys() and then.get("rules") != now["rules"]:
+            raise ValueError(
+                f"{path} was begun by another release, whose generator wrote by other rules, and "
+                "is left as it is. load() reads its finished rows. Name another checkpoint for "
+                "the rest."
+            )
         if not (cause := run.difference(old, new)):
             return old
     raise ValueError(

@@ -199,6 +199,9 @@ class Cleaning(transformers.TextClassificationPipeline):
     def preprocess(self, text, **options):
         return super().preprocess(text.replace("dull", "good"), **options)
 
+    def postprocess(self, output, **options):
+        return super().postprocess(output, **options)
+
 
 class Tempered(transformers.TextClassificationPipeline):
     def postprocess(self, output):
@@ -216,7 +219,6 @@ def test_a_pipeline_with_steps_of_its_own_is_called_as_it_is(problem):
 def test_a_pipelines_own_output_must_score_every_class():
     model, tokenizer = tiny.build()
     made = Tempered(model=model, tokenizer=tokenizer)
-    made._postprocess_params = {}
     expected = (tiny.plain_logits(model, tokenizer, "a film") / 3).softmax(0).tolist()
     assert Explainer(made).predict("a film").iloc[0].tolist() == pytest.approx(expected)
     made.postprocess = lambda _: {"label": "good", "score": 0.8}

@@ -13,6 +13,7 @@ import msgspec
 _REFUSED_FIELDS = {
     "max_tokens": r"support.*max_completion_tokens",
     "temperature": r"support.*'temperature'|'temperature'.*support",
+    "seed": r"\bseed\b",
     "logprobs": r"(logprobs|top_n_tokens).*\b5\b",
 }
 _PASSING_STATUSES = (408, 409, 429)
@@ -101,14 +102,15 @@ class Server:
         while True:
             body = {"model": self._name, "messages" if is_chat else "prompt": prompt, **fields}
             body["max_completion_tokens" if "max_tokens" in refused else "max_tokens"] = max_tokens
-            if "temperature" in refused:
-                body.pop("temperature", None)
+            for field in refused & {"temperature", "seed"}:
+                body.pop(field, None)
             if "logprobs" in refused:
                 body["top_logprobs" if is_chat else "logprobs"] = 5
             try:
                 choices = self._post("/chat" * is_chat + "/completions", body, count)
             except RefusalError as error:
                 named = {f for f, words in _REFUSED_FIELDS.items() if re.search(words, str(error))}
+                named &= body.keys()
                 if named <= refused:
                     raise
                 refused |= named
