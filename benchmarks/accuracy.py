@@ -10,10 +10,11 @@ import pandas as pd
 import torch
 from captum.attr import LayerIntegratedGradients
 from sentence_transformers import SentenceTransformer
+from torch.overrides import TorchFunctionMode
 from transformers import pipeline
 
 from benchmarks import data
-from benchmarks.counting import at_least, in_wide_calls
+from benchmarks.counting import at_least, counting, in_wide_calls
 from benchmarks.timing import run_parts
 from cfi_widgets import Explainer
 from cfi_widgets.classifiers.protocol import PassCache
@@ -152,22 +153,37 @@ def hard(is_tiny):
     print(pd.DataFrame(rows, columns=columns).agg(["median", "max"]).round(3))
 
 
+class HalfProducts(TorchFunctionMode):
+    """Multiplies half precision as a GPU does, summing in float32. Most CPUs' own way is slow."""
+
+    def __torch_function__(self, func, types, args=(), kwargs=None):
+        if getattr(func, "__name__", "") in ("linear", "matmul") and args[0].itemsize == 2:
+            return func(*(a if a is None else a.float() for a in args)).to(args[0].dtype)
+        return func(*args, **(kwargs or {}))
+
+
 def as_on_a_gpu(is_tiny):
     """IG-CFI in a GPU's wide rounds, and in half precision, beside its usual steps in float32."""
     exact, plain = Explainer(data.MODEL), pipeline("text-classification", data.MODEL)
-    expected = explain_short_pairs(exact, plain, 1 if is_tiny else 10)
+    expected = explain_short_pairs(exact, plain, 1 if is_tiny else 8)
 
     def report(name, explainer):
-        found = [explainer.explain(e.original, e.counterfactual) for e in expected]
+        with counting(explainer._classifier.network._model) as calls:
+            found = [explainer.explain(e.original, e.counterfactual) for e in expected]
         pairs = zip(found, expected, strict=True)
         worst = max(np.abs(np.subtract(a.scores["ig"], b.scores["ig"])).max() for a, b in pairs)
-        passes = [result.details["ig"]["passes"] for result in found]
-        print(f"{name}: the worst score moves by {worst:.2g}. Passes: {passes}", flush=True)
+        passes = np.mean([result.details["ig"]["passes"] for result in found])
+        print(
+            f"{name}, {len(found)} pairs: the worst score moves by {worst:.2g}. A pair takes "
+            f"{passes:.1f} passes in {len(calls) / len(found):.1f} calls.",
+            flush=True,
+        )
 
     with in_wide_calls():
         report("Wide rounds", exact)
     for dtype in ("float16", "bfloat16"):
-        report(dtype, Explainer(data.MODEL, dtype=dtype))
+        with HalfProducts():
+            report(dtype, Explainer(data.MODEL, dtype=dtype))
 
 
 class CountedPasses(PassCache):

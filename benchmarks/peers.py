@@ -32,16 +32,11 @@ class Aligned(NamedTuple):
 
 
 def aligned(explainer, result) -> Aligned:
-    classifier = explainer._classifier
-    slots, pad = (
-        lay_out(result.diff, classifier.tokens).slots,
-        classifier.tokens.tokenizer.pad_token_id,
-    )
-    old, new = (
-        torch.tensor([pad if s[side] is None else s[side] for s in slots]) for side in (0, 1)
-    )
-    owners = np.arange(len(result.edits))[:, None] == [slot.gate for slot in slots]
-    return Aligned(old, new, classifier.head.index(result.target), owners)
+    tokens = explainer._classifier.tokens
+    old, new, gates, _, in_old, in_new = lay_out(result.diff, tokens).columns
+    old, new = torch.tensor(np.where([in_old, in_new], [old, new], tokens.tokenizer.pad_token_id))
+    owners = np.arange(len(result.edits))[:, None] == gates
+    return Aligned(old, new, explainer._classifier.head.index(result.target), owners)
 
 
 def captum(model, pair: Aligned, steps: int = CAPTUM_STEPS) -> np.ndarray:

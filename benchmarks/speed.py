@@ -100,7 +100,8 @@ def same_length_versions(explainer, pairs):
     classifier = explainer._classifier
     for pair in pairs:
         diff, _ = align(*zip(pair), classifier.tokenize)
-        uneven = {slot.gate for slot in lay_out(diff, classifier.tokens).slots if None in slot[:2]}
+        _, _, gates, _, in_old, in_new = lay_out(diff, classifier.tokens).columns
+        uneven = set(gates[in_old != in_new])
         even = set(range(len(diff.edit_changes))) - uneven
         if len(even) > 1:
             yield pair[0], diff.apply(even)[0]

@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from types import MethodType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cfi_widgets.arrays import Floats, sigmoid
 from cfi_widgets.classifiers.gates.check import cause_of, check_gates, gaps_in_float32
-from cfi_widgets.classifiers.protocol import Classifier, GatedPath, Gradients
+from cfi_widgets.classifiers.protocol import GatedPath, Gradients
 from cfi_widgets.jobs.requests import Job, ask, computed, is_alone
 from cfi_widgets.methods.case import Case, Scored
 from cfi_widgets.methods.quadrature import Estimate, Samples, integrate
 from cfi_widgets.models.batching import is_out_of_memory
 from cfi_widgets.models.precision import FLOAT32_PRECISION
-from cfi_widgets.text.diff import Diff
 from cfi_widgets.warn import Caveat, ConvergenceWarning, ModelWarning
 
 ENDS = (0.0, 1.0)
@@ -158,7 +158,9 @@ def _check_ends(
         return gap, True, 0
     precise = None
     if may_pass:
-        (precise,) = yield from ask(_Gaps(classifier), [(case.diff, case.target)], _STAGE)
+        # Bound methods are equal where partials are not, so that rows share these batches too.
+        work = MethodType(gaps_in_float32, classifier)
+        (precise,) = yield from ask(work, [(case.diff, case.target)], _STAGE)
     if precise is None:
         return gap, is_trusted and gap <= 8 * precision * size, 0
     return gap, precise <= _END_TOLERANCE, _PASSES_IN_FLOAT32
@@ -186,19 +188,6 @@ class _Read:
     def __call__(self, places: Sequence[tuple[Any, float]]) -> Sequence[Any]:
         with _advising_shapley():
             return self.read(places)
-
-
-@dataclass(frozen=True)
-class _Gaps:
-    """Equal for one model, as `_Read` is."""
-
-    classifier: Classifier
-
-    def __call__(self, pairs: Sequence[tuple[Diff, int]]) -> Sequence[float | None]:
-        gaps = gaps_in_float32(self.classifier, pairs)
-        if gaps is None and len(pairs) > 1:  # Memory may suffice for one.
-            return [gap for pair in pairs for gap in self([pair])]
-        return gaps or [None]
 
 
 class _Outcome(NamedTuple):

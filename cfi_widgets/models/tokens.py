@@ -45,8 +45,8 @@ def spans_of(spans: Sequence[Span]) -> Ints:
 _NO_LIMIT = 1_000_000
 _PADDING = ("padding", "pad_to_multiple_of", "padding_side")
 _POSITION_TABLES = ("position_embeddings", "wpe", "embed_positions", "positions_embed")
-# Between these, twice the largest call: enough for the rows that are under way together.
-_LEAST_TOKENS_REMEMBERED, _MOST_TOKENS_REMEMBERED = 4_000, 150_000
+# Between these, four times the largest call: enough for all the groups of rows under way.
+_LEAST_TOKENS_REMEMBERED, _MOST_TOKENS_REMEMBERED = 4_000, 500_000
 
 
 class Tokens:
@@ -118,7 +118,7 @@ class Tokens:
         """Only a text that is under the limit reads the same whether it is cut or not."""
         lengths = {text: len(reading.inputs["input_ids"]) for text, reading in readings.items()}
         with self._lock:
-            self._room = min(max(self._room, 2 * sum(lengths.values())), _MOST_TOKENS_REMEMBERED)
+            self._room = min(max(self._room, 4 * sum(lengths.values())), _MOST_TOKENS_REMEMBERED)
             for text, length in lengths.items():
                 if 0 < length < (self.max_length or _NO_LIMIT) and text not in self._recent:
                     self._recent[text] = readings[text]

@@ -10,12 +10,9 @@ from typing import Any, Generic, TypeVar
 import cloudpickle
 
 from cfi_widgets.caching import cached_property
-from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.engine.engine import Engine
-from cfi_widgets.generators.protocol import Generator
-from cfi_widgets.runs import worker as remote
 from cfi_widgets.runs.work import Failure, Work
-from cfi_widgets.runs.worker import do_rows, forget, keep_recipe
+from cfi_widgets.runs.worker import SharedRun, do_rows, forget, keep_recipe, share
 from cfi_widgets.text.segments import Segments
 
 _WORKERS_IF_UNKNOWN = 8
@@ -29,19 +26,6 @@ class Pool:
 
     def size(self) -> int:
         return int(getattr(self._users, "_max_workers", _WORKERS_IF_UNKNOWN))
-
-    def check_can_run(self, classifier: Classifier) -> None:
-        if not isinstance(self._users, ProcessPoolExecutor):
-            return
-        _refuse_if_served(classifier)
-        state = vars(self._users)
-        will_fork = state["_mp_context"].get_start_method() == "fork" and not state["_processes"]
-        if will_fork and classifier.device not in (None, "cpu"):
-            raise ValueError(
-                f"The model is on {classifier.device}, which a forked process cannot use. Leave "
-                "executor out, or pass "
-                "ProcessPoolExecutor(mp_context=multiprocessing.get_context('spawn'))."
-            )
 
     def submit(self, *arguments: Any) -> "Future[Any]":
         try:
@@ -80,9 +64,6 @@ class DaskPool(Pool):
     def size(self) -> int:
         return max(1, int(sum(self._client.nthreads().values())))
 
-    def check_can_run(self, classifier: Classifier) -> None:
-        _refuse_if_served(classifier)
-
     def deliver(self, recipe: bytes) -> None:
         """The scheduler hands a plugin to each worker once, and to those that start later."""
         from distributed import WorkerPlugin
@@ -110,13 +91,25 @@ class DaskPool(Pool):
             self._client.unregister_worker_plugin(self._key)
 
 
-def _refuse_if_served(model: Classifier | Generator) -> None:
-    """A fork would share the client's sockets, and a pickle would hold its key."""
-    if model.is_served:
+def _check_can_travel(engine: Engine, executor: Any) -> None:
+    """To the processes of a pool or of Dask."""
+    classifiers = [classifier for classifier in (engine.classifier, engine.judge) if classifier]
+    # A fork would share the client's sockets, and a pickle would hold its key.
+    if engine.generator.is_served or any(classifier.is_served for classifier in classifiers):
         raise ValueError(
             "A served model needs no other process: its requests already run concurrently. Leave "
             "executor out, or use a ThreadPoolExecutor."
         )
+    if not isinstance(executor, ProcessPoolExecutor):
+        return
+    state = vars(executor)
+    will_fork = state["_mp_context"].get_start_method() == "fork" and not state["_processes"]
+    for device in (classifier.device for classifier in classifiers):
+        if will_fork and device not in (None, "cpu"):
+            raise ValueError(
+                f"The model is on {device}, which a forked process cannot use. Leave executor out, "
+                "or pass ProcessPoolExecutor(mp_context=multiprocessing.get_context('spawn'))."
+            )
 
 
 T = TypeVar("T")
@@ -145,21 +138,19 @@ class Workers(Generic[T, R]):
         work: Work[T, R, Any],
         readable: Mapping[str, Sequence[Segments]],
     ) -> None:
-        self._run = remote.SharedRun(engine, work, readable)
+        self._run = SharedRun(engine, work, readable)
         self._key = uuid.uuid4().hex
         is_dask = hasattr(executor, "get_executor")
         self._pool = DaskPool(executor, self._key) if is_dask else Pool(executor)
-        for classifier in filter(None, (engine.classifier, engine.judge)):
-            self._pool.check_can_run(classifier)
         if is_dask or isinstance(executor, ProcessPoolExecutor):
-            _refuse_if_served(engine.generator)
+            _check_can_travel(engine, executor)
         self._flying: set[Future[Any]] = set()
-        remote.share(self._key, self._run)
+        share(self._key, self._run)
 
     def close(self) -> None:
         for future in self._flying:
             future.cancel()
-        remote.forget(self._key)
+        forget(self._key)
         self._pool.close()
 
     def outcomes(self, tasks: list[tuple[int, T]]) -> Iterator[tuple[int, R | Failure]]:

@@ -265,6 +265,17 @@ def test_the_texts_of_all_rows_are_tokenized_once_and_in_one_call():
     assert max(map(len, batches)) == 2 * rows - 16
 
 
+def test_groups_that_take_turns_do_not_push_out_each_others_tokens(monkeypatch):
+    monkeypatch.setattr("cfi_widgets.models.tokens._LEAST_TOKENS_REMEMBERED", 0)
+    monkeypatch.setitem(work.ROWS_TOGETHER, "gpu", 8)
+    explainer, (originals, edited) = Explainer(*tiny.build()), many_pairs(32)
+    with in_shared_batches(), spy(Tokens, "_read_anew") as reads:
+        explainer.explain_corpus(originals, edited, max_passes=3, progress=False)
+    times = Counter(text for call in reads.call_args_list for (text,) in call.args[1])
+    # A run starts by trying every fourth row singly.
+    assert {times[text] for row, text in enumerate(edited) if row % 4} == {1}
+
+
 def test_texts_that_come_singly_are_not_hoarded():
     tokens = Tokens(tiny.wordpiece(), None)
     texts = [(f"{'the plot was dull ' * 25}{number}",) for number in range(400)]

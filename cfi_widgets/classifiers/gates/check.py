@@ -63,7 +63,7 @@ def check_gates(classifier: Classifier) -> Verdict:
 
 def gaps_in_float32(
     classifier: Classifier, pairs: Sequence[tuple[Diff, int]]
-) -> list[float] | None:
+) -> list[float | None]:
     """For each diff and target, how far its path's ends are from plain passes, free of half
     precision. Each takes four passes."""
     assert classifier.gradients is not None
@@ -75,7 +75,8 @@ def gaps_in_float32(
         ends = classifier.gradients.values([(path, end) for path in paths for end in (0.0, 1.0)])
         plain = [row[pairs[i // 2][1]] for i, row in enumerate(rows)]
         return [_gap(plain[i : i + 2], ends[i : i + 2]) for i in range(0, len(plain), 2)]
-    return None
+    singly = (gaps_in_float32(classifier, [pair])[0] for pair in pairs)
+    return [*singly] if len(pairs) > 1 else [None]
 
 
 def cause_of(error: Exception) -> str:
@@ -97,8 +98,8 @@ def _is_exact(classifier: Classifier, diff: Diff, plain: list[float], *, slope: 
     # Over so short a step, half precision is all rounding.
     if middle and not is_half and not _slope_is_right(middle[0], middle[1], tolerance / 2):
         return False
-    if is_half and (precise := gaps_in_float32(classifier, [(diff, 0)])):
-        return precise[0] <= tolerance
+    if is_half and (precise := gaps_in_float32(classifier, [(diff, 0)])[0]) is not None:
+        return precise <= tolerance
     return _gap(plain, [start[0], end[0]]) <= allowed
 
 
