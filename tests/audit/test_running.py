@@ -184,8 +184,9 @@ def test_version_2_claims_no_more_than_it_recorded(tmp_path):
     assert load(path).groups["texts"].tolist() == [13, 0]
 
 
-def test_a_version_2_checkpoint_resumes_or_is_left_alone(tmp_path):
-    path = shutil.copy(SAMPLES / "audit_checkpoint_v2.jsonl", tmp_path / "run.jsonl")
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_sample_checkpoint_resumes_or_is_left_alone(version, tmp_path):
+    path = shutil.copy(SAMPLES / f"audit_checkpoint_v{version}.jsonl", tmp_path / "run.jsonl")
     before = path.read_bytes()
 
     def biased(texts):
