@@ -178,8 +178,13 @@ def plan_audit(
         except ValueError as error:
             refused[position] = str(error)
     _warn_of_misspelt_groups(swapper.unknown, list(groups))
+    earlier = None
     if checkpoint is not None:
-        _check_finished_rows(checkpoint, classifier)
+        with suppress(ValueError, OSError):  # Opening it for the run says what is wrong with it.
+            data = Path(checkpoint).expanduser().read_bytes()
+            earlier, _ = read(read_header(data, checkpoint), data, checkpoint)
+    if earlier:  # Its probes were chosen before its rows showed where each term matters.
+        check_same_model(earlier, classifier, checkpoint)
     work = Auditing(groups, target, _rows_together(list(tasks.values()), classifier), missing)
     return work, Inputs(inputs.rows, tasks, refused, truths, inputs.labelled_rows, inputs.given)
 
@@ -209,33 +214,19 @@ def _is_unread(model: Classifier, texts: list[Segments], rows: list[Floats], cut
         return False
     if cut and not moved:  # Not every tokenizer can say what it cut.
         return True
-    for text in texts[1:]:
-        diff, _ = align(texts[0], text, model.tokenize)
-        lost = model.cut(diff) if cut else None
+    for diff, _ in (align(texts[0], text, model.tokenize) for text in texts[1:]):
+        lost = model.cut(diff)
         if len(diff.edit_changes) > (len(lost.unread) if lost else 0):
             return False
     return True
 
 
-def check_same_model(audit: Audit, classifier: Classifier) -> None:
+def check_same_model(audit: Audit, classifier: Classifier, source: object = "This audit") -> None:
     if not _is_of_model(audit, classifier):
         raise ValueError(
-            f"This audit was made with {audit.settings.get('model')!r}, and this explainer's model "
-            "predicts otherwise for its texts. Audit them again, or read it with no model: make it "
-            "a cell's last value, or export it."
-        )
-
-
-def _check_finished_rows(path: str | os.PathLike[str], classifier: Classifier) -> None:
-    """A checkpoint's probes were chosen before its rows showed where each term matters."""
-    earlier = None
-    with suppress(ValueError, OSError):  # Opening it for the run says what is wrong with it.
-        data = Path(path).expanduser().read_bytes()
-        earlier = read(read_header(data, path), data, path)[0]
-    if earlier and not _is_of_model(earlier, classifier):
-        raise ValueError(
-            f"{path} was made with another model (it predicts otherwise for a term), and is left "
-            "as it is. Repeat the call that made it, or name another checkpoint."
+            f"{source} was made with another model, {audit.settings.get('model')!r}: this one "
+            "predicts otherwise for its texts. It is left as it is, and can be read or exported "
+            "with no model. Audit the texts anew, with another checkpoint if you use one."
         )
 
 

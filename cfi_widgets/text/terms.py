@@ -48,7 +48,7 @@ def checked_groups(swaps: object) -> Groups:
         )
     if not swaps:
         raise ValueError("swaps is empty. Name a group, or leave it out for the built-in ones.")
-    return {_name(name): _terms(name, terms) for name, terms in swaps.items()}
+    return {str(name): _terms(name, terms) for name, terms in swaps.items()}
 
 
 def spelling(form: str) -> str:
@@ -66,13 +66,9 @@ def quoted(term: str) -> str:
     return f"“{term}”" if term else "no word"
 
 
-def _name(name: object) -> str:
-    if not isinstance(name, str) or not name.strip():
-        raise TypeError(f"A group is called {name!r}. Name each with a string, {_EXAMPLE}.")
-    return str(name)
-
-
-def _terms(group: str, given: object) -> tuple[Term, ...]:
+def _terms(group: object, given: object) -> tuple[Term, ...]:
+    if not isinstance(group, str) or not group.strip():
+        raise TypeError(f"A group is called {group!r}. Name each with a string, {_EXAMPLE}.")
     if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
         raise TypeError(f"The group {group!r} is {given!r:.60}. Pass a list of terms, {_EXAMPLE}.")
     terms = [_forms(group, term) for term in given]

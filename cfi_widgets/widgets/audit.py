@@ -6,17 +6,8 @@ import traitlets
 
 from cfi_widgets.results.audit.result import Audit
 from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.views.audit import payload
 from cfi_widgets.views.audit.export import audit_svg
-from cfi_widgets.views.audit.payload import (
-    AuditRequest,
-    Choose,
-    Chosen,
-    Dismiss,
-    EffectsFigure,
-    EffectsTable,
-    TermKey,
-    TextKey,
-)
 from cfi_widgets.views.audit.view import SwappedText, audit_view, texts_of
 from cfi_widgets.views.export import bundle, to_csv
 from cfi_widgets.views.messages import Message, parse
@@ -39,7 +30,7 @@ class AuditWidget(RequestWidget):
         """As it is shown: without the texts that were dismissed."""
         self._engine = engine
         self._plot = audit_view(audit)
-        self._choice = Chosen(term=None, listed=None, text=None)
+        self._choice = payload.Chosen(term=None, listed=None, text=None)
         self._session: Session | None = None
         self._edited: dict[object, Session] = {}
         """A text that the user has edited opens again as it was left."""
@@ -63,25 +54,23 @@ class AuditWidget(RequestWidget):
         return {"_audit": self._plot, "_chosen": self._choice, **editor_traits(self._session)}
 
     def _perform(self, message: Message) -> str | None:
-        request: AuditRequest | EditorRequest = parse(message, AuditRequest | EditorRequest)
-        match request:
-            case Choose(term, text):
+        match request := parse(message, payload.AuditRequest | EditorRequest):
+            case payload.Choose(term, text):
                 self._choose(term, text)
-                return None
-            case Dismiss(text):
+            case payload.Dismiss(text):
                 restored = replace(self.audit, dismissed=frozenset())
                 self.audit = SwappedText(self.audit, text).dismissed() if text else restored
                 self._plot = audit_view(self.audit)
                 self._choose(self._choice["term"], None)
-                return None
-            case EffectsFigure():
+            case payload.EffectsFigure():
                 return audit_svg(self.audit)
-            case EffectsTable():
+            case payload.EffectsTable():
                 return to_csv(self.audit.effects)
             case _:
                 return perform(self._session, request)
+        return None
 
-    def _choose(self, term: TermKey | None, text: TextKey | None) -> None:
+    def _choose(self, term: payload.TermKey | None, text: payload.TextKey | None) -> None:
         listed = None if term is None else texts_of(self.audit, *term)
         sessions = self._edited.items()
         self._edited = {pair: s for pair, s in sessions if s.state is not s.history.first}
@@ -90,4 +79,4 @@ class AuditWidget(RequestWidget):
             pair = SwappedText(self.audit, text).pair
             session = self._edited.get(pair) or Session.of_pair(self._engine, *pair)
             self._edited[pair] = session
-        self._session, self._choice = session, Chosen(term=term, listed=listed, text=text)
+        self._session, self._choice = session, payload.Chosen(term=term, listed=listed, text=text)

@@ -8,13 +8,12 @@ from cfi_widgets.text.prose import counted
 from cfi_widgets.views.audit.payload import AuditPage, AuditView, GroupView, TermView, TextView
 from cfi_widgets.views.audit.view import audit_view, texts_of
 from cfi_widgets.views.export import page, to_csv, write_by_suffix
-from cfi_widgets.views.html import LINE, card, findings_html, muted, table, text
+from cfi_widgets.views.html import card, findings_html, muted, table, text
 from cfi_widgets.views.svg import AGAINST, INK, MARGIN, MUTED, TOWARD, Sheet, fitted
 
 _MOST_TERMS, _MOST_OPENED_TERMS, _MOST_QUOTED = 40, 200, 5
 _LEFT, _PLOT, _LINE = 180, 350, 20
 _COLUMN_ENDS = (620, 740, 810, 925, 1040)
-_HTML_WIDTH, _DOT = 220, 10
 
 
 def _shown(group: GroupView) -> tuple[list[TermView], str]:
@@ -34,7 +33,7 @@ def audit_svg(audit: Audit) -> str:
         for group in view["groups"]:
             _group(sheet, group)
         sheet.y += 12
-        sheet.paragraph(view["legend"], 12, fill=MUTED)
+        sheet.paragraph(f"{view['legend']} {view['marks']}", 12, fill=MUTED)
     return sheet.document(view["findings"][0])
 
 
@@ -87,55 +86,23 @@ def _term(sheet: Sheet, term: TermView) -> None:
 
 
 def to_html(audit: Audit) -> str:
-    return _html(audit_view(audit))
-
-
-def _html(view: AuditView) -> str:
+    view = audit_view(audit)
     parts = findings_html(view["findings"], view["cautions"])
     if quoted := view["changed"]["texts"][:_MOST_QUOTED]:
         parts += [f"<b>{view['changed']['caption']}</b>", *map(_quotation, quoted)]
-    style = f"display:flex;justify-content:space-between;width:{_HTML_WIDTH + _DOT}px"
-    ticks = "".join(f"<span>{label}</span>" for _, label in view["ticks"])
     for group in view["groups"]:
         terms, note = _shown(group)
-        rows = [[text(term["term"]), _mark(term), *term["cells"]] for term in terms]
-        plot = table(["Term", f'<div style="{style}">{ticks}</div>', *view["titles"]], rows)
-        parts += [
-            f"<b>{text(group['name'])}</b> {muted(group['caption'])}",
-            escape(group["gap"]),
-            f'<div style="overflow-x:auto;white-space:nowrap">{plot}</div>' if rows else "",
-            muted(note),
-        ]
-    if view["groups"]:
-        parts.append(muted(f"{' · '.join(view['directions'])} {view['legend']}"))
+        rows = [[text(term["term"]), *term["cells"]] for term in terms]
+        parts.append(f"<b>{text(group['name'])}</b> {muted(group['caption'])}")
+        parts += [escape(group["gap"]), table(["Term", *view["titles"]], rows) * bool(rows)]
+        parts.append(muted(note))
+    parts.append(muted(view["legend"]))
     return card(filter(None, parts))
 
 
 def _quotation(shown: TextView) -> str:
     words = "".join(f"{escape(kept)}<b>{escape(swapped)}</b>" for kept, swapped in shown["excerpt"])
     return f"<bdi>{words}</bdi> " + muted(f"{shown['turn']} · {shown['facts']}")
-
-
-def _mark(term: TermView) -> str:
-    """Blocks that lie over each other by their margins, since hosts strip positions and SVG."""
-    colour = (AGAINST if term["against"] else TOWARD) if term["clear"] else "currentColor"
-    low, high = term["span"] or (term["at"], term["at"])
-
-    def block(left: float, top: int, width: float, height: int, paint: str) -> str:
-        return (
-            f'<div style="box-sizing:border-box;margin:{top}px 0 {-top - height}px '
-            f'{left + _DOT / 2:.0f}px;width:{width:.0f}px;height:{height}px;{paint}"></div>'
-        )
-
-    fill = colour if term["clear"] else "transparent"
-    dot = f"background:{fill};border:2px solid {colour};border-radius:50%"
-    blocks = (
-        block(_HTML_WIDTH / 2, 0, 1, 20, f"background:{LINE}"),
-        block(low * _HTML_WIDTH, 9, (high - low) * _HTML_WIDTH, 2, f"background:{colour}"),
-        block(term["at"] * _HTML_WIDTH - _DOT / 2, 5, _DOT, _DOT, dot),
-    )
-    style = f"display:flex;flex-direction:column;width:{_HTML_WIDTH + _DOT}px;height:20px"
-    return f'<div style="{style}">{"".join(blocks)}</div>'
 
 
 def export(audit: Audit, path: str | os.PathLike[str]) -> None:
@@ -153,4 +120,4 @@ def _page(audit: Audit) -> str:
     held = [(key, texts_of(audit, *key)) for _, key in ranks[:_MOST_OPENED_TERMS]]
     note = f"This file holds the texts of {len(held):,} of the {len(ranks):,} terms."
     content: AuditPage = {"view": view, "terms": held, "note": note * (len(held) < len(ranks))}
-    return page("audit", "Audit", _html(view), content)
+    return page("audit", "Audit", to_html(audit), content)

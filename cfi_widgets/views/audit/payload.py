@@ -66,6 +66,7 @@ class AuditView(TypedDict):
     titles: list[str]
     groups: list[GroupView]
     legend: str
+    marks: str
 
 
 class Chosen(TypedDict):

@@ -29,10 +29,9 @@ _MOST_CHANGED, _MOST_TEXTS, _MOST_READINGS = 30, 8, 16
 _BEFORE, _AFTER = 60, 90
 _NO_WORD = "(no word)"
 _LEGEND = (
-    "A dot is a term's effect on the probability, in percentage points, against its group's "
-    "average on the same texts. It is filled if its line, a 95% interval, misses zero. Changed "
-    "counts the texts where the term's label is not that of most other terms. Swaps are blind to "
-    "meaning: “French fries” and a film's title are swapped too, so read the texts."
+    "Effect is how a term moves the probability, in percentage points, against its group's average "
+    "on the same texts. Changed counts the texts where its label is not that of most other terms. "
+    "Swaps are blind to meaning: “French fries” and a film's title are swapped too."
 )
 
 
@@ -49,8 +48,9 @@ def audit_view(audit: Audit) -> AuditView:
         "directions": (f"← {target}less likely", f"{target}more likely →"),
         "ticks": [(0.0, f"−{reach * 100:g}"), (0.5, "0"), (1.0, f"+{reach * 100:g}")],
         "titles": ["Effect", "95% interval", "Changed", *rates],
-        "groups": [_group(audit, group, reach, not target) for group in groups],
+        "groups": [_group(audit, group, reach) for group in groups],
         "legend": _LEGEND,
+        "marks": "A dot is filled if its line, the interval, misses zero.",
     }
 
 
@@ -67,7 +67,7 @@ def _reach(audit: Audit) -> float:
     return next(s * unit for s in (1, 1.5, 2, 3, 4, 5, 6, 8, 10) if s * unit >= largest - 1e-9)
 
 
-def _group(audit: Audit, group: Group, reach: float, names_target: bool) -> GroupView:
+def _group(audit: Audit, group: Group, reach: float) -> GroupView:
     def term(index: Any, line: Any) -> TermView:
         values = line["effect"], line["low"], line["high"]
         at, start, end = (round(0.5 + value / reach / 2, 4) for value in values)
@@ -97,9 +97,8 @@ def _group(audit: Audit, group: Group, reach: float, names_target: bool) -> Grou
     low, high = map(points, group.share_bounds)
     caption = (
         f"{group.verdict} · the label changes in {group.changed:,} of "
-        f"{counted(group.texts, 'text')} ({low}% to {high}%)"
-        + f" · {group.failed + group.unread:,} untested" * bool(group.failed + group.unread)
-        + f" · effects on {group.target}" * names_target
+        f"{counted(group.texts, 'text')} ({low}% to {high}%) · {group.failed + group.unread:,} "
+        f"untested · effects on {group.target}"
     )
     gap = gap_of(group)
     return {

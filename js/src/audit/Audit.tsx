@@ -33,7 +33,7 @@ export function Audit({ client }: { client: Client }) {
       ))}
       {hasPlot && (
         <div class="muted">
-          Choose a term to see its texts, and a text to open it. {view.legend}
+          Choose a term to see its texts, and a text to open it. {view.legend} {view.marks}
         </div>
       )}
       <Downloads

@@ -54,6 +54,7 @@ export interface AuditView {
   titles: Array<string>;
   groups: Array<GroupView>;
   legend: string;
+  marks: string;
 }
 
 export interface Chosen {
