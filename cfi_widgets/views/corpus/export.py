@@ -5,7 +5,7 @@ import os
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.global_cfi import Grouping, as_table
 from cfi_widgets.views.corpus.archive import archive_of
-from cfi_widgets.views.corpus.entries import MEANING_TITLES, notices_of, shown_lines
+from cfi_widgets.views.corpus.entries import MEANING_TITLES
 from cfi_widgets.views.corpus.navigator import CorpusNavigator
 from cfi_widgets.views.corpus.payload import NO_WORD, Line, Notice
 from cfi_widgets.views.export import page, to_csv, write_by_suffix
@@ -22,24 +22,23 @@ def to_html(corpus: Corpus) -> str:
 
 def navigator_html(navigator: CorpusNavigator) -> str:
     """The top lines of what a navigator shows."""
-    legend, tally, by = navigator.legend, navigator.tally, navigator.grouping.by
-    parts = [f"<b>g-CFI by {by}</b> · {text(tally['counts'])}"]
-    if meanings := tally["meanings"]:
+    view, by = navigator.view, navigator.grouping.by
+    parts = [f"<b>g-CFI by {by}</b> · {text(view['tally']['counts'])}"]
+    if meanings := view["tally"]["meanings"]:
         parts.append(" · ".join(f"{n:,} {MEANING_TITLES[name]}" for name, n in meanings.items()))
-    notices = list(map(_notice, notices_of(navigator.corpus)))
+    notices = list(map(_notice, view["notices"]))
     parts += notices[:_NOTICES]
     if rest := notices[_NOTICES:]:
         parts.append(_folded(f"{len(rest)} more", "".join(rest)))
-    lines = shown_lines(navigator.top())
-    if not lines:
-        return card([*parts, text(legend["whyEmpty"])])
-    labels = legend["labelPairs"][0] if len(legend["labelPairs"]) == 1 else None
-    words = ["From", "To"] if legend["directed"] else ["One side", "The other"]
+    if not (lines := view["top"]):
+        return card([*parts, text(view["whyEmpty"])])
+    labels = view["labelPairs"][0] if len(view["labelPairs"]) == 1 else None
+    words = ["From", "To"] if view["directed"] else ["One side", "The other"]
     words = ["Word", "On the side of"] if by == "word" else list(map(text, labels or words))
     header = [*words, "Sum", "Mean", "95% interval", "Count"]
-    largest = legend["largest"]
+    largest = view["largest"]
     rows = [[*_words(line, labelled=not labels), *_numbers(line, largest)] for line in lines]
-    parts += [text(legend["caption"]), table(header, rows[:_LINES])]
+    parts += [text(view["caption"]), table(header, rows[:_LINES])]
     if more := rows[_LINES:]:
         parts.append(_folded(f"The next {len(more)}", table(header, more)))
     if any("" in (line.get("word_a"), line.get("word_b")) for line in lines):

@@ -91,9 +91,8 @@ class CorpusNavigator:
     def selected_line(self) -> LineValues | None:
         return next(iter(line_values(as_table(self._selected()))), None)
 
-    def selected_texts(self) -> list[int]:
-        indices: list[int] = self._aggregate.texts[self._members()].tolist()
-        return indices
+    def selected_texts(self) -> Ints:
+        return self._aggregate.texts[self._members()]
 
     @cached_property
     def texts(self) -> Ints:
@@ -119,10 +118,6 @@ class CorpusNavigator:
     def legend(self) -> Legend:
         return entries.legend_of(self.corpus, self.grouping, self._whole)
 
-    @property
-    def tally(self) -> Tally:
-        return self._tallies.get(tuple(self._query.labels or ()), self._tallies[()])
-
     @cached_property
     def view(self) -> CorpusView:
         query, members, total = self._query, self._members(), len(self._filtered)
@@ -133,7 +128,7 @@ class CorpusNavigator:
             **self._overview,
             **self.legend,
             "query": structs.replace(query, page=page, text_page=text_page),
-            "tally": self.tally,
+            "tally": self._tallies.get(tuple(query.labels or ()), self._tallies[()]),
             "total": total,
             "pageSize": _LINES,
             "lines": shown_lines(self._aggregate.with_intervals(lines)),
