@@ -9,7 +9,7 @@ import traitlets
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.text.diff import Diff, cut_into_pieces
-from cfi_widgets.views.corpus.entries import MEANINGS, LineValues, opened_text, row_link
+from cfi_widgets.views.corpus.entries import MEANINGS, opened_text, row_link
 from cfi_widgets.views.corpus.navigator import CorpusNavigator
 from cfi_widgets.views.corpus.payload import (
     ChangeQuery,
@@ -79,7 +79,7 @@ def _runs(diff: Diff) -> list[list[tuple[str | None, str]]]:
 
 
 class Selection(NamedTuple):
-    pair: LineValues | None
+    pair: dict[Hashable, str | float] | None
     """The chosen line of the g-CFI table."""
     rows: list[Hashable]
     """The rows of the texts behind it."""
@@ -137,9 +137,10 @@ class CorpusWidget(RequestWidget):
     def selection(self) -> Selection:
         """The chosen line as `pair`, the `rows` behind it, and the open text's `explanation`."""
         with self._lock:
-            rows = [self.corpus[index].row for index in self._navigator.selected_texts()]
+            line, texts = self._navigator.chosen()
+            rows = list(dict.fromkeys(self.corpus[index].row for index in texts))
             shown = self._session.latest if self._session else None
-            return Selection(self._navigator.selected_line(), list(dict.fromkeys(rows)), shown)
+            return Selection(next(iter(line.to_dict("records")), None), rows, shown)
 
     def close(self) -> None:
         """Close every view, and let go of the model and the drafts. `corpus` remains."""
@@ -259,5 +260,4 @@ class CorpusWidget(RequestWidget):
         if not self._is_draft(index) and row in self.corpus.unedited:
             self._navigator.show(self.corpus.with_explanation(index, self.corpus.unedited[row]))
         # As one more step of the session, it can be undone.
-        kept = self.corpus[index]
-        self._sessions[index].go_to(State(kept.diff, kept, tuple(kept.scores)))
+        self._sessions[index].go_to(State.of(self.corpus[index]))

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.global_cfi import Aggregate, Grouping, sides_of
 from cfi_widgets.results.ranking import METHOD_TITLES
+from cfi_widgets.text.prose import counted
 from cfi_widgets.views.corpus.payload import (
     LONGEST_PHRASE,
     Excerpt,
@@ -29,7 +30,6 @@ from cfi_widgets.views.formatting import fixed, shortened
 from cfi_widgets.warn import Alike, by_kind
 
 Mask = NDArray[np.bool_]
-LineValues = dict[str, str | float]
 
 MEANINGS: dict[bool | None, Meaning] = {True: "changed", False: "same", None: "unknown"}
 MEANING_TITLES = {"changed": "meaning changed", "same": "same meaning", "unknown": "not judged"}
@@ -41,20 +41,14 @@ _KINDS, _ROWS_OF_A_KIND = 50, 40
 _TURNED = " An edit made the wrong way round for its text's target counts with its sign turned."
 
 
-class Column(NamedTuple):
-    values: list[str]
-    rows: NDArray[np.object_]
-    """The value of each input row, failed ones too."""
-
-
-def metadata_filters(corpus: Corpus) -> dict[str, Column]:
-    """The columns that can filter, as the text that the browser shows."""
+def metadata_filters(corpus: Corpus) -> "dict[str, pd.Categorical[str]]":
+    """The columns that can filter, as the browser shows them, with a value for each input row."""
     columns = {}
     for name, values in corpus.metadata_columns.items():
         if 1 < len(distinct := set(values)) <= _FILTER_VALUES:
             shown = {v: _MISSING if v is None else str(v)[:LONGEST_PHRASE] for v in distinct}
-            rows = np.array([shown[value] for value in values], dtype=object)
-            columns[name] = Column(sorted(set(shown.values()), key=_natural_order), rows)
+            order = sorted(set(shown.values()), key=_natural_order)
+            columns[name] = pd.Categorical([shown[value] for value in values], order)
     return columns
 
 
@@ -118,16 +112,9 @@ def short(text: str) -> str:
     return shortened(text, LONGEST_PHRASE)
 
 
-def line_values(lines: pd.DataFrame) -> list[LineValues]:
-    columns = {str(name): lines[name].tolist() for name in lines}
-    return [
-        dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)
-    ]
-
-
 def shown_lines(lines: pd.DataFrame) -> list[Line]:
     shown = []
-    for group, values in zip(lines.index.tolist(), line_values(lines), strict=True):
+    for group, values in lines.to_dict("index").items():
         low, high = (float(values.pop(end, math.nan)) for end in ("low", "high"))
         values.pop("theme", None)
         line = {key: short(v) if isinstance(v, str) else v for key, v in values.items()}
@@ -145,7 +132,7 @@ def notices_of(corpus: Corpus) -> list[Notice]:
         count, first = len(kind.rows), kind.rows[:_ROWS_OF_A_KIND]
         return {
             "failed": failed,
-            "heading": f"{count:,} row{'s' * (count > 1)}{' failed' * failed}",
+            "heading": counted(count, "row") + " failed" * failed,
             "message": kind.example,
             "count": count,
             "rows": [
@@ -224,7 +211,7 @@ def tallies_of(
     rows = np.ones(len(corpus.rows), dtype=bool) if rows is None else rows
     among = rows[corpus.positions]
     chosen = among & meanings[meaning] if meaning else among
-    counted = among & table.flipped if grouping.flipped_only else among
+    summed = among & table.flipped if grouping.flipped_only else among
     moved, had_target = table.predicted != table.source, table.source == table.target
     kinds = {
         "explained": np.ones_like(chosen),
@@ -236,7 +223,7 @@ def tallies_of(
             [e.row in corpus.unedited for e in corpus] if corpus.unedited else False
         ),
     }
-    masks = [*(chosen & kind for kind in kinds.values()), *(counted & m for m in meanings.values())]
+    masks = [*(chosen & kind for kind in kinds.values()), *(summed & m for m in meanings.values())]
     sides = sides_of(table, grouping, target)
     codes, pair_of = np.unique(sides.a * len(sides.labels) + sides.b, return_inverse=True)
     counts = np.array([np.bincount(pair_of[mask], minlength=len(codes)) for mask in masks]).T
@@ -263,7 +250,7 @@ def agreements_of(corpus: Corpus) -> list[str]:
 
     def said(row: Floats, unit: str) -> str:
         rho, tau = ("undefined" if math.isnan(value) else fixed(value, 2) for value in row[:2])
-        return f"Spearman {rho}, Kendall {tau} over {row[2]:,.0f} {unit}{'s' * int(row[2] != 1)}"
+        return f"Spearman {rho}, Kendall {tau} over {counted(int(row[2]), unit)}"
 
     first, *others = corpus.settings["methods"]
     sentences = []

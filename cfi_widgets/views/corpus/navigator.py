@@ -18,7 +18,7 @@ from cfi_widgets.results.edit_table import folded
 from cfi_widgets.results.global_cfi import Aggregate, Grouping, as_table, key_columns
 from cfi_widgets.results.ranking import METHOD_TITLES
 from cfi_widgets.views.corpus import entries
-from cfi_widgets.views.corpus.entries import Column, LineValues, Mask, line_values, shown_lines
+from cfi_widgets.views.corpus.entries import Mask, shown_lines
 from cfi_widgets.views.corpus.flow import flow_svg
 from cfi_widgets.views.corpus.payload import (
     TOP_PAIRS,
@@ -88,11 +88,9 @@ class CorpusNavigator:
         q = self._query
         return Grouping(q.method, q.by, q.symmetric, q.lemmatize and self.language, q.flipped_only)
 
-    def selected_line(self) -> LineValues | None:
-        return next(iter(line_values(as_table(self._selected()))), None)
-
-    def selected_texts(self) -> Ints:
-        return self._aggregate.texts[self._members()]
+    def chosen(self) -> tuple[pd.DataFrame, Ints]:
+        """The chosen line if there is one, and the text of each of its listed edits."""
+        return as_table(self._selected()), self._aggregate.texts[self._members()]
 
     @cached_property
     def texts(self) -> Ints:
@@ -153,11 +151,13 @@ class CorpusNavigator:
                 for index, explanation in enumerate(corpus if corpus.unedited else ())
                 if explanation.row in corpus.unedited
             ],
-            "filters": {name: column.values for name, column in self._metadata.items()},
+            "filters": {
+                name: column.categories.tolist() for name, column in self._metadata.items()
+            },
         }
 
     @cached_property
-    def _metadata(self) -> dict[str, Column]:
+    def _metadata(self) -> "dict[str, pd.Categorical[str]]":
         return entries.metadata_filters(self.corpus)
 
     @cached_property
@@ -204,7 +204,7 @@ class CorpusNavigator:
     def _rows(self) -> Mask:
         rows = np.ones(len(self.corpus.rows), dtype=bool)
         for name, value in (self._query.metadata or {}).items():
-            rows &= self._metadata[name].rows == value
+            rows &= self._metadata[name] == value
         return rows
 
     def _filter_names(self) -> list[str]:
@@ -232,7 +232,7 @@ class CorpusNavigator:
     def _select_again(self, line: pd.DataFrame) -> None:
         """Groups are numbered anew by each aggregation, and themes are named anew."""
         frame = self._whole.frame
-        values = next(iter(line_values(line)), {}) if line.columns.equals(frame.columns) else {}
+        values = line.iloc[0].to_dict() if len(line) and line.columns.equals(frame.columns) else {}
         for key in ["theme", "label_a", "label_b"] if "theme" in frame else key_columns(frame):
             frame = frame[frame[key] == values.get(key)]
         self._query = structs.replace(
