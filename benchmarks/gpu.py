@@ -75,8 +75,6 @@ def machine(_is_tiny):
     if ON_GPU:
         free, total = (size / 10**9 for size in torch.cuda.mem_get_info())
         print(f"CUDA {torch.version.cuda or torch.version.hip}, {free:.0f} of {total:.0f} GB free")
-    else:
-        print("Not measured on a GPU: none was found. The counts hold, and the times do not.")
 
 
 def corpus(is_tiny):
@@ -223,3 +221,5 @@ if __name__ == "__main__":
     transformers.logging.disable_progress_bar()
     with nullcontext() if ON_GPU else in_wide_calls():
         run_parts(__doc__, PARTS)
+    if not ON_GPU:
+        print("\nNot measured on a GPU: none was found. The counts hold, and the times do not.")

@@ -41,19 +41,25 @@ class KnownMask(Tensor):
     """
 
     __torch_function__ = torch._C._disabled_torch_function_impl  # type: ignore[assignment]
-    _twin: Tensor
+    _made: tuple[Tensor, int]
 
     @classmethod
     def of(cls, mask: Tensor, twin: Tensor) -> Tensor:
-        if mask.is_cpu:
+        # A tensor that is made in inference mode keeps no count of its changes.
+        if mask.is_cpu or mask.is_inference():
             return mask
         known = mask.as_subclass(cls)
-        known._twin = twin
+        known._made = twin, known._version
         return known
+
+    @property
+    def _twin(self) -> Tensor:
+        """Or else the mask itself, if the model has changed it in place."""
+        twin, version = self._made
+        return twin if version == self._version else self.as_subclass(Tensor)
 
     def to(self, *arguments: Any, **options: Any) -> Tensor:
         mask = super().to(*arguments, **options)
-        # Numbers are what a model goes on to compute with, perhaps in place.
         return self.of(mask, self._twin.bool()) if mask.dtype == torch.bool else mask
 
     def __getitem__(self, index: Any) -> Tensor:

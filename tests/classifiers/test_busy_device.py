@@ -23,6 +23,7 @@ from benchmarks.counting import (
 from cfi_widgets import TIGTEC, Explainer
 from cfi_widgets.classifiers.gates.path import Gates
 from cfi_widgets.classifiers.transformer.network import Network
+from cfi_widgets.jobs import together
 from cfi_widgets.jobs.driver import Run
 from cfi_widgets.jobs.requests import may_defer
 from cfi_widgets.models import batching, precision, private_copy
@@ -35,6 +36,7 @@ from cfi_widgets.runs import work
 from cfi_widgets.text.align import align
 from cfi_widgets.text.words import word_spans
 from tests import tiny
+from tests.classifiers.test_zero_shot import zero_shot
 
 PAIR = "the plot was not dull", "the story was very very dull"
 ORIGINALS = [f"the {word} plot was not dull" + " and slow" * i for i, word in enumerate("abcdef")]
@@ -117,6 +119,8 @@ def test_a_mask_on_a_device_answers_as_a_plain_one(row):
         assert question(known) == question(plain)
     for other in (known.sum(1), known.to(torch.float32), known[:, None], 1 - known):
         assert (type(other), other.device.type) == (torch.Tensor, "meta")
+    known[:, 0] = 0
+    assert known.to(dtype=torch.bool).all().is_meta
 
 
 def many_pairs(count):
@@ -140,6 +144,17 @@ def test_one_group_of_rows_is_prepared_while_another_is_on_the_device(monkeypatc
         found = explainer.explain_corpus(*many_pairs(12), progress=False)
     on_the_device = np.cumsum(events)
     assert (on_the_device.max(), on_the_device[-1]) == (work.GROUPS["cuda"], 0)
+    for a, b in zip(found, expected, strict=True):
+        assert a.scores["ig"] == pytest.approx(b.scores["ig"], abs=1e-4)
+
+
+def test_a_classifier_that_reads_deferred_answers_at_once_gets_them(monkeypatch):
+    explainer = Explainer(zero_shot(), labels=["music", "cast"])
+    expected = explainer.explain_corpus(*many_pairs(4), max_passes=4, progress=False)
+    monkeypatch.setitem(work.ROWS_TOGETHER, "gpu", 2)
+    with in_shared_batches(), spy(together, "with_retries") as alone:
+        found = explainer.explain_corpus(*many_pairs(4), max_passes=4, progress=False)
+    assert not alone.called
     for a, b in zip(found, expected, strict=True):
         assert a.scores["ig"] == pytest.approx(b.scores["ig"], abs=1e-4)
 
