@@ -15,9 +15,8 @@ from cfi_widgets.results import door
 from cfi_widgets.results.corpus import Corpus
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.global_cfi import Grouping, key_columns
-from cfi_widgets.results.matched_rows import Match, ScoredEdit, match_rows
+from cfi_widgets.results.matched_rows import Match, ScoredEdit, match_rows, with_same_labels
 from cfi_widgets.text.words import split_words
-from cfi_widgets.warn import DataWarning
 
 _OF_EACH = (
     *("source", "predicted", "target", "p_original", "p_counterfactual"),
@@ -26,45 +25,49 @@ _OF_EACH = (
 
 
 class ComparedCorpora:
-    def __init__(
-        self, corpora: Mapping[str, Corpus], method: str, options: Mapping[str, Any]
-    ) -> None:
-        self.names = list(corpora)
-        self.given = list(corpora.values())
-        self.grouping = Grouping(method, **options)
-        self.matches, self.places = match_rows(self.given, method)
-        aligned = [self._aligned(number) for number in range(len(corpora))]
-        self.counted = [corpus.aggregate(self.grouping) for corpus in aligned]
+    def __init__(self, corpora: Mapping[str, Corpus], grouping: Grouping) -> None:
+        self.as_given, self.names, self.grouping = dict(corpora), list(corpora), grouping
+        self.given = with_same_labels(list(corpora.values()))
+        labels = [corpus.settings["labels"] for corpus in self.given if corpus]
+        for other in (other for other in labels if set(labels[0]).isdisjoint(other)):
+            raise ValueError(
+                f"These corpora have no label in common: {list(labels[0][:5])} and "
+                f"{list(other[:5])}. Give both classifiers the same names with labels=."
+            )
+        self.matches, places = match_rows(self.given, grouping.method)
+        self.shared = [match for match in self.matches if len(match.present) > 1]
+        self.rewritten = sum(match.is_rewritten for match in self.shared)
+        common = {p for p, match in enumerate(self.matches) if all(match.explanations)}
+        failed = sum(len(corpus.rows) - len(corpus) for corpus in self.given)
+        fewest = min(len(corpus.rows) for corpus in self.given)
+        could_pair = bool(common) or not all(self.given)
+        self.is_paired = could_pair and 2 * (len(common) + failed) >= fewest
+        """Whether they are of the same texts, and not, say, of two sites that share a greeting."""
+        self.places = [[p for p in own if p in common or not self.is_paired] for own in places]
+        """For each corpus, the match of each explanation that is summed."""
+        aligned = [self._aligned(number, own) for number, own in enumerate(places)]
+        self.counted = [corpus.aggregate(grouping, saved_names=True) for corpus in aligned]
         # Without a run's target, these lines have the keys that they would have had if flipped.
         everything = replace(self.grouping, flipped_only=False, intervals=False)
         self.unflipped = [
             _with_settings(corpus, target=None)
-            .aggregate(everything)
+            .aggregate(everything, saved_names=True)
             .among(~corpus.edit_table.flipped)
             for corpus in (aligned if self.grouping.flipped_only else ())
         ]
         """For each corpus, what `flipped_only` leaves out."""
-
-    @cached_property
-    def shares_labels(self) -> bool:
-        labels = [set(corpus.settings["labels"]) for corpus in self.given if corpus]
-        return all(labels[0] & other for other in labels)
-
-    @cached_property
-    def shared(self) -> list[int]:
-        """The matches that hold a text of two corpora or more."""
-        return [place for place, match in enumerate(self.matches) if len(match.present) > 1]
+        self.difference_column = self._unused("difference")
 
     @cached_property
     def changed(self) -> list[tuple[int, ScoredEdit | None]]:
-        """The matches whose predictions differ, each with the edit whose score moved most."""
-        places = [p for p in self.shared if self.shares_labels and self.matches[p].differs]
-        found = [(place, next(iter(self.matches[place].scored_edits()), None)) for place in places]
-        return sorted(found, key=lambda item: -abs((item[1] and item[1].difference) or 0.0))
+        """The matches whose predictions differ, then those whose counterfactuals do.
 
-    @cached_property
-    def difference_column(self) -> str:
-        return self._unused("difference")
+        Each comes with the edit whose score moved most.
+        """
+        places = [p for p, match in enumerate(self.matches) if match.differs or match.is_rewritten]
+        found = [(place, next(iter(self.matches[place].scored_edits()), None)) for place in places]
+        found.sort(key=lambda item: -abs((item[1] and item[1].difference) or 0.0))
+        return sorted(found, key=lambda item: not self.matches[item[0]].differs)
 
     @cached_property
     def lines(self) -> pd.DataFrame:
@@ -114,19 +117,19 @@ class ComparedCorpora:
             line += [e and getattr(e, field) for e in explanations]
         return [*line, self.note_on(match)]
 
-    def _aligned(self, number: int) -> Corpus:
-        """The corpus with the first one's order of labels, and with targets that fit the others'.
+    def _aligned(self, number: int, places: list[int]) -> Corpus:
+        """What is summed of a corpus, with the first one's order of labels and with its targets.
 
         An explanation that did not flip may have any target. Left so, its edits would stand under
         other lines than the same edits where they did flip.
         """
         corpus, first = self.given[number], self.given[0].settings
-        outcomes = list(corpus.outcomes)
-        for position, place, given in zip(
-            corpus.positions, self.places[number], corpus, strict=True
-        ):
+        outcomes, summed = list(corpus.outcomes), set(self.places[number])
+        for position, place, given in zip(corpus.positions, places, corpus, strict=True):
             match = self.matches[place]
-            if not given.flipped and given.target != match.target:
+            if place not in summed:
+                outcomes[position] = "Another corpus lacks this text."
+            elif not given.flipped and given.target != match.target:
                 outcomes[position] = match.aligned[number] or given
         changes = {}
         if set(corpus.settings["labels"]) == set(first["labels"]):
@@ -136,7 +139,7 @@ class ComparedCorpora:
         return _with_settings(replace(corpus, outcomes=tuple(outcomes)), **changes)
 
     def _per_row(self, number: int, lines: pd.DataFrame) -> "pd.Series[float]":
-        return by_key(lines)["sum"] / max(1, len(self.given[number].rows))
+        return by_key(lines)["sum"] / max(1, len(self.places[number]))
 
     def _unused(self, column: str) -> str:
         while column in self.names:
@@ -156,31 +159,20 @@ def _with_settings(corpus: Corpus, **changes: Hashable) -> Corpus:
     return replace(corpus, settings={**corpus.settings, **changes})
 
 
-OTHER_LABELS = (
-    "These corpora have no label in common, so neither their predictions nor their g-CFI lines "
-    "can be matched. Give both classifiers the same labels=[...]."
-)
-
-
 class _Tables(NamedTuple):
     summary: pd.DataFrame
-    """A line for each corpus."""
     global_cfi: pd.DataFrame
-    """A column for each corpus: its g-CFI sums divided by its number of input rows.
-
-    `difference` is the second less the first. With more corpora it is taken from the one that lies
-    furthest from the first. "<name> (not flipped)" is what `flipped_only` leaves out of a column.
-    """
 
 
 class Comparison(_Tables):
     """What differs between corpora. `compare` returns one.
 
-    It unpacks into its two attributes. `changed` lists the texts whose predictions differ.
+    It unpacks into its two attributes. `changed` lists the texts on which they differ.
 
     Attributes:
         summary: A DataFrame with a row for each corpus: how often it flipped, with how many edits.
-        global_cfi: A DataFrame with each corpus's g-CFI sums side by side, and their `difference`.
+        global_cfi: A DataFrame with each corpus's g-CFI over the shared texts, divided by their
+            number, and the `difference` from the first corpus.
 
     Example:
         >>> summary, sums = compare({"old": old_corpus, "new": new_corpus})
@@ -190,7 +182,7 @@ class Comparison(_Tables):
 
     @cached_property
     def changed(self) -> pd.DataFrame:
-        """The rows whose predictions differ, each with the edit whose score moved most.
+        """The rows whose predictions or counterfactuals differ, with the edit that moved most.
 
         `difference` is that move, in scores `toward` one label. Columns such as `predicted_<name>`,
         `score_<name>` and `confirmed_<name>` have each corpus's side. `note` says so where the
@@ -208,6 +200,17 @@ class Comparison(_Tables):
             >>> Path("fragment.html").write_text(comparison.to_html(), encoding="utf-8")
         """
         return door.to_html("comparison", self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the corpora and the options to a JSON Lines file, which `load` reads with no model.
+
+        Args:
+            path: The file. If writing fails, an older file of that name stays whole.
+
+        Example:
+            >>> comparison.save("comparison.jsonl")
+        """
+        door.save("comparison", self, path)
 
     def export(self, path: str | os.PathLike[str], *, table: str = "global_cfi") -> None:
         """Write a page, a figure or a table to share.
@@ -259,12 +262,10 @@ def compare(
         raise ValueError("These corpora have no method in common. Explain them with the same one.")
     method = method or shared[0]
     if method != "tigtec" and any(other["output"] != first["output"] for other in others):
-        raise ValueError("Some of these corpora score the logit, and some do not. Use one output.")
+        raise ValueError("These corpora score different outputs. Explain them with one output.")
     for corpus in corpora.values():
         corpus.choose_method(method)
-    compared = ComparedCorpora(corpora, method, options)
-    if not compared.shares_labels:
-        DataWarning.warn(OTHER_LABELS)
+    compared = ComparedCorpora(corpora, Grouping(method, **options))
     summary = pd.DataFrame([_summary(corpus) for corpus in corpora.values()], index=list(corpora))
     comparison = Comparison(summary, compared.lines.copy())
     comparison.corpora = compared

@@ -1,12 +1,13 @@
 import html
 import math
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from cfi_widgets import Explainer, compare
+from cfi_widgets import Explainer, compare, load
 from tests import tiny
 from tests.corpus import samples, two_models
 from tests.views.exported_files import elements, exported
@@ -30,14 +31,102 @@ def test_it_is_still_a_pair_of_tables(comparison):
         assert other.changed.equals(comparison.changed)
 
 
-def test_sums_are_divided_by_all_input_rows(lexicon):
-    other = lexicon.explain_corpus(["bad cast", "fine"], ["good cast", "fine"], output="logit")
-    summary, table = compare({"ours": samples.corpus(), "other": other})
+def test_corpora_of_other_texts_are_each_summed_over_their_own(lexicon):
+    other = lexicon.explain_corpus(["bad soup", "fine"], ["good soup", "fine"], output="logit")
+    summary, table = comparison = compare({"ours": samples.corpus(), "other": other})
     assert summary.loc["other"].tolist()[:6] == [2, 0, 1, 0.5, 0.5, 0.25]
     assert summary.loc["ours"].tolist()[:5] == pytest.approx([7, 1, 0, 5 / 7, 9 / 6])
     table = table[["ours", "other", "difference"]]
-    assert table.loc[(N, "bad", P, "good")].tolist() == pytest.approx([15 / 7, 2.5, 2.5 - 15 / 7])
-    assert table.loc[(N, "not", P, "")].tolist() == pytest.approx([1.5 / 7, 0, -1.5 / 7])
+    assert table.loc[(N, "bad", P, "good")].tolist() == pytest.approx([15 / 6, 2.5, 0])
+    assert table.loc[(N, "not", P, "")].tolist() == pytest.approx([1.5 / 6, 0, -1.5 / 6])
+    assert "share no text" in comparison.to_html()
+
+
+def explained(originals, edited, model=tiny.lexicon, labels=(N, P), **options):
+    explainer = Explainer(model, labels=labels)
+    return explainer.explain_corpus(originals, edited, output="logit", progress=False, **options)
+
+
+def findings(comparison):
+    return tiny.lexicon_explainer().show(comparison)._comparison["findings"]
+
+
+def test_failed_rows_are_named_in_the_headline_and_make_no_difference():
+    originals, edited = list(two_models.PAIRS), list(two_models.PAIRS.values())
+    flaky = explained([None, *originals[1:3], None], edited)
+    comparison = compare({"a": explained(originals, edited), "b": flaky})
+    assert comparison.global_cfi.loc[(N, "bad", P, "good"), ["a", "b"]].tolist() == pytest.approx(
+        [2.5, 2.5]
+    )
+    assert not comparison.global_cfi["difference"].any()
+    headline, flips = findings(comparison)
+    assert headline.endswith("agree on 2 shared texts. “b” failed on 2 texts (rows 0 and 3).")
+    assert flips.count("100.0%") == 2
+    assert "absent" not in comparison.to_html()
+
+
+def test_texts_and_their_edits_match_whatever_their_spacing():
+    a = explained(["Oh, a dull and slow plot."], ["Oh, a clever and slow plot."])
+    b = two_models.explainer("new").explain_corpus(
+        [" Oh ,  a\ndull and slow plot ."],
+        [" Oh ,  a\nclever and slow plot ."],
+        output="logit",
+        target=P,
+    )
+    comparison = compare({"a": a, "b": b})
+    (row,) = comparison.changed.itertuples()
+    assert (row.score_a, row.score_b) == pytest.approx((6, 0.5))
+    assert "counterfactuals" not in " ".join(findings(comparison))
+
+
+@pytest.mark.parametrize("target", [None, "POSITIVE"])
+def test_labels_match_in_any_letter_case(target):
+    texts = list(two_models.PAIRS)[:2], list(two_models.PAIRS.values())[:2]
+    upper = {"labels": ["NEGATIVE", "POSITIVE"], "target": target}
+    same = compare({"a": explained(*texts), "b": explained(*texts, **upper)})
+    assert same.changed.empty
+    assert same.global_cfi["a"].tolist() == same.global_cfi["b"].tolist() != []
+    opposite = explained(*texts, lambda t: tiny.lexicon(t)[:, ::-1], **upper)
+    changed = compare({"a": explained(*texts), "b": opposite}).changed
+    assert "absent" not in compare({"a": explained(*texts), "b": opposite}).to_html()
+    assert changed[["predicted_a", "predicted_b"]].values.tolist() == [[P, N]] * 2
+
+
+def test_generators_that_both_flip_are_compared_by_their_counterfactuals():
+    originals = ["a bad film", "dull plot", "awful"]
+    a = explained(originals, ["a good film", "clever plot", "great"])
+    b = explained(originals, ["a great film", "clever  plot", "slow"])
+    comparison = compare({"a": a, "b": b})
+    assert comparison.changed["counterfactual_b"].tolist() == ["slow", "a great film"]
+    assert findings(comparison)[:2] == [
+        "“a” and “b” have different counterfactuals for 2 of 3 shared texts.",
+        "The predictions differ on 1 of the 3 shared texts.",
+    ]
+    assert "a: bad → good · b: bad → great" in comparison.to_html()
+
+
+def test_it_is_saved_with_its_corpora_names_and_options(tmp_path):
+    upper = explained(["dull", None], ["clever", "x"], labels=["NEGATIVE", "POSITIVE"])
+    corpora = {"old": samples.corpus(), 2: upper, "ñ": two_models.corpus("new")}
+    comparison, path = compare(corpora, by="word", flipped_only=False), tmp_path / "c.jsonl"
+    comparison.save(path)
+    loaded = load(path)
+    assert loaded.corpora.as_given == corpora
+    assert loaded.global_cfi.equals(comparison.global_cfi)
+    lines = path.read_text().splitlines()
+    for damaged, message in [
+        (lines[:-5], "2 of its 3 corpora"),
+        (lines[:-1], "3 of its 4 rows"),
+        ([*lines[:-1], "{"], f"at line {len(lines)}:"),
+    ]:
+        path.write_text("\n".join(damaged))
+        with pytest.raises(ValueError, match=message):
+            load(path)
+
+
+def test_a_file_of_version_3_opens():
+    loaded = load(Path(__file__).parents[1] / "samples/comparison_v3.jsonl")
+    assert loaded.changed["difference"].tolist() == pytest.approx([-5.5, -3.5])
 
 
 def test_changed_has_the_rows_whose_predictions_differ_and_the_edit_that_moved_most(comparison):
@@ -113,7 +202,7 @@ def test_two_generators_are_matched_by_text_in_any_order_with_the_judges_verdict
         ["awful", "slow", "great", True, False],
         ["dull plot", "dull cast", "clever", False, False],
     ]
-    assert "One corpus alone explains 1 text" in comparison.to_html()
+    assert "The sums leave out 1 text" in comparison.to_html()
     assert two_models.comparison().summary["confirmed"].isna().all()
 
 
@@ -134,11 +223,9 @@ def test_labels_line_up_in_any_order_and_other_labels_or_units_are_told():
     same = compare({"a": corpus, "b": mirrored})
     assert same.global_cfi["difference"].abs().max() < 1e-9
     assert same.changed.empty
-    assert "agree throughout" in same.to_html()
-    with pytest.warns(UserWarning, match="no label in common"):
-        unnamed = compare({"a": corpus, "b": samples.corpus(Explainer(tiny.lexicon))})
-    assert unnamed.changed.empty
-    assert "cannot be compared text by text" in unnamed.to_html()
+    assert "agree on 6 shared texts" in same.to_html()
+    with pytest.raises(ValueError, match="no label in common"):
+        compare({"a": corpus, "b": samples.corpus(Explainer(tiny.lexicon))})
     with pytest.raises(ValueError, match="one output"):
         compare({"a": corpus, "b": samples.corpus(output="probability")})
 

@@ -28,5 +28,16 @@ def corpus(name, tail="", **options):
     return explainer(name).explain_corpus(originals, edited, **options)
 
 
+def generators():
+    """Four, with long names and a failed row."""
+    edited = ["a good end", "a great film", "clever and slow plot", "a dull cast"]
+    rewrites = [list(PAIRS.values()), edited, [None, *edited[1:]], list(PAIRS)]
+    corpora = {
+        f"generator_{number}": explainer("old").explain_corpus(list(PAIRS), texts, progress=False)
+        for number, texts in enumerate(rewrites)
+    }
+    return compare(corpora)
+
+
 def comparison(**options):
     return compare({name: corpus(name) for name in WEIGHTS}, **options)

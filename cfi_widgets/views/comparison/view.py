@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cfi_widgets.results.comparison import OTHER_LABELS, ComparedCorpora, Comparison, by_key
+from cfi_widgets.results.comparison import ComparedCorpora, Comparison, by_key
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.matched_rows import ScoredEdit
-from cfi_widgets.results.ranking import METHOD_TITLES
+from cfi_widgets.results.ranking import METHOD_TITLES, best_first
 from cfi_widgets.text.diff import Edit, cut_into_pieces
 from cfi_widgets.text.prose import counted, listed
 from cfi_widgets.views.comparison.payload import (
@@ -34,10 +34,13 @@ def row_view(compared: ComparedCorpora, place: int, moved: ScoredEdit | None) ->
     match = compared.matches[place]
     first = match.present[0]
     words = ""
-    if moved:
+    if match.is_rewritten:
+        made = zip(compared.names, match.explanations, strict=True)
+        words = " · ".join(f"{name}: {_top_edit(e, match.method)}" for name, e in made if e)
+    elif moved:
         pairs = zip(compared.names, _scores(compared, place, moved, 2), strict=True)
         scores = ", ".join(f"{name} {score}" for name, score in pairs)
-        words = f"{shortened(_name(moved.edit), 60)}, toward {match.target}: {scores}"
+        words = f"{_name(moved.edit, 30)}, toward {match.target}: {scores}"
     return {
         "id": place,
         "row": str(first.row),
@@ -52,12 +55,12 @@ def side_by_side(compared: ComparedCorpora, place: int) -> SideBySide:
         raise ValueError(f"There is no text {place}. Reload the page.")
     match, method = compared.matches[place], compared.grouping.method
     shown = [a or e for a, e in zip(match.aligned, match.explanations, strict=True)]
-    largest = max((abs(s) for e in shown if e for s in e.scores[method]), default=0.0) or 1.0
+    largest = max((abs(s) for e in shown if e for s in e.scores_for(method)), default=0.0) or 1.0
     sides: list[Side] = [
         {
             "name": str(name),
             "prediction": _prediction(given),
-            "facts": _facts(given, e) if given and e else [],
+            "facts": _facts(given, e, method) if given and e else [],
             "text": _stretches(e, method, largest) if e else [],
         }
         for name, given, e in zip(compared.names, match.explanations, shown, strict=True)
@@ -75,8 +78,16 @@ def side_by_side(compared: ComparedCorpora, place: int) -> SideBySide:
     }
 
 
-def _name(edit: Edit) -> str:
-    return f"{visible(edit.original)} → {visible(edit.replacement)}"
+def _name(edit: Edit, most: int = 200) -> str:
+    return " → ".join(shortened(visible(side), most) for side in (edit.original, edit.replacement))
+
+
+def _top_edit(explanation: Explanation, method: str) -> str:
+    if not explanation.edits:
+        return "no edit"
+    top = explanation.edits[best_first(explanation.scores_for(method))[0]]
+    more = len(explanation.edits) - 1
+    return _name(top, 30) + f" (and {counted(more, 'more edit')})" * (more > 0)
 
 
 def _prediction(explanation: Explanation | None) -> str:
@@ -103,10 +114,12 @@ def _scores(
     return cells
 
 
-def _facts(given: Explanation, shown: Explanation) -> list[str]:
+def _facts(given: Explanation, shown: Explanation, method: str) -> list[str]:
     facts = [f"p({shown.target}) {fixed(shown.p_original)} → {fixed(shown.p_counterfactual)}"]
     if given.confirmed is not None:
         facts.append(_VERDICTS[given.confirmed])
+    if other := given.stand_ins.get(method):
+        facts.append(f"scored by {METHOD_TITLES[other]}")
     if given.cut:
         facts.append("the end was not read")
     return facts
@@ -114,7 +127,7 @@ def _facts(given: Explanation, shown: Explanation) -> list[str]:
 
 def _stretches(explanation: Explanation, method: str, largest: float) -> list[Stretch]:
     stretches, kept, segment = [], "", 0
-    scores = iter(explanation.scores[method])
+    scores = iter(explanation.scores_for(method))
     for piece in cut_into_pieces(explanation.diff):
         kept += "\n" * (piece.segment - segment)
         segment = piece.segment
@@ -200,15 +213,17 @@ class ComparedLines:
         left_out = self._unflipped[number].get(key) if self._unflipped else None
         shown, note = signed(value, 3, reach), ""
         if key not in self._counted[number]:
-            shown = "absent" if left_out is None else NO_FLIP
+            # With the same edits in each corpus, they can only have led to other labels.
+            has_edits = self._compared.is_paired and not self._compared.rewritten
+            shown = NO_FLIP if left_out else "no such flip" if has_edits else "absent"
             if left_out and abs(left_out.mean) > _ROUNDING_ERROR:
                 each = " on average" * (left_out.size > 1)
                 note = (
                     f"yet {counted(left_out.size, 'edit')} scored {signed(left_out.mean, 2)}{each}"
                 )
         elif left_out:
-            more = left_out.mean * left_out.size / len(self._compared.given[number].rows)
-            note = f"{signed(more, 3, reach)} more with no flip"
+            more = left_out.mean * left_out.size / len(self._compared.places[number])
+            note = f"{signed(more, 3, reach)} more with no flip" * (abs(more) > reach / 100)
         return {"value": shown, "share": round(value / reach, 3), "note": note}
 
 
@@ -220,12 +235,16 @@ def _sums(lines: pd.DataFrame) -> dict[Hashable, _Sum]:
 
 MOST_ROWS, MOST_LINES = 400, 120
 
+_ROW_CAPTIONS = {
+    False: "Each with the edit whose score moved most.",
+    True: "Those whose predictions differ come first, with each counterfactual's strongest edit.",
+}
 _COUNT, _SHARE = "{:,.0f}".format, "{:.1%}".format
 _MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "rows": ("Texts", _COUNT),
     "failed": ("Failed", _COUNT),
     "unchanged": ("With no edit", _COUNT),
-    "flip_rate": ("Flipped", _SHARE),
+    "flip_rate": ("Flipped, of all texts", _SHARE),
     "confirmed_flip_rate": ("Flipped, and the meaning changed", _SHARE),
     "edits_per_text": ("Edits in a text", "{:.1f}".format),
     "words_changed": ("Words changed", _SHARE),
@@ -240,21 +259,23 @@ def comparison_view(
     names = list(map(str, compared.names))
     second = names[1] if len(names) == 2 else "the furthest"
     flips = ", where the label flipped" * compared.grouping.flipped_only
+    over = f"the {counted(len(compared.places[0]), 'text')} that all explain"
+    is_rewritten = compared.rewritten > 0
     return {
         "names": names,
         "findings": list(_findings(comparison, shown)),
         "cautions": list(_cautions(compared)),
         "summary": _summary(comparison.summary),
         "rowsHeading": {
-            "title": "Texts whose predictions differ",
-            "caption": "Each with the edit whose score moved most."
-            + _more(len(compared.changed), rows, "changed"),
+            "title": f"Texts whose predictions {'or counterfactuals ' * is_rewritten}differ",
+            "caption": _ROW_CAPTIONS[is_rewritten] + _more(len(compared.changed), rows, "changed"),
         },
         "rows": [row_view(compared, *changed) for changed in compared.changed[:rows]],
         "linesHeading": {
             "title": "Words that weigh differently",
             "caption": f"g-CFI: their {METHOD_TITLES.get(method, method)} scores{flips}, summed "
-            f"and divided by the number of texts. The difference is {second} less {names[0]}."
+            f"over {over if compared.is_paired else 'the explained texts of each'} and divided by "
+            f"that number. The difference is {second} less {names[0]}."
             + _more(len(compared.lines), most, "global_cfi"),
         },
         "lines": shown,
@@ -276,24 +297,30 @@ def _summary(summary: pd.DataFrame) -> list[tuple[str, list[str]]]:
     ]
 
 
+def _verdicts(compared: ComparedCorpora, names: str) -> list[str]:
+    """On the predictions and on the counterfactuals, the one that says more first."""
+    if not compared.shared:
+        return [f"{names} share no text, so only their sums are compared."]
+    shared = counted(len(compared.shared), "shared text")
+    differing, rewritten = sum(match.differs for match in compared.shared), compared.rewritten
+    texts = f"{names} have different counterfactuals for {rewritten:,} of {shared}."
+    if 2 * rewritten > len(compared.shared):
+        return [texts, f"The predictions differ on {differing:,} of the {shared}."]
+    outcome = f"differ on {differing:,} of {shared}" if differing else f"agree on {shared}"
+    return [f"The predictions of {names} {outcome}.", *[texts] * (rewritten > 0)]
+
+
 def _findings(comparison: Comparison, lines: list[LineView]) -> Iterator[str]:
     compared = comparison.corpora
     names = [f"“{name}”" for name in compared.names]
-    shared = counted(len(compared.shared), "shared text")
-    if not compared.shares_labels or not compared.shared:
-        yield f"{listed(names)} cannot be compared text by text."
-    elif compared.changed:
-        yield f"The predictions of {listed(names)} differ on {len(compared.changed):,} of {shared}."
-    else:
-        yield f"The predictions of {listed(names)} agree throughout, on {shared}."
-    for column, lead in (
-        ("flip_rate", "The edits flip the label in"),
-        ("confirmed_flip_rate", "The flip is confirmed as a change of meaning in"),
-    ):
-        pairs = zip(names, comparison.summary[column], strict=True)
-        if rates := [f"{r:.1%} of the texts for {name}" for name, r in pairs if not math.isnan(r)]:
-            yield f"{lead} {listed(rates)}."
-    if lines and compared.shares_labels and compared.lines[compared.difference_column].any():
+    headline, *others = _verdicts(compared, listed(names))
+    for name, corpus in zip(names, compared.given, strict=True):
+        if rows := [shortened(str(row), 20) for row in corpus.failures["row"]]:
+            which = f"row{'s' * (len(rows) > 1)} {listed(rows)}"
+            headline += f" {name} failed on {counted(len(rows), 'text')} ({which})."
+    yield from (headline, *others)
+    yield from _rates(comparison, names)
+    if lines and compared.lines[compared.difference_column].abs().max() > _ROUNDING_ERROR:
         values = [
             f"{cell['value']} for {name}"
             + (f" ({cell['note']})" if cell["note"] and cell["value"] == NO_FLIP else "")
@@ -302,12 +329,40 @@ def _findings(comparison: Comparison, lines: list[LineView]) -> Iterator[str]:
         yield f"The words that weigh most differently are {lines[0]['name']}: {listed(values)}."
 
 
+def _rates(comparison: Comparison, names: list[str]) -> Iterator[str]:
+    """A text on which a generator failed counts against it. One on which a model did is no sign."""
+    compared = comparison.corpora
+    is_of_all = not compared.is_paired or compared.rewritten
+    flips, confirmed = [], []
+    for number, (name, corpus) in enumerate(zip(names, compared.given, strict=True)):
+        summed = [compared.matches[place].explanations[number] for place in compared.places[number]]
+        flipped = [e for e in (corpus if is_of_all else summed) if e and e.flipped]
+        if total := len(corpus.rows if is_of_all else summed):
+            flips.append((len(flipped) / total, name))
+            if not math.isnan(comparison.summary["confirmed"].iloc[number]):
+                confirmed.append((sum(bool(e.confirmed) for e in flipped) / total, name))
+    texts = " of all texts" if is_of_all else " of the shared texts"
+    for lead, rates in (
+        ("The edits flip the label in", flips),
+        ("The flip is confirmed as a change of meaning in", confirmed),
+    ):
+        if parts := [f"{r:.1%}{texts * (i == 0)} for {name}" for i, (r, name) in enumerate(rates)]:
+            yield f"{lead} {listed(parts)}."
+
+
 def _cautions(compared: ComparedCorpora) -> Iterator[str]:
-    if not compared.shares_labels:
-        yield OTHER_LABELS
-        return
-    if alone := len(compared.matches) - len(compared.shared):
-        yield f"One corpus alone explains {counted(alone, 'text')}, which only g-CFI counts."
+    left_out = len(compared.matches) - len(compared.places[0])
+    if compared.is_paired and left_out:
+        yield f"The sums leave out {counted(left_out, 'text')} that not every corpus explains."
+    elif compared.shared and not compared.is_paired:
+        yield "Most texts are not shared, so the sums also differ by the texts that each has."
+    labels = [set(corpus.settings["labels"]) for corpus in compared.given if corpus]
+    if labels and (odd := sorted(set.union(*labels) - set.intersection(*labels))):
+        yield f"Not every corpus has {listed(odd)}. A label under two names counts as a change."
+    method = compared.grouping.method
+    for name, corpus in zip(compared.names, compared.given, strict=True):
+        if any(method in e.stand_ins for e in corpus):
+            yield f"“{name}” is scored by {corpus.method_title(method)}."
     mixed = [match for match in compared.matches if not match.has_one_target]
     if turned := sum(match.is_aligned for match in mixed):
         yield (

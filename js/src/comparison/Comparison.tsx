@@ -123,12 +123,12 @@ function Line({ client, line }: { client: Client; line: LineView }) {
         </span>
         {line.cells.map(({ value, share, note }, i) => (
           <span key={i}>
-            {value}
+            <span class="value">{value}</span>
             <Bar share={share} />
             {note && <span class="muted beneath">{note}</span>}
           </span>
         ))}
-        <b>{line.difference}</b>
+        <b class="value">{line.difference}</b>
       </button>
       {isOpen && (
         <fieldset class="unfolded" aria-label="Texts">
