@@ -85,7 +85,7 @@ def test_installing_moves_none_of_colabs_versions(colab):
 @pytest.mark.hosts
 def test_the_python_tests_pass_with_colabs_versions(colab):
     pip = (colab, "-m", "pip", "install", "--constraint", PINS)
-    run(*pip, "--editable", ROOT, "gguf", "hypothesis")
+    run(*pip, "--editable", ROOT, "captum", "gguf", "hypothesis")
     try:
         print(run(colab, "-m", "pytest", "--quiet", "--tb=short", "--ignore=tests/browser")[-200:])
     finally:
