@@ -12,7 +12,7 @@ import warnings
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice, repeat
 from pathlib import Path, PurePath
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -146,6 +146,11 @@ def _read_parquet(data: bytes) -> Table:
             batches.append(batch)
             _check_size(size := size + batch.nbytes)
         content = pyarrow.Table.from_batches(batches, file.schema_arrow).flatten()
+        # pandas stores an index that is a range, even a reversed one, as its ends alone.
+        for ends in (file.schema_arrow.pandas_metadata or {}).get("index_columns", ()):
+            index = range(ends["start"], ends["stop"], ends["step"]) if type(ends) is dict else ()
+            if len(index) == content.num_rows > 0:
+                content = content.append_column(INDEX, [list(index)])
     except (pyarrow.ArrowException, OSError) as error:
         raise ValueError(f"it is a damaged Parquet file ({error!s:.200}).") from None
     rows = zip(*(column.to_pylist() for column in content.columns), strict=True)
@@ -235,12 +240,12 @@ def _records_in(content: Any, is_header: IsHeader) -> list[Any]:
             are_texts = all(isinstance(item, str | None) for item in content)
             return [{"text": item} for item in content] if are_texts else content
         case {"columns": list(names), "data": list(rows)}:
-            index = content.get("index") or range(len(rows))
+            index = chain(content.get("index") or range(len(rows)), repeat(None))
             return [
                 {INDEX: key, **dict(zip(names, row, strict=True))}
                 if isinstance(row, list) and len(row) == len(names)
                 else None
-                for key, row in zip(index, rows, strict=True)
+                for key, row in zip(index, rows, strict=False)
             ]
         case dict() if content:
             kinds, has_names = set(map(type, content.values())), is_header(list(content))

@@ -72,6 +72,9 @@ class Table:
     def is_key(self, column: int) -> bool:
         return len(set(self.values(column)) - {""}) == len(self.rows)
 
+    def is_count(self, column: int) -> bool:
+        return self.values(column) == list(map(str, range(len(self.rows))))
+
     def ids(self) -> dict[str, int]:
         """The columns that may say which row this is, the likeliest first."""
         keys = self.keys
@@ -104,8 +107,7 @@ class Table:
         names: dict[str, int] = {}
         for i, name in enumerate(self.names):
             is_empty = not self.columns[i] and not any(self.values(i))
-            is_count = name == INDEX and self.values(i) == list(map(str, range(len(self.rows))))
-            if i not in used and not is_empty and not is_count:
+            if i not in used and not is_empty and not (name == INDEX and self.is_count(i)):
                 names[free_name(name, [*names, "original", "counterfactual"])] = i
         return names
 

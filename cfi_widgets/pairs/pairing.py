@@ -194,6 +194,10 @@ def pairs_across(first: Table, second: Table, wanted: Wanted) -> list[Pair]:
 def _by_id(first: Table, second: Table, pair_id: str | None) -> tuple[Couples, int] | None:
     """The rows that go together, and the second's column that says so. None if it has no ids."""
     own, theirs = first.ids(), second.ids()
+    if own.keys().isdisjoint(layouts.INDEXES):  # Then a default index says nothing.
+        theirs = {
+            k: j for k, j in theirs.items() if not (k in layouts.INDEXES and second.is_count(j))
+        }
     if not theirs and not pair_id:
         return None
     # A pointer that both files have leads somewhere else.

@@ -6,8 +6,7 @@ from typing import Any, Generic, NamedTuple, TypeGuard, TypeVar
 
 import pandas as pd
 
-from cfi_widgets.results.columns import match_column as match_column
-from cfi_widgets.results.columns import unmatched
+from cfi_widgets.results.columns import match_column, unmatched
 from cfi_widgets.results.values import plain
 from cfi_widgets.text.segments import Segments, as_counterfactual, as_segments, as_text_list
 

@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 
+import pandas as pd
 import pytest
 
 from cfi_widgets import read_pairs
@@ -13,6 +14,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 A, B = "the film was dull", "the film was fine"
 C, D = "cold soup again", "warm soup again"
 PAIRS = [[A, B], [C, D]]
+ORIGINALS, EDITED = pd.DataFrame({"text": [A, C]}), pd.DataFrame({"text": [B, D]})
 
 
 def records(*texts):
@@ -120,6 +122,8 @@ def two(tmp_path):
         ("txt", f"{A}\n\n{C}", f"{B}\n{D}", {}),
         ("txt.gz", gzip.compress(f"{A}\n{C}".encode(), mtime=0), f"text\n{B}\n{D}", {}),
         ("json", json.dumps([A, C]), json.dumps([{"edited_text": B}, {"edited_text": D}]), {}),
+        ("parquet", ORIGINALS[::-1].to_parquet(), EDITED.to_parquet(), {}),
+        ("csv", f"id,text\n8,{A}\n7,{C}", EDITED.to_csv(), {}),
         ("csv", f"story\n{A}\n{C}", f"story\n{B}\n{D}", {}),
         ("csv", f",text\n4,{C}\n9,{A}", f",text\n9,{B}\n4,{D}", {}),
         ("json", json.dumps({"text": {4: C, 9: A}}), json.dumps({"text": {9: B, 4: D}}), {}),
@@ -130,7 +134,7 @@ def two(tmp_path):
         ("csv", f"id,text\n1,{C}\n2,{A}", f"id,orig_id,text\n1,2,{B}\n2,1,{D}", {}),
         ("csv", f"k,text\n2,{C}\n1,{A}", f"k,text\n1,{B}\n2,{D}", {"pair_id": "k"}),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_two_files(two, suffix, first, second, options):
     assert texts(two(suffix, first, second, **options)) == PAIRS
