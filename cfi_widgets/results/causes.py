@@ -60,6 +60,10 @@ class Tried(NamedTuple):
         return self.answers[()].wrong
 
 
+Tally = Mapping[str, tuple[int, int]]
+"""For each label, its texts that hold a cause, and all its texts."""
+
+
 class Cause(NamedTuple):
     phrase: str
     members: tuple[str, ...]
@@ -71,6 +75,9 @@ class Cause(NamedTuple):
     fixed: tuple[int, ...]
     """The errors that it fixes, less those that are counted under another cause."""
     broken: tuple[int, ...]
+    training: Tally | None = None
+    teachers: tuple[tuple[str, Segments, Deletion], ...] = ()
+    """A few training texts with the label that it pushes toward: the row, the text, its places."""
 
 
 class Round(NamedTuple):
@@ -149,9 +156,8 @@ class CauseSearch:
         rate = len(self._errors) / len(self._rows)
 
         def excess(c: _Candidate) -> float:
-            return (len(c.holders & self._errors) - rate * len(c.holders)) / math.sqrt(
-                len(c.holders)
-            )
+            size = len(c.holders)
+            return (len(c.holders & self._errors) - rate * size) / math.sqrt(size)
 
         # What stands in most texts has no excess of errors to show.
         return found[:_COMMONEST] + sorted(found[_COMMONEST:], key=excess)[::-1], least, tests
@@ -167,9 +173,8 @@ class CauseSearch:
     def _trying(self, name: str, samples: Mapping[_Candidate, Collection[int]]) -> Round:
         wanted: dict[int, dict[Deletion, None]] = defaultdict(dict)
         for candidate, sample in samples.items():
-            candidate.deletions |= self._index.places(
-                candidate.phrases, set(sample) - candidate.deletions.keys()
-            )
+            new = set(sample) - candidate.deletions.keys()
+            candidate.deletions |= self._index.places(candidate.phrases, new)
             for row, deletion in candidate.deletions.items():
                 if deletion not in self._rows[row].answers:
                     wanted[row][deletion] = None
@@ -186,11 +191,8 @@ class CauseSearch:
 
         def estimate(count: float, rows: set[int], luck: float) -> float:
             tried, every = len(candidate.deletions.keys() & rows), len(candidate.holders & rows)
-            return (
-                count
-                if tried in (0, every)
-                else max(0, count + luck * math.sqrt(count)) * every / tried
-            )
+            lucky = max(0, count + luck * math.sqrt(count))
+            return count if tried in (0, every) else lucky * every / tried
 
         fixed, broken = map(len, self._turned(candidate))
         net = estimate(fixed, self._errors, _LUCK) - estimate(broken, self._right, -_LUCK)
@@ -265,10 +267,8 @@ class CauseSearch:
             if len(words := [word for word, lead in leads.items() if lead > 0]) > 1:
                 chosen[toward] = self._family("words", words)
         yield self._trying("Trying families", {c: c.holders - half for c in chosen.values()})
-        budget, tests = (
-            _PASSES_A_TEXT["members"] * self._size,
-            len(chosen) / _FAMILIES_SHARE_OF_ALPHA,
-        )
+        budget = _PASSES_A_TEXT["members"] * self._size
+        tests = len(chosen) / _FAMILIES_SHARE_OF_ALPHA
         for toward, family in chosen.items():
             if (p_value := self._p_value(family, family.holders - half, tests)) > ALPHA:
                 continue
@@ -299,9 +299,8 @@ class CauseSearch:
             for word in words if len(words) <= _MOST_SUSPECTS else ():
                 if len(holders := self._index.rows_of.get(word, set())) <= self._rare:
                     toward, others = row.wrong[0], [self._rows[p] for p in holders & rows]
-                    found[toward][word] = sum(
-                        (toward in r.wrong) - (toward in r.truth) for r in others
-                    )
+                    leads = ((toward in r.wrong) - (toward in r.truth) for r in others)
+                    found[toward][word] = sum(leads)
         return found
 
 

@@ -1,7 +1,7 @@
-"""Match a column that the user passes with the texts that it belongs to."""
+"""Match a column that the user passes with the texts that it belongs to, and read true labels."""
 
-from collections.abc import Set
-from typing import Any
+from collections.abc import Mapping, Sequence, Set
+from typing import Any, Protocol
 
 import pandas as pd
 
@@ -38,3 +38,75 @@ def unmatched(name: str, index: pd.Index, other: str, other_index: pd.Index) -> 
         f"The indexes of {name} and {other} differ{''.join(first)}. Take both from one table. "
         "If they do go together by position, call .reset_index(drop=True) on both."
     )
+
+
+def label_column(values: Any, name: str, texts: Any, count: int) -> list[Any]:
+    """Each text's true label as a plain value, or None. A table's row becomes a mapping."""
+    if isinstance(values, pd.DataFrame):
+        values = pd.Series(values.to_dict("records"), values.index)
+    labels = []
+    for value in match_column(values, name, texts, count):
+        label = plain(sorted(value) if isinstance(value, Set) else value)
+        if isinstance(label, Mapping):
+            label = plain({key: flag for key, flag in label.items() if flag is not None} or None)
+        labels.append(label if str(label).strip() else None)
+    return labels
+
+
+class _Head(Protocol):
+    @property
+    def labels(self) -> tuple[str, ...]: ...
+    @property
+    def classes(self) -> tuple[str, ...]: ...
+    def name(self, target: object) -> str: ...
+
+
+def true_classes(
+    column: Sequence[Any], name: str, rows: Sequence[object], head: _Head, target: str | None = None
+) -> list[tuple[str, ...] | None]:
+    """A `label_column` as classes: one, or for a multi-label head one for each known label.
+
+    A lone flag says whether a text has the `target`.
+    """
+    labels, absences = head.labels, head.classes[len(head.labels) :]
+    are_flags = all(
+        isinstance(row, tuple) and len(row) == len(labels) and all(flag in (0, 1) for flag in row)
+        for row in column
+        if row is not None
+    )
+    # A column that ever says "not toxic" speaks of that label alone, and not of those it omits.
+    is_whole = bool(absences) and not any(value in absences for value in column)
+
+    def named(label: Any) -> str:
+        if isinstance(label, bool | float) and str(label) in labels:
+            return str(label)
+        # With other labels, True could mean either.
+        is_flag = isinstance(label, bool) and labels[1:] in ((target,), ("1",))
+        is_index = isinstance(label, float) and label.is_integer()
+        return head.name(int(label) if is_flag or is_index else label)
+
+    def classes(value: Any) -> tuple[str, ...]:
+        if are_flags:
+            value = dict(zip(labels, value, strict=True))
+        elif absences and target in labels and value in (0, 1):
+            value = {target: value}
+        if isinstance(value, Mapping):
+            if any(flag not in (0, 1) for flag in value.values()):
+                raise ValueError(f"Its columns hold {dict(value)}, where 0 or 1 is expected.")
+            names = {named(label) if on else f"not {named(label)}" for label, on in value.items()}
+        else:
+            names = set(map(named, value if isinstance(value, tuple) else [value]))
+            names |= {f"not {label}" for label in labels if is_whole and label not in names}
+        found = tuple(each for each in head.classes if each in names)
+        if not found or (len(found) > 1 and not absences):
+            raise ValueError(f"It is {value!r}, and the model picks one of {list(labels)}.")
+        return found
+
+    truths: list[tuple[str, ...] | None] = []
+    for row, value in zip(rows, column, strict=True):
+        try:
+            truths.append(None if value is None else classes(value))
+        except ValueError as error:
+            why = str(error).replace("target", "label", 1)
+            raise ValueError(f"In {name}, row {row!r}: {why}") from None
+    return truths

@@ -7,13 +7,13 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
 from cfi_widgets.results import door
-from cfi_widgets.results.causes import Cause, CauseSearch, Tried
-from cfi_widgets.results.columns import match_column
+from cfi_widgets.results.causes import Cause, CauseSearch, Tally, Tried
+from cfi_widgets.results.columns import label_column
 from cfi_widgets.results.values import NOT_REACHED, freeze, plain
 from cfi_widgets.text.phrases import Deletion, PhraseIndex, balanced, phrase_of, without, written
 from cfi_widgets.text.prose import counted, listed
@@ -30,16 +30,6 @@ _ERROR_COLUMNS = "row text label predicted cause deleted counterfactual"
 
 Training = Mapping[int, tuple[Hashable, Segments, tuple[str, ...]]]
 """Each training text's row, text and truth."""
-Tally = Mapping[str, tuple[int, int]]
-"""For each label, its texts that hold a cause, and all its texts."""
-
-
-class Lesson(NamedTuple):
-    """What the training texts have of a cause."""
-
-    tally: Tally
-    examples: tuple[tuple[Any, Segments, Deletion], ...]
-    """A few with the label that it pushes toward: the row, the text, and where it stands."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -60,8 +50,6 @@ class Diagnosis:
     """For each input row, the model's answers or the reason that it has none."""
     metadata_columns: Mapping[str, tuple[Any, ...]]
     confirmed: tuple[Cause, ...] = ()
-    lessons: tuple[Lesson, ...] = ()
-    """One for each cause, if training texts were given."""
     skipped: int = 0
     finished: bool = True
 
@@ -77,18 +65,16 @@ class Diagnosis:
         `fixed` wrong answers right and `broken` right ones wrong. An error is counted once, so
         `shared` has those that it fixes too and that another cause has. `p_value` is corrected
         for all candidates. A family lists its `members`. `labels` and `training` give, for each
-        label, its texts that hold the cause and all its texts, and `taught_by` a few training rows.
+        label, its texts that hold the cause and all its texts. `taught_by` quotes training texts.
         """
         lines = []
-        for cause, lesson in zip(self.confirmed, self.lessons_or_none, strict=True):
+        for cause in self.confirmed:
             right = [p for p, d in cause.deletions.items() if not self.tried[p].answers[d].wrong]
             shared = sum(bool(self.tried[p].wrong) for p in right) - len(cause.fixed)
             counts = len(cause.deletions), len(cause.fixed), len(cause.broken), shared
-            there = (
-                (dict(lesson.tally), [e[0] for e in lesson.examples]) if lesson else (None, None)
-            )
-            evidence = cause.p_value, cause.members, self.tally(cause), *there
-            lines.append((cause.phrase, self.toward(cause)[0], *counts, *evidence))
+            evidence = cause.p_value, cause.members, self.tally(cause), cause.training
+            taught_by = [as_text(text) for _, text, _ in cause.teachers]
+            lines.append((cause.phrase, self.toward(cause)[0], *counts, *evidence, taught_by))
         return self._frame(lines, _CAUSE_COLUMNS)
 
     @property
@@ -145,25 +131,21 @@ class Diagnosis:
             >>> diagnosis.neutralize(texts, labels)
         """
         known = {cause.phrase: cause for cause in self.confirmed}
-        chosen = (
-            [phrases] if isinstance(phrases, str) else [*(known if phrases is None else phrases)]
-        )
+        chosen: list[Any] = [*known] if phrases is None else as_text_list(phrases, "phrases")
         if unknown := [phrase for phrase in chosen if phrase not in known]:
             raise ValueError(f"{unknown[0]!r} is no confirmed cause. Choose from {list(known)}.")
         given = as_text_list(texts, "texts")
-        if isinstance(y_true, pd.DataFrame):
-            y_true = pd.Series(y_true.to_dict("records"), y_true.index)
-        labels = match_column(y_true, "y_true", texts, len(given))
+        labels = label_column(y_true, "y_true", texts, len(given))
         is_labelled = isinstance(texts, pd.Series) and texts.index.is_unique
         rows = list(texts.index if is_labelled else range(len(given)))  # type: ignore[attr-defined]
         usable, groups = {}, defaultdict(list)
         for position, (text, label) in enumerate(zip(given, labels, strict=True)):
-            key = plain(sorted(label) if isinstance(label, set | frozenset) else label)
-            if plain(text) is not None and str(text).strip() and key not in (None, ""):
+            if label is not None and plain(text) is not None and str(text).strip():
                 usable[position] = as_segments(plain(text), f"Text {rows[position]!r}")
-                groups[key].append(position)
+                groups[label].append(position)
         examples = {p: at for name in chosen for p, at in self._examples(known[name]).items()}
         copies = balanced(usable, groups.values(), examples)
+        labels = [list(label) if isinstance(label, tuple) else label for label in labels]
         lines = [(as_text(text), labels[p], rows[p]) for p, text in copies.items()]
         return pd.DataFrame(lines, columns=["text", "label", "row"])
 
@@ -194,10 +176,6 @@ class Diagnosis:
         errors = ((position, row) for position, row in self.tried.items() if row.wrong)
         return {p: caused.get(p) or (None, smallest(row)) for p, row in errors}
 
-    @property
-    def lessons_or_none(self) -> Sequence[Lesson | None]:
-        return self.lessons or [None] * len(self.confirmed)
-
     def label(self, truth: Sequence[str], wrong: Sequence[str] = ()) -> str:
         """The truth's name, or with `wrong` the prediction's."""
         if len(truth) == 1:
@@ -219,12 +197,12 @@ class Diagnosis:
         held = Counter(self.label(truths[position]) for position in holders)
         return {label: (held[label], count) for label, count in every.most_common()}
 
-    def _lesson(self, cause: Cause, training: Training, index: PhraseIndex) -> Lesson:
+    def _taught(self, cause: Cause, training: Training, index: PhraseIndex) -> Cause:
         places, toward = index.places(self._examples(cause), training), self.toward(cause)[0]
-        teachers = [position for position in places if toward in training[position][2]]
-        return Lesson(
-            self._tally({position: row[2] for position, row in training.items()}, places),
-            tuple((*training[p][:2], places[p]) for p in teachers[:_TEACHERS]),
+        teachers = [p for p in places if toward in training[p][2]][:_TEACHERS]
+        return cause._replace(
+            training=self._tally({position: row[2] for position, row in training.items()}, places),
+            teachers=tuple((str(training[p][0]), training[p][1], places[p]) for p in teachers),
         )
 
     def _frame(self, lines: Sequence[Any], columns: str) -> pd.DataFrame:
@@ -245,9 +223,8 @@ class Diagnosis:
         is_one = len(names) == 1
         found = [f"No cause was confirmed for the {counted(errors, noun)}."]
         if names:
-            told = names[:_TOLD_CAUSES] + [f"{len(names) - _TOLD_CAUSES} more"] * (
-                len(names) > _TOLD_CAUSES
-            )
+            more = len(names) - _TOLD_CAUSES
+            told = [*names[:_TOLD_CAUSES], f"{more} more"] if more > 0 else names
             verb = "causes" if is_one and not self.confirmed[0].members else "cause"
             fixed = sum(len(cause.fixed) for cause in self.confirmed)
             found = [f"{listed(told)} {verb} {fixed:,} of the {counted(errors, noun)}."]
@@ -345,15 +322,16 @@ def concluded(
     outcomes: tuple[Tried | str, ...],
     metadata: Mapping[str, tuple[Any, ...]],
     training: Training,
+    ended: CauseSearch | None = None,
 ) -> Diagnosis:
-    """With the causes that these answers confirm."""
+    """With the causes that these answers confirm. A search that has `ended` is not made again."""
     made = Diagnosis(settings=settings, rows=rows, outcomes=outcomes, metadata_columns=metadata)
     if NOT_REACHED in outcomes:
         return replace(made, finished=False)
-    search = CauseSearch(made.tried)
-    finished = next(search.rounds(), None) is None
-    made = replace(made, confirmed=tuple(search.causes), skipped=search.skipped, finished=finished)
-    if not training or not search.causes:
-        return made
-    index = PhraseIndex({position: text for position, (_, text, _) in training.items()})
-    return replace(made, lessons=tuple(made._lesson(c, training, index) for c in search.causes))
+    search = ended or CauseSearch(made.tried)
+    finished = bool(ended) or next(search.rounds(), None) is None
+    causes = search.causes
+    if training and causes:
+        index = PhraseIndex({position: text for position, (_, text, _) in training.items()})
+        causes = [made._taught(cause, training, index) for cause in causes]
+    return replace(made, confirmed=tuple(causes), skipped=search.skipped, finished=finished)

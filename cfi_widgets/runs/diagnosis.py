@@ -15,11 +15,11 @@ from cfi_widgets.engine.judge import match_labels, naming_the_judge
 from cfi_widgets.generators.protocol import UnsearchableError
 from cfi_widgets.jobs.requests import Job, ask
 from cfi_widgets.results.causes import Answer, CauseSearch, Tried
-from cfi_widgets.results.columns import match_column
+from cfi_widgets.results.columns import label_column, true_classes
 from cfi_widgets.results.diagnosis import NO_LABEL, Diagnosis, Training, concluded
 from cfi_widgets.results.files.diagnosis import read_tried, tried_fields
 from cfi_widgets.results.files.storage import DIAGNOSIS_CHECKPOINT, Header
-from cfi_widgets.results.values import NOT_REACHED, plain
+from cfi_widgets.results.values import NOT_REACHED
 from cfi_widgets.runs.inputs import Inputs, line_up
 from cfi_widgets.runs.work import Work
 from cfi_widgets.text.phrases import Deletion, joined, tokens_of, without
@@ -41,9 +41,10 @@ class Visit(NamedTuple):
     search_passes: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass
 class Diagnosing(Work[Visit, Tried, Diagnosis]):
     training: Inputs[Visit] | None
+    ended: CauseSearch | None = None
 
     checkpoint_format = DIAGNOSIS_CHECKPOINT
 
@@ -62,7 +63,8 @@ class Diagnosing(Work[Visit, Tried, Diagnosis]):
         self, done: Mapping[int, Tried | str]
     ) -> Iterator[tuple[str, dict[int, Visit]]]:
         rows = {p: row for p, row in sorted(done.items()) if isinstance(row, Tried)}
-        for name, deletions, passes in CauseSearch(rows).rounds():
+        search = CauseSearch(rows)
+        for name, deletions, passes in search.rounds():
             yield name, {p: Visit(*rows[p][:2], rows[p], d, passes) for p, d in deletions.items()}
             answered = {p: row for p in deletions if isinstance(row := done[p], Tried)}
             if len(answered) < len(deletions):
@@ -70,6 +72,7 @@ class Diagnosing(Work[Visit, Tried, Diagnosis]):
                 yield from self.later_rounds(done)
                 return
             rows |= answered
+        self.ended = search
 
     def together(self, engine: Engine) -> int:
         models = [model for model in (engine.classifier, engine.judge) if model]
@@ -110,7 +113,7 @@ class Diagnosing(Work[Visit, Tried, Diagnosis]):
             head = Head(tuple(settings["labels"]), settings["multi_label"])
             tasks = _matched(self.training, head, "training").tasks
             training = {p: (self.training.rows[p], t.text, t.truth) for p, t in tasks.items()}
-        return concluded(settings, inputs.rows, outcomes, inputs.metadata, training)
+        return concluded(settings, inputs.rows, outcomes, inputs.metadata, training, self.ended)
 
     def report(self, result: Diagnosis) -> None:
         if len(result.tried) < len(result.rows):
@@ -144,21 +147,14 @@ def _labelled(texts: Any, labels: Any, metadata: Any, name: str) -> Inputs[Visit
     listed = texts if isinstance(texts, pd.Series | set) else as_text_list(texts, "texts")
     inputs = line_up(listed, None, None, metadata)
     refused = {p: why.replace("The original", "The text", 1) for p, why in inputs.refused.items()}
-    if isinstance(labels, pd.DataFrame):
-        labels = pd.Series(labels.to_dict("records"), labels.index)
-    values: list[Any] = [None] * len(inputs.rows)
-    if labels is not None or name == "training":
-        values = match_column(labels, name, listed, len(values))
-    tasks = {}
-    for position, task in inputs.tasks.items():
-        value = values[position]
-        label = plain(sorted(value) if isinstance(value, set | frozenset) else value)
-        if isinstance(label, Mapping):
-            label = {key: flag for key, flag in label.items() if flag is not None} or None
-        if labels is not None and (label is None or not str(label).strip()):
-            refused[position] = NO_LABEL
-        else:
-            tasks[position] = Visit(task.original, label)
+    if labels is None and name == "y_true":
+        tasks = {position: Visit(task.original, None) for position, task in inputs.tasks.items()}
+    else:
+        column = label_column(labels, name, listed, len(inputs.rows))
+        refused |= {p: NO_LABEL for p in inputs.tasks if column[p] is None}
+        tasks = {
+            p: Visit(t.original, column[p]) for p, t in inputs.tasks.items() if p not in refused
+        }
     if not tasks:
         why = next(iter(refused.values()), "Pass at least one.")
         raise ValueError(f"No text has a label in {name}. {why}" if labels is not None else why)
@@ -166,46 +162,10 @@ def _labelled(texts: Any, labels: Any, metadata: Any, name: str) -> Inputs[Visit
 
 
 def _matched(inputs: Inputs[Visit], head: Head, name: str) -> Inputs[Visit]:
-    """Each task with its classes: one, or for a multi-label head one for each known label."""
-    given = [task.truth for task in inputs.tasks.values()]
-    are_flags = all(
-        isinstance(row, tuple) and len(row) == len(head.labels) and all(f in (0, 1) for f in row)
-        for row in given
-    )
-    # A column that ever says "not toxic" speaks of that label alone, and not of those it omits.
-    absences = head.classes[len(head.labels) :]
-    is_whole = head.multi_label and not any(truth in absences for truth in given)
-
-    def named(label: object) -> str:
-        if isinstance(label, bool | float) and str(label) in head.classes:
-            return str(label)
-        is_flag = isinstance(label, bool) and len(head.classes) == 2
-        is_whole_number = isinstance(label, float) and label.is_integer()
-        return head.name(int(label) if is_flag or is_whole_number else label)  # type: ignore[call-overload]
-
-    def classes(truth: Any) -> tuple[str, ...]:
-        if are_flags:
-            truth = dict(zip(head.labels, truth, strict=True))
-        if isinstance(truth, Mapping):
-            if any(flag not in (0, 1) for flag in truth.values()):
-                raise ValueError(f"Its columns hold {dict(truth)}, where 0 or 1 is expected.")
-            names = {named(label) if on else f"not {named(label)}" for label, on in truth.items()}
-        else:
-            names = set(map(named, truth if isinstance(truth, tuple) else [truth]))
-            names |= {f"not {label}" for label in head.labels if is_whole and label not in names}
-        found = tuple(name for name in head.classes if name in names)
-        if not found or (len(found) > 1 and not head.multi_label):
-            raise ValueError(f"It is {truth!r}, and the model picks one of {list(head.labels)}.")
-        return found
-
-    tasks = {}
-    for position, task in inputs.tasks.items():
-        try:
-            tasks[position] = task._replace(truth=classes(task.truth))
-        except ValueError as error:
-            why = str(error).replace("target", "label", 1)
-            raise ValueError(f"In {name}, row {inputs.rows[position]!r}: {why}") from None
-    return replace(inputs, tasks=tasks)
+    tasks = inputs.tasks
+    column, rows = [task.truth for task in tasks.values()], [inputs.rows[p] for p in tasks]
+    truths = zip(tasks, true_classes(column, name, rows, head), strict=True)
+    return replace(inputs, tasks={p: Visit(tasks[p].text, truth) for p, truth in truths})
 
 
 def _judged(engine: Engine, text: Segments) -> Job[tuple[str, ...]]:

@@ -117,23 +117,28 @@ class PhraseIndex:
                 self._tokens.append(token)
                 self._at.append(_Token(row, place))
         self._tokens.append("")
-        self._starts: dict[str, list[int]] = defaultdict(list)
+        self._starts: dict[Phrase, list[int]] = defaultdict(list)
         for start, token in enumerate(self._tokens):
-            self._starts[token].append(start)
-        del self._starts[""]
+            self._starts[token,].append(start)
+        del self._starts["",]
         self._grown: dict[int, int] = {}
         """For a token within a long phrase that was found, where that phrase first starts."""
-        self.rows_of = {word: self._rows(starts) for word, starts in self._starts.items()}
+        self.rows_of = {word: self._rows(starts) for (word,), starts in self._starts.items()}
 
     def _rows(self, starts: Iterable[int]) -> set[int]:
         return {self._at[start].row for start in starts}
 
     def _find(self, phrase: Phrase) -> list[int]:
-        if len(phrase) == 1:
-            return self._starts.get(phrase[0], [])
-        offset = min(range(len(phrase)), key=lambda i: len(self._starts.get(phrase[i], ())))
-        starts = (start - offset for start in self._starts.get(phrase[offset], ()))
-        return [s for s in starts if tuple(self._tokens[s : s + len(phrase)]) == phrase]
+        if phrase not in self._starts:
+            offset, rarest = min(
+                enumerate(self._starts.get((token,), []) for token in phrase),
+                key=lambda pair: len(pair[1]),
+            )
+            starts, tokens = (start - offset for start in rarest), list(phrase)
+            self._starts[phrase] = [
+                s for s in starts if self._tokens[s : s + len(phrase)] == tokens
+            ]
+        return self._starts[phrase]
 
     def holders(self, phrase: Phrase) -> set[int]:
         return self._rows(self._find(phrase))
@@ -156,13 +161,14 @@ class PhraseIndex:
 
     def seeds(self, least: int) -> Iterator[tuple[Phrase, set[int]]]:
         """Each run of up to three tokens that stands in so many texts, and those texts."""
-        level: dict[Phrase, list[int]] = {(w,): starts for w, starts in self._starts.items()}
+        level: dict[Phrase, list[int]] = {(word,): self._starts[word,] for word in self.rows_of}
         for size in range(1, _LONGEST_SEED + 1):
             longer: dict[Phrase, list[int]] = defaultdict(list)
             for phrase, starts in level.items():
                 if len(starts) < least or len(rows := self._rows(starts)) < least:
                     continue
                 if size == 1 or not {phrase[0], phrase[-1]} & SEPARATORS:
+                    self._starts[phrase] = starts
                     yield phrase, rows
                 for start in starts if size < _LONGEST_SEED else ():
                     if following := self._tokens[start + size]:
@@ -202,7 +208,7 @@ class PhraseIndex:
         """The tokens that stand in no more texts than this, by their look."""
         found = defaultdict(set)
         for word in (word for word, rows in self.rows_of.items() if len(rows) <= most):
-            starts = self._starts[word]
+            starts = self._starts[word,]
             forms = [written(self.texts[self._at[s].row], self._at[s].place) for s in starts]
             shape = next((n for n, look in _SHAPES.items() if all(map(look.match, forms))), None)
             # A capital says nothing at the start of a sentence.

@@ -161,10 +161,12 @@ def test_a_multi_label_model(form):
 
 
 def test_training_texts_show_what_taught_it():
-    training = tickets(30, lambda i, text: text)["label"]
-    cause, counts = samples.diagnosis().causes.iloc[0], training.value_counts()
+    training = tickets(30, lambda i, text: text)
+    cause, counts = samples.diagnosis().causes.iloc[0], training["label"].value_counts()
     assert cause["training"] == {x: (counts[x] * (x == "billing"), counts[x]) for x in LABELS}
-    assert cause["taught_by"] == list(training.index[training == "billing"][:5])
+    assert cause["taught_by"] == list(
+        training["text"][training["label"] == "billing"][:5] + " kindly"
+    )
     assert sum(held for held, _ in cause["labels"].values()) == cause["texts"]
 
 

@@ -30,6 +30,7 @@ def test_labels_are_matched_by_name_or_index_and_missing_ones_counted():
         (lambda e: e.diagnose(["a"], ["login"], training=(["a"], ["x"])), "training.*'x'"),
         (lambda e: e.diagnose(["a"], ["login"], training=["a"]), "pair"),
         (lambda e: e.diagnose(["a", "b"], ["login"]), "2 texts and 1 values"),
+        (lambda e: e.diagnose(["a"], [True]), "Unknown label True"),
         (lambda e: e.diagnose(["a"], [None]), "no label"),
         (lambda e: e.diagnose([], []), "at least one"),
         (lambda e: e.diagnose("a", ["login"]), "list of texts"),

@@ -2,17 +2,16 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 
 from cfi_widgets.results.causes import Answer, Cause, Tried
-from cfi_widgets.results.diagnosis import Diagnosis, Lesson, concluded
+from cfi_widgets.results.diagnosis import Diagnosis, concluded
 from cfi_widgets.results.files import storage
 from cfi_widgets.results.files.storage import DIAGNOSIS, DIAGNOSIS_CHECKPOINT, Header, checked
-from cfi_widgets.results.values import NOT_REACHED, from_json, to_json
+from cfi_widgets.results.values import NOT_REACHED, from_json
 from cfi_widgets.text.phrases import Deletion
 from cfi_widgets.warn import DataWarning
 
@@ -24,10 +23,7 @@ class _Labels(msgspec.Struct):
 class _Conclusions(msgspec.Struct):
     """A saved header has them, so that the file says the same whatever a later search would."""
 
-    causes: list[
-        tuple[str, tuple[str, ...], float, list[tuple[int, Deletion]], list[int], list[int]]
-    ]
-    lessons: list[tuple[dict[str, tuple[int, int]], list[tuple[Any, tuple[str, ...], Deletion]]]]
+    confirmed: tuple[Cause, ...]
     skipped: int
     finished: bool
 
@@ -59,20 +55,16 @@ def read_tried(content: object, header: Header) -> Tried:
 def save(diagnosis: Diagnosis, path: str | os.PathLike[str]) -> None:
     columns = diagnosis.metadata_columns
     header = storage.header_of(DIAGNOSIS, diagnosis.settings, diagnosis.rows, columns)
-    conclusions = {
-        "causes": [(*c[:3], list(c.deletions.items()), *c[4:]) for c in diagnosis.confirmed],
-        "lessons": [(t, [(to_json(e[0]), *e[1:]) for e in rows]) for t, rows in diagnosis.lessons],
-        "skipped": diagnosis.skipped,
-        "finished": diagnosis.finished,
-    }
+    conclusions = {name: getattr(diagnosis, name) for name in _Conclusions.__struct_fields__}
     lines = [storage.json_line(msgspec.to_builtins(header) | conclusions)]
     for position, outcome in enumerate(diagnosis.outcomes):
         fields = {"failure": outcome} if isinstance(outcome, str) else tried_fields(outcome)
         lines.append(storage.json_line({"position": position, **fields}))
 
     def ends_the_run(first_line: object, data: bytes) -> bool:
-        is_same = _read(first_line, data, path)[0] == replace(diagnosis, lessons=())
-        return is_same and diagnosis.finished
+        return (
+            diagnosis.finished and _read(first_line, data, path)[0].outcomes == diagnosis.outcomes
+        )
 
     storage.write_rows(path, lines, DIAGNOSIS_CHECKPOINT, ends_the_run)
 
@@ -98,33 +90,24 @@ def _read(first: object, data: bytes, path: str | os.PathLike[str]) -> tuple[Dia
     if header.format == DIAGNOSIS_CHECKPOINT:
         return concluded(header.settings, rows, outcomes, metadata, {}), damaged
     with storage.reporting_damage(path):
-        saved = checked(first, _Conclusions)
+        try:
+            saved = msgspec.structs.asdict(msgspec.convert(first, _Conclusions, str_keys=True))
+        except msgspec.ValidationError as error:
+            raise ValueError(error) from None
         diagnosis = Diagnosis(
             settings=header.settings,
             rows=rows,
             outcomes=outcomes,
             metadata_columns=metadata,
-            confirmed=tuple(Cause(*c[:3], dict(c[3]), (*c[4],), (*c[5],)) for c in saved.causes),
-            lessons=tuple(
-                Lesson(tally, tuple((from_json(row), text, at) for row, text, at in examples))
-                for tally, examples in saved.lessons
-            ),
-            skipped=saved.skipped,
-            finished=saved.finished,
+            **saved,
         )
-        _check_causes(diagnosis)
+        tried = diagnosis.tried
+        for cause in diagnosis.confirmed:
+            held = {p for p, d in cause.deletions.items() if p in tried and d in tried[p].answers}
+            is_whole = {*cause.fixed, *cause.broken, *cause.deletions} <= held
+            if not (is_whole and cause.fixed and all(tried[p].wrong for p in cause.fixed)):
+                raise ValueError(f"the cause {cause.phrase!r} does not fit its rows")
     return diagnosis, damaged
-
-
-def _check_causes(diagnosis: Diagnosis) -> None:
-    tried = diagnosis.tried
-    for cause in diagnosis.confirmed:
-        held = {p for p, d in cause.deletions.items() if p in tried and d in tried[p].answers}
-        is_whole = {*cause.fixed, *cause.broken, *cause.deletions} <= held
-        if not (is_whole and cause.fixed and all(tried[p].wrong for p in cause.fixed)):
-            raise ValueError(f"the cause {cause.phrase!r} does not fit its rows")
-    if len(diagnosis.lessons) not in (0, len(diagnosis.confirmed)):
-        raise ValueError("its training texts do not fit its causes")
 
 
 def _row(header: Header, content: object) -> tuple[int, Tried | str]:

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
-from cfi_widgets.results.causes import Cause
-from cfi_widgets.results.diagnosis import Diagnosis, Lesson, Tally
+from cfi_widgets.results.causes import Cause, Tally
+from cfi_widgets.results.diagnosis import Diagnosis
 from cfi_widgets.text.phrases import Deletion
 from cfi_widgets.text.prose import counted
 from cfi_widgets.text.segments import Segments
@@ -62,12 +62,11 @@ def diagnosis_view(diagnosis: Diagnosis) -> DiagnosisView:
     label, rows = diagnosis.label, diagnosis.tried.values()
     confusion = Counter((label(row.truth), label(row.truth, row.wrong)) for row in rows)
     held, errors = sum(case["before"] != case["label"] for case in cases), len(diagnosis.fixes)
-    pairs = zip(diagnosis.confirmed, diagnosis.lessons_or_none, strict=True)
     return {
         "findings": diagnosis.findings,
         "cautions": diagnosis.cautions,
         "truth": "Judge's label" if diagnosis.settings.get("judge") else "True label",
-        "causes": [_cause(diagnosis, cause, lesson) for cause, lesson in pairs],
+        "causes": [_cause(diagnosis, cause) for cause in diagnosis.confirmed],
         "cases": cases,
         "confusion": [(*labels, count) for labels, count in confusion.most_common()],
         "slices": [(name, _slices(diagnosis, values)) for name, values in columns.items()],
@@ -75,8 +74,8 @@ def diagnosis_view(diagnosis: Diagnosis) -> DiagnosisView:
     }
 
 
-def _cause(diagnosis: Diagnosis, cause: Cause, lesson: Lesson | None) -> CauseView:
-    tallies: dict[str, Tally] = {"Training": lesson.tally} if lesson else {}
+def _cause(diagnosis: Diagnosis, cause: Cause) -> CauseView:
+    tallies: dict[str, Tally] = {"Training": cause.training} if cause.training else {}
     tallies["Here"] = diagnosis.tally(cause)
     held: Counter[str] = Counter()
     for tally in tallies.values():
@@ -101,7 +100,7 @@ def _cause(diagnosis: Diagnosis, cause: Cause, lesson: Lesson | None) -> CauseVi
         "broken": len(cause.broken),
         "evidence": evidence,
         "shares": [["Texts with it", *labels], *shares],
-        "teachers": [(str(row), _marked(*e)) for row, *e in lesson.examples] if lesson else [],  # type: ignore[arg-type]
+        "teachers": [(row, _marked(segments, places)) for row, segments, places in cause.teachers],
     }
 
 
