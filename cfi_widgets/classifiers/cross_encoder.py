@@ -14,6 +14,7 @@ from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.labels import Deployment, numbered, one_logit_head, own_labels
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.classifiers.transformer.load import load_transformer
+from cfi_widgets.models.batching import device_lock
 from cfi_widgets.models.private_copy import PrivateCopy
 from cfi_widgets.models.tensors import finite, softmax_log_odds
 from cfi_widgets.text.segments import Segments
@@ -87,7 +88,7 @@ class CrossEncoderClassifier(Classifier):
     def log_odds(self, texts: Sequence[Segments]) -> list[Floats]:
         if any(len(text) != 2 for text in texts):
             raise ValueError("A CrossEncoder reads a pair. Pass a tuple of two strings.")
-        with self._lock, self._copy.lent() as encoder:
+        with device_lock(self.device, self._lock), self._copy.lent() as encoder:
             scores = encoder.predict(
                 list(texts), activation_fn=nn.Identity(), show_progress_bar=False
             )

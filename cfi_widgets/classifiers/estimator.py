@@ -4,7 +4,7 @@ import numbers
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +18,7 @@ from cfi_widgets.classifiers.function import FunctionClassifier, plain, refuse_t
 from cfi_widgets.classifiers.head import decided
 from cfi_widgets.classifiers.labels import Deployment, class_index, numbered
 from cfi_widgets.classifiers.protocol import Classifier
-from cfi_widgets.models.batching import is_out_of_memory
+from cfi_widgets.models.batching import device_lock, is_out_of_memory
 from cfi_widgets.text.segments import Segments, Text, as_text
 from cfi_widgets.warn import Caveat, ModelWarning
 
@@ -70,9 +70,7 @@ class EstimatorClassifier(FunctionClassifier):
         self._columns = _wanted_columns(model)
         self._has_answered = False
         # SetFit's encoder has a tokenizer that two threads cannot share.
-        self._turn: AbstractContextManager[object] = (
-            threading.RLock() if hasattr(model, "model_body") else nullcontext()
-        )
+        self._turn = threading.RLock() if hasattr(model, "model_body") else None
         # A threshold that the user gives is the rule, whatever the estimator's is.
         self._asks_predict = (
             deployment.threshold == 0.5
@@ -159,7 +157,7 @@ class EstimatorClassifier(FunctionClassifier):
         rows = [(text,) if isinstance(text, str) else text for text in texts]
         if all(len(row) == len(self._columns) for row in rows):
             inputs = pd.DataFrame(rows, columns=self._columns)
-        with self._turn, torch.no_grad():
+        with device_lock(getattr(self._model, "device", None), self._turn), torch.no_grad():
             return getattr(self._model, method)(inputs)
 
     def _cannot_read_texts(self, error: Exception) -> str:

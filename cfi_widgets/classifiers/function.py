@@ -13,7 +13,7 @@ from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.labels import Deployment, class_index, numbered, own_labels
 from cfi_widgets.classifiers.protocol import Classifier
-from cfi_widgets.models.batching import Batcher, choose_device
+from cfi_widgets.models.batching import Batcher, choose_device, device_lock
 from cfi_widgets.models.calling import parameters_of
 from cfi_widgets.models.pretrained import is_pipeline, own_steps
 from cfi_widgets.text.segments import Segments, Text, as_text
@@ -68,7 +68,7 @@ def load_own_pipeline(pipeline: Any, tokenizer: Any, deployment: Deployment) -> 
 
     def scores(texts: list[Text]) -> list[list[float]]:
         inputs = [t if isinstance(t, str) else {"text": t[0], "text_pair": t[1]} for t in texts]
-        with lock:  # Two threads cannot share its tokenizer.
+        with device_lock(pipeline.device, lock):  # Two threads cannot share its tokenizer.
             return [_scores_in(output, classes) for output in pipeline(inputs, **options)]
 
     return FunctionClassifier(scores, pipeline, deployment, classes)
@@ -98,7 +98,7 @@ def refuse_token_options(tokenizer: Any, deployment: Deployment) -> None:
 
 
 class FunctionClassifier(Classifier):
-    """Holds no lock: the threads of a pool call the function at the same time."""
+    """The threads of a pool call the function at the same time, unless its device is MPS."""
 
     def __init__(
         self,
@@ -135,11 +135,12 @@ class FunctionClassifier(Classifier):
         return max(1e-4, 2 * self._precision)
 
     def log_odds(self, texts: Sequence[Segments]) -> list[Floats]:
-        return self._batcher.run(
-            lambda batch: self._pass([as_text(texts[i]) for i in batch]),
-            [_NOMINAL_LENGTH] * len(texts),
-            torch.device("cpu"),
-        )
+        with device_lock(self._device):
+            return self._batcher.run(
+                lambda batch: self._pass([as_text(texts[i]) for i in batch]),
+                [_NOMINAL_LENGTH] * len(texts),
+                torch.device("cpu"),
+            )
 
     def logit_notes(self, log_odds: Sequence[float]) -> tuple[Caveat, ...]:
         is_certain = np.isclose(np.abs(log_odds), CERTAIN, rtol=0, atol=1e-6).any()

@@ -3,12 +3,10 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Protocol
-
-from torch import Tensor
 
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.head import Head
@@ -49,11 +47,6 @@ class GatedPath(Protocol):
     @property
     def shift(self) -> int:
         """The furthest that insertions and deletions move a token, in positions."""
-
-    def log_odds(self, gates: Tensor) -> Tensor:
-        """The target's log-odds for each row of gates. Call it inside `differentiable`."""
-
-    def differentiable(self) -> AbstractContextManager[None]: ...
 
 
 class Gradients(Protocol):

@@ -1,7 +1,6 @@
 """A zero-shot pipeline: an entailment model reads the text beside a sentence for each label."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
@@ -145,15 +144,9 @@ class _Path:
     def shift(self) -> int:
         return max(part.shift for part in self.parts)
 
-    def log_odds(self, gates: Tensor) -> Tensor:
-        return self.combine(torch.stack([part.log_odds(gates) for part in self.parts], dim=1))
-
-    def differentiable(self) -> AbstractContextManager[None]:
-        return self.parts[0].differentiable()
-
     def point(self, parts: list[Point]) -> Point:
         """By the chain rule."""
-        with self.differentiable():
+        with torch.inference_mode(False), torch.enable_grad():
             logits = torch.tensor([[logit for logit, _ in parts]], dtype=torch.float64)
             value = self.combine(logits.requires_grad_())[0]
             (weights,) = torch.autograd.grad(value, logits)

@@ -14,7 +14,7 @@ import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 from transformers.utils import find_adapter_config_file, has_file, logging
 
-from cfi_widgets.models.batching import choose_device
+from cfi_widgets.models.batching import choose_device, device_lock
 
 _DTYPES = (torch.float32, torch.float16, torch.bfloat16)
 _HEADS = ("classifier.weight", "classifier.out_proj.weight", "score.weight")
@@ -79,7 +79,7 @@ def load_with_report(
                 path, dtype=dtype or "auto", output_loading_info=True
             )
             missing, unused = found["missing_keys"], found["unexpected_keys"]
-    with torch.inference_mode(False):
+    with torch.inference_mode(False), device_lock(chosen):
         return model.to(chosen), Report(sorted(missing), sorted(unused))
 
 

@@ -22,6 +22,7 @@ from benchmarks.counting import (
 )
 from cfi_widgets import TIGTEC, Explainer
 from cfi_widgets.classifiers.gates.path import Gates
+from cfi_widgets.classifiers.prompted.language_model import LanguageModel
 from cfi_widgets.classifiers.transformer.network import Network
 from cfi_widgets.jobs import together
 from cfi_widgets.jobs.driver import Run
@@ -37,6 +38,7 @@ from cfi_widgets.text.align import align
 from cfi_widgets.text.words import word_spans
 from tests import tiny
 from tests.classifiers.test_zero_shot import zero_shot
+from tests.prompted import tiny_language_models
 
 PAIR = "the plot was not dull", "the story was very very dull"
 ORIGINALS = [f"the {word} plot was not dull" + " and slow" * i for i, word in enumerate("abcdef")]
@@ -249,9 +251,11 @@ def test_one_thread_at_a_time_uses_mps(bert):
         return max(most)
 
     assert most_at_once("mps") == 1 < most_at_once("cpu")
-    network = bert._classifier.network
-    with patch.object(Network, "device", "mps:0"):
-        assert network.lock is batching.device_lock("mps")
+    prompted = tiny_language_models.explainer(*tiny_language_models.build())._classifier
+    for owner, kind in ((bert._classifier.network, Network), (prompted, LanguageModel)):
+        assert owner.lock is not batching.device_lock("mps")
+        with patch.object(kind, "device", "mps:0"):
+            assert owner.lock is batching.device_lock("mps")
 
 
 def test_a_batch_takes_a_few_transfers_however_many_rows_it_has(bert):

@@ -13,6 +13,7 @@ from tokenizers import processors
 
 from cfi_widgets import Explainer
 from tests import tiny
+from tests.classifiers.gates import output_at
 
 PAIR = "the plot was not dull", "the story was very very dull"
 
@@ -76,7 +77,7 @@ def test_tensors_follow_their_modules_device(bert, family):
     for module in modules[modules.index(layers[-1]) :]:
         if not any(kind in type(module).__name__ for kind in ("Embedding", "Dropout")):
             add_hook_to_module(module, AlignDevicesHook("meta"))
-    assert path.log_odds(torch.full((1, path.gates), 0.5)).is_meta
+    assert output_at(path, torch.full((1, path.gates), 0.5)).is_meta
 
 
 def quantized():

@@ -15,6 +15,7 @@ from cfi_widgets import Explainer
 from cfi_widgets.models.tokens import has_endless_positions
 from tests import tiny
 from tests.classifiers import shrunk
+from tests.classifiers.gates import output_at
 
 pytestmark = pytest.mark.slow
 
@@ -71,7 +72,7 @@ def test_the_default_method_is_right_or_warns(family, outcomes):
     assert sum(result.scores[methods[0]]) == pytest.approx(expected[-1] - expected[0], abs=1e-3)
     if methods == ["ig"]:
         corners = torch.tensor([[*on, 0.0] for on in product([0.0, 1.0], repeat=3)])
-        gated = explainer._classifier.gradients.path(result.diff, 1).log_odds(corners)
+        gated = output_at(explainer._classifier.gradients.path(result.diff, 1), corners)
         assert gated.tolist() == pytest.approx(torch.tensor(expected).logit().tolist(), abs=0.01)
         outcomes["exact"].append(family)
     elif methods == ["shapley", "ig"]:

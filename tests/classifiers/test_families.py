@@ -8,6 +8,7 @@ from peft import LoraConfig, get_peft_model
 
 from cfi_widgets import Explainer
 from tests import strategies, tiny
+from tests.classifiers.gates import output_at
 
 PAIR = (
     "the plot was not very dull and the acting felt wooden and this film has an ending but slow",
@@ -43,7 +44,7 @@ def test_every_corner_of_the_gates_is_a_real_text(family):
 
     assert len(result.edits) == 4
     corners = torch.tensor([[*corner, 0.0] for corner in product([0.0, 1.0], repeat=4)])
-    gated = explainer._classifier.gradients.path(result.diff, 1).log_odds(corners)
+    gated = output_at(explainer._classifier.gradients.path(result.diff, 1), corners)
     texts = [result.apply(corner.nonzero()[:, 0].tolist()) for corner in corners]
     plain = [tiny.plain_logits(model, tokenizer, text).diff().item() for text in texts]
     assert np.std(plain) > 0.01

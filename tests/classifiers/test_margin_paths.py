@@ -10,6 +10,7 @@ from cfi_widgets import Explainer
 from cfi_widgets.text.align import align
 from tests import tiny
 from tests.classifiers import test_zero_shot as nli
+from tests.classifiers.gates import output_at
 from tests.prompted import tiny_language_models as lm
 
 DIFF = align(("the plot was dull and the acting felt slow",), ("plot was very good and warm",))[0]
@@ -40,7 +41,7 @@ def test_the_corners_are_margins_and_the_gradients_add_up(make):
     p = np.array([probabilities(DIFF.apply(c.nonzero()[:, 0].tolist())[0]) for c in corners])
     margins, log_odds = np.log(p[:, 2] / p[:, 0]), np.log(p[:, 2] / (1 - p[:, 2]))
     assert np.abs(margins - log_odds).min() > 0.01
-    assert margin.log_odds(corners).tolist() == pytest.approx(margins, abs=1e-4)
+    assert output_at(margin, corners).tolist() == pytest.approx(margins, abs=1e-4)
 
     # Both kinds of path share a batch.
     ends = [(margin, 0.0), (alone, 0.0), (margin, 1.0)]

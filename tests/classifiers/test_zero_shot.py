@@ -8,6 +8,7 @@ from transformers import pipeline
 
 from cfi_widgets import Explainer
 from tests import tiny
+from tests.classifiers.gates import output_at
 
 NLI = ("contradiction", "neutral", "entailment")
 LABELS = ["music", "a slow story", "cast"]
@@ -64,7 +65,7 @@ def test_predictions_and_corners_are_the_pipelines_own_scores(family, classes, s
     expected = np.array([own_scores(made, text) for text in texts])
     assert expected[:, 1].std() > 0.001
     assert explainer.predict(texts)[LABELS].to_numpy() == pytest.approx(expected, abs=1e-5)
-    gated = explainer._classifier.gradients.path(result.diff, 1).log_odds(corners)
+    gated = output_at(explainer._classifier.gradients.path(result.diff, 1), corners)
     assert gated.sigmoid().tolist() == pytest.approx(expected[:, 1], abs=1e-5)
 
 

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from peft import LoraConfig, get_peft_model
 
 from tests import strategies
+from tests.classifiers.gates import output_at
 from tests.prompted.tiny_language_models import GATED, PROMPT, UNGATED, build, explainer, plain
 
 PAIR = (
@@ -30,7 +31,7 @@ def check_corners(model, tokenizer, prompt, pair):
     log_odds = np.log(expected[:, 1] / expected[:, 0])
     assert np.std(log_odds) > 0.003
     assert ours.predict(texts).to_numpy() == pytest.approx(expected, abs=1e-5)
-    gated = ours._classifier.gradients.path(result.diff, 1).log_odds(corners)
+    gated = output_at(ours._classifier.gradients.path(result.diff, 1), corners)
     assert gated.tolist() == pytest.approx(log_odds, abs=1e-4)
     return result
 
@@ -63,7 +64,7 @@ def test_gradients_are_the_slopes_of_the_path(family):
     path = gradients.path(ours.explain(*PAIR, max_passes=2).diff, 1)
     ((_, gradient),) = gradients.points([(path, 0.4)])
     steps = torch.eye(path.gates) * 0.005
-    slopes = (path.log_odds(0.4 + steps) - path.log_odds(0.4 - steps)) / 0.01
+    slopes = (output_at(path, 0.4 + steps) - output_at(path, 0.4 - steps)) / 0.01
     assert gradient == pytest.approx(slopes.numpy(), rel=0.03, abs=0.003)
 
 

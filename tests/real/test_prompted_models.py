@@ -9,6 +9,7 @@ from sentence_transformers import CrossEncoder
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer, pipeline
 
 from cfi_widgets import Explainer, Prompted
+from tests.classifiers.gates import output_at
 from tests.classifiers.test_zero_shot import own_scores
 from tests.prompted.tiny_language_models import chat_ids, plain
 
@@ -46,7 +47,7 @@ def test_probabilities_and_corners_are_plain_passes(kind, name):
     corners = torch.tensor([[*on, 0.0] for on in product([0.0, 1.0], repeat=len(result.edits))])
     texts = [result.apply(corner.nonzero()[:, 0].tolist()) for corner in corners]
     wanted = np.array([expected(text) for text in texts])
-    gated = explainer._classifier.gradients.path(result.diff, 1).log_odds(corners).sigmoid()
+    gated = output_at(explainer._classifier.gradients.path(result.diff, 1), corners).sigmoid()
     gaps = explainer.predict(texts)["positive"] - wanted, gated.numpy() - wanted
     print(name, np.abs(gaps).max(axis=1), wanted, result.scores, result.details)
     assert np.abs(gaps).max() < 1e-4

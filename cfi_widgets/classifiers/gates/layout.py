@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from cfi_widgets.arrays import Ints
-from cfi_widgets.caching import cached_property
 from cfi_widgets.models.tokens import Tokenized, Tokens
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments
@@ -139,13 +138,6 @@ GATE_ROW = 2
 _ABSENT = -1
 
 
-class Slot(NamedTuple):
-    old: int | None
-    new: int | None
-    gate: int
-    token_type: int
-
-
 @dataclass(frozen=True, eq=False)
 class Layout:
     columns: Ints
@@ -158,13 +150,6 @@ class Layout:
     @property
     def length(self) -> int:
         return int(self.columns.shape[1])
-
-    @cached_property
-    def slots(self) -> list[Slot]:
-        return [
-            Slot(old if in_old else None, new if in_new else None, gate, token_type)
-            for old, new, gate, token_type, in_old, in_new in self.columns.T.tolist()
-        ]
 
 
 def lay_out(diff: Diff, tokens: Tokens) -> Layout:

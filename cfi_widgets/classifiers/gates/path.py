@@ -52,13 +52,6 @@ class TokenPath:
         in_old, in_new = self.layout.columns[-2:]
         self.shift = int(np.abs((in_new - in_old).cumsum()).max(initial=0))
 
-    def log_odds(self, gates: Tensor) -> Tensor:
-        with self.network.gated_passes() as run:
-            return _log_odds(run, [self] * len(gates), gates)
-
-    def differentiable(self) -> AbstractContextManager[None]:
-        return _exclusively(self.network, gradients=True)
-
 
 _Place = tuple[TokenPath, float]
 _Read = Callable[[GatedPass, list[_Place], torch.device], Later[T]]

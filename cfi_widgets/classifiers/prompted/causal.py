@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 from transformers import DynamicCache, PreTrainedModel
 
-from cfi_widgets.classifiers.gates.layout import NO_GATE, Layout
+from cfi_widgets.classifiers.gates.layout import GATE_ROW, NO_GATE, Layout
 from cfi_widgets.classifiers.gates.stream import Stream, log_presence, sum_before
 from cfi_widgets.classifiers.prompted.language_model import (
     AnswerTree,
@@ -241,7 +241,7 @@ class CausalModel(LanguageModel):
         return logits
 
     def _can_share(self, rows: list[list[int]]) -> bool:
-        with torch.no_grad():
+        with self.lock, torch.no_grad():
             plain = self.tree.log_mass(self._plain(rows))
             try:
                 self._prefix.refresh()
@@ -255,4 +255,5 @@ class CausalModel(LanguageModel):
 
 
 def _before_gates(layout: Layout) -> list[int]:
-    return [slot.old or 0 for slot in takewhile(lambda slot: slot.gate == NO_GATE, layout.slots)]
+    slots = zip(layout.columns[0].tolist(), layout.columns[GATE_ROW], strict=True)
+    return [old for old, _ in takewhile(lambda slot: slot[1] == NO_GATE, slots)]

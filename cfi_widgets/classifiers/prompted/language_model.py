@@ -3,6 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from torch.utils.hooks import RemovableHandle
 from cfi_widgets.classifiers.gates.layout import Layout
 from cfi_widgets.classifiers.gates.stream import Stream, log_presence, rows_at
 from cfi_widgets.classifiers.prompted.answers import Answer
+from cfi_widgets.models.batching import device_lock
 from cfi_widgets.models.precision import input_device, weight_of
 from cfi_widgets.models.private_copy import PrivateCopy, parts_where, parts_with
 from cfi_widgets.models.tensors import padded
@@ -113,7 +115,11 @@ class LanguageModel(ABC):
         self.model = model
         self.copy = PrivateCopy(model)
         self.tree = tree
-        self.lock = threading.RLock()
+        self._lock = threading.RLock()
+
+    @property
+    def lock(self) -> AbstractContextManager[Any]:
+        return device_lock(self.device, self._lock)
 
     @property
     def precision(self) -> float:

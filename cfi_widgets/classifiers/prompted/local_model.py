@@ -95,7 +95,6 @@ class LocalClassifier(Classifier):
             self._model = reading(answers + spaced)
             starts = [tokenizer.decode(list(node)) for node in self._model.tree.nodes]
             self._first_node = starts.index(space) if space in starts else 0
-        self.lock = self._model.lock
         self.gradients = Gates(self) if self._model.has_gates else None
         self._batcher = Batcher()
         self._notes: dict[int, str] = {}
@@ -107,6 +106,10 @@ class LocalClassifier(Classifier):
     @property
     def device(self) -> str:
         return str(self._model.device)
+
+    @property
+    def lock(self) -> AbstractContextManager[Any]:
+        return self._model.lock
 
     @property
     def precision(self) -> float:
