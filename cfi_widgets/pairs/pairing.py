@@ -14,6 +14,7 @@ from cfi_widgets.pairs.formats import ABOVE, REPEATED
 from cfi_widgets.pairs.layouts import AFTER, BEFORE, PLAIN, POINTERS, Row, Table, id_of, texts_among
 
 _YES, _NO = ("true", "t", "yes", "y", "1"), ("false", "f", "no", "n", "0", "")
+_MADE = (*AFTER, "generated", "augmented", "synthetic", "rewritten", "rewrite", "modified")
 _NOWHERE = {"", "-1", "-", "none", "null", "nan", "na", "n/a"}
 _WORD_OR_NUMBER = re.compile(r"\s*[!-~]{1,30}\s*|[\d\W]*")
 _UNCLEAR = "it is not clear which columns hold the texts, or there is no header line"
@@ -142,16 +143,22 @@ def _by_shared_id(table: Table, column: int, flags: list[int], *, is_named: bool
     if flags:
         return [(a, b) for g in groups for a in g if a[0] in originals for b in g if b is not a]
     couples = [(rows[0], row) for rows in groups for row in rows[1:]]
-    for i, name in enumerate(table.names):
-        for (line, a), (_, b) in couples:
-            first, second = (str(cells[i]).strip().casefold() for cells in (a, b))
-            is_late = first in AFTER[:3] or (second in BEFORE and "label" not in name.casefold())
-            if is_late and first != second:
-                raise ValueError(
-                    f"line {line} comes first in its pair, yet {name!r:.60} says that it is not "
-                    "the original. If that column tells the sides apart, rename it is_original."
-                )
+    _check_first_is_original(table, couples)
     return couples
+
+
+def _check_first_is_original(table: Table, couples: Couples) -> None:
+    """A column that is no flag by its name may still say otherwise, or may be the class."""
+    for i, key in enumerate(table.keys):
+        late = _YES if key.removeprefix("is") in _MADE else AFTER[:3] if "label" in key else _MADE
+        for (line, a), (_, b) in couples:
+            first, second = (id_of(cells[i]).casefold() for cells in (a, b))
+            if first != second and (first in late or (second in BEFORE and "label" not in key)):
+                raise ValueError(
+                    f"line {line} comes first in its pair, yet {table.names[i]!r:.60} says that it "
+                    "is not the original. If that column tells the sides apart, rename it "
+                    "is_counterfactual. If it is the class, rename it label."
+                )
 
 
 def _flagged_originals(table: Table, flags: list[int]) -> set[int]:
@@ -160,7 +167,7 @@ def _flagged_originals(table: Table, flags: list[int]) -> set[int]:
         yes, no = (_YES, _NO) if table.keys[i].removeprefix("is") in BEFORE else (_NO, _YES)
         values = {line: id_of(cells[i]).casefold() for line, cells in table.rows}
         for line, value in values.items():
-            if value not in yes + no + BEFORE + AFTER:
+            if value not in yes + no + BEFORE + _MADE:
                 raise ValueError(
                     f"{table.names[i]} is {value!r:.40} on line {line}. Write yes or no."
                 )

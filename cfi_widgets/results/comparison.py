@@ -29,7 +29,7 @@ class ComparedCorpora:
         self.as_given, self.names, self.grouping = dict(corpora), list(corpora), grouping
         self.given = with_same_labels(list(corpora.values()))
         labels = [corpus.settings["labels"] for corpus in self.given if corpus]
-        for other in (other for other in labels if set(labels[0]).isdisjoint(other)):
+        if other := next((own for own in labels if set(labels[0]).isdisjoint(own)), None):
             raise ValueError(
                 f"These corpora have no label in common: {list(labels[0][:5])} and "
                 f"{list(other[:5])}. Give both classifiers the same names with labels=."

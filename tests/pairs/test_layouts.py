@@ -96,10 +96,12 @@ def test_a_doubtful_table_is_refused_with_a_call_that_reads_it(read, header, row
         (f"pair_id,is_cf,text\n1,ja,{B}\n1,nein,{A}", "'ja' on line 2"),
         (f"pair_id,is_cf,is_original,text\n1,1,1,{B}\n1,0,0,{A}", "disagree"),
         (f"pair_id,kind,text\n1,synthetic,{B}\n1,original,{A}", "'kind' says"),
+        (f"pair_id,is_generated,text\n1,1,{B}\n1,0,{A}", "'is_generated' says"),
+        (f"pair_id,type,text\n1,perturbed,{B}\n1,clean,{A}", "'type' says"),
         (f"id,original_id,text\n7,1,{B}\n8,1,{D}", "no two rows"),
         ("\n".join(json.dumps({"text": a, "cf": [b, "positive"]}) for a, b in PAIRS), "words"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_rows_that_may_be_no_pairs_are_refused(read, content, cause):
     with pytest.raises(ValueError, match=cause):

@@ -33,7 +33,7 @@ def as_csv(header=("original", "counterfactual", "stars"), rows=ROWS, **dialect)
         *(as_csv().encode(name) for name in ("utf-8-sig", "utf-16")),
         as_csv(header=[" ORIGINAL", "Counterfactual ", "stars"]),
         "My pairs, December\n\n" + as_csv() + "\n,,\n",
-        "sep=;\n" + as_csv(delimiter=";", lineterminator=";\n"),
+        "sep=;\n" + as_csv(delimiter=";", lineterminator="¶\n").replace("¶", ";"),
         *(FRAME.to_json(orient=o) for o in ("records", "columns", "index", "split")),
         FRAME.to_json(orient="records", lines=True),
         json.dumps(FRAME.to_dict("list")),
