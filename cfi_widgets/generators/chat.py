@@ -14,7 +14,7 @@ from cfi_widgets.classifiers.prompted.load import load_language_model
 from cfi_widgets.classifiers.prompted.prompt_tokens import Markers, chat_ids
 from cfi_widgets.classifiers.prompted.server import Server
 from cfi_widgets.generators.protocol import UnsearchableError
-from cfi_widgets.models.batching import Batcher
+from cfi_widgets.models.batching import Batcher, choose_device, device_lock
 
 _TOP_K = 40
 _TEXTS_ON_A_GPU = 32
@@ -79,7 +79,7 @@ class LocalChat:
 
     def load(self, device: str | None) -> None:
         """A model that is given by name goes to the device. A loaded one stays where it is."""
-        with self._lock:
+        with device_lock(choose_device(device), self._lock):
             if self._model is None:
                 device = None if hasattr(self._source[0], "device") else device
                 model, self._tokenizer = load_language_model(*self._source, device)
@@ -87,7 +87,7 @@ class LocalChat:
                 self.concurrency = 1 if model.device.type == "cpu" else _TEXTS_ON_A_GPU
 
     def replies(self, requests: Sequence[ChatRequest]) -> list[ChatReply]:
-        with self._lock:
+        with device_lock(self._model.device, self._lock):
             rows = [self._ids(request) for request in requests]
 
             def run(batch: list[int]) -> list[ChatReply]:

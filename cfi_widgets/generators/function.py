@@ -15,7 +15,7 @@ from cfi_widgets.text.segments import Segments, Text, as_counterfactual, as_text
 
 Propose = Callable[[Text, str], Iterable[Text] | Text]
 
-_DEFAULT_PASSES = 1_000
+_BUDGET = 1_000
 _STAGE = "Checking candidates"
 
 
@@ -27,9 +27,7 @@ class FunctionGenerator(Generator):
         self.models = LanguageModels()
         self._function = function
         # A call may cost money, so alternatives use up one call's flips before the next is made.
-        self._spare: WeakKeyDictionary[PassCache, dict[object, list[Segments]]] = (
-            WeakKeyDictionary()
-        )
+        self._spare = WeakKeyDictionary[PassCache, dict[object, list[Segments]]]()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FunctionGenerator, (self._function,)
@@ -78,14 +76,11 @@ class FunctionGenerator(Generator):
         is_pair = len(goal.original) == 2
         try:
             output: Any = self._function(as_text(goal.original), goal.label)
-            is_one = isinstance(output, str) or (
-                isinstance(output, tuple) and is_pair and _is_pair(output)
-            )
+            is_one = is_pair and isinstance(output, tuple) and _is_pair(output)
+            is_one |= isinstance(output, str)
             is_table = isinstance(output, Mapping | bytes) or hasattr(output, "columns")
             is_many = isinstance(output, Iterable) and not is_one and not is_table
-            items = (
-                list(islice(output, goal.max_passes or _DEFAULT_PASSES)) if is_many else [output]
-            )
+            items = list(islice(output if is_many else [output], goal.max_passes or _BUDGET))
         except Exception as error:
             raise ValueError(
                 f"The generator {self.title!r} raised {type(error).__name__}: {error}"

@@ -8,6 +8,7 @@ from typing import Any
 from cfi_widgets.arrays import Floats
 from cfi_widgets.generators.word_choice import fitting_words
 from cfi_widgets.jobs.requests import Job, ask
+from cfi_widgets.models.batching import device_lock
 from cfi_widgets.models.encoder import Encoder
 from cfi_widgets.models.masked_model import Fitted, Gap, MaskedModel
 from cfi_widgets.models.pretrained import is_name
@@ -48,8 +49,9 @@ class LanguageModels:
             (vector,) = self.encoder(None).embed([("The plot was dull.",)])
             prints["encoder"] = [len(vector), float(vector.cumsum().sum())]
         if not is_name(self.sources["masked_model"]):
-            weights = self.masked_model(None).model.parameters()
-            prints["masked_model"] = [float(w.detach().flatten()[:64].sum()) for w in weights]
+            weights = list(self.masked_model(None).model.parameters())
+            with device_lock(weights[0].device):
+                prints["masked_model"] = [float(w.detach().flatten()[:64].sum()) for w in weights]
         return prints
 
     def masked_model(self, device: str | None) -> MaskedModel:

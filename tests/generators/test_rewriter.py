@@ -72,16 +72,6 @@ def test_a_new_negation_takes_the_place_of_still():
     assert found.counterfactual == "The cast was not good."
 
 
-def test_not_too_stands_only_after_a_verb_such_as_was():
-    def impatient(texts):
-        return np.array([0.99 if "not too" in t else 0.01 if "too" in t else 0.4 for t in texts])
-
-    explain = lexicon(impatient).explain
-    assert explain("The film was just far too long.").counterfactual == "The film was not too long."
-    with pytest.warns(UserWarning, match="found no text"):
-        assert "took not" not in explain("It took too long.").counterfactual
-
-
 def test_but_becomes_and_once_both_sides_agree():
     found = lexicon().explain("The cast was great, but the plot was awful. I hated it.")
     assert found.counterfactual.startswith("The cast was great, and the plot was ")

@@ -4,12 +4,12 @@ import pytest
 
 from cfi_widgets.generators.protocol import Goal
 from cfi_widgets.generators.rewriter.clauses import split_clauses
-from cfi_widgets.generators.rewriter.draft import Draft
+from cfi_widgets.generators.rewriter.draft import DraftText
 from cfi_widgets.generators.rewriter.negation import affirmations
 
 
 def draft_of(text, locked=()):
-    return Draft((text,), Goal((text,), 0, None, locked, None).replaceable())
+    return DraftText((text,), Goal((text,), 0, None, locked, None).replaceable())
 
 
 def test_clauses_end_at_punctuation_markup_and_conjunctions():

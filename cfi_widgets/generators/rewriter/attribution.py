@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cfi_widgets.generators.rewriter.clauses import Clause, Word
-from cfi_widgets.generators.rewriter.draft import Draft, Scorer
+from cfi_widgets.generators.rewriter.draft import DraftText, Scorer
 from cfi_widgets.generators.rewriter.negation import is_excess, is_negation
 from cfi_widgets.generators.rewriter.replacements import Replacements
 from cfi_widgets.generators.word_choice import is_grammar_word, starts_sentence
@@ -31,7 +31,11 @@ class Attribution:
     """Classifiers differ in how far they lean, so all is measured against this text's furthest."""
 
     def __init__(
-        self, clauses: Sequence[Clause], draft: Draft, scorer: Scorer, replacements: Replacements
+        self,
+        clauses: Sequence[Clause],
+        draft: DraftText,
+        scorer: Scorer,
+        replacements: Replacements,
     ) -> None:
         self.clauses = clauses
         self.segment = clauses[0].segment
@@ -58,9 +62,8 @@ class Attribution:
         self.clause_scale = max(1.0, -min(margins.values()))
         against = (clause for clause in self.clauses if margins[clause] < 0)
         words = sorted({w.folded for clause in against for w in clause.words if self._is_key(w)})
-        alone = dict(
-            zip(words, (yield from self._replacements.margins(self.segment, words)), strict=True)
-        )
+        each = yield from self._replacements.margins(self.segment, words)
+        alone = dict(zip(words, each, strict=True))
         self.word_scale = max(1.0, -min(alone.values(), default=0))
         strongest = sorted(words, key=alone.__getitem__)[:_EXAMPLES]
         yield from self._replacements.learn(self.segment, strongest, _STRONG * self.word_scale)
@@ -111,10 +114,9 @@ class Attribution:
         return sorted(ranked, key=lambda score: -score.importance)
 
     def _is_key(self, word: Word) -> bool:
-        is_name = (
-            word.is_name or word.stem in self._names or self._replacements.is_proper(word.stem)
-        )
-        return self._draft.is_free(word) and not is_name and not is_grammar_word(word.text)
+        if word.is_name or word.stem in self._names or self._replacements.is_proper(word.stem):
+            return False
+        return self._draft.is_free(word) and not is_grammar_word(word.text)
 
     def _share(self, margin: float, scale: float) -> float:
         """From 0 where the classifier rests when it reads nothing, to 1 at its furthest."""

@@ -23,7 +23,7 @@ _AFTER = regex.compile(r"(?:\s*[^\s.!?]{1,40}){0,10}\s*[.!?]?")
 _REACH = 300
 
 
-class Draft:
+class DraftText:
     """Changes keep the original's offsets, and no word is changed twice."""
 
     def __init__(self, original: Segments, replaceable: Collection[Place]) -> None:
@@ -176,7 +176,7 @@ class OutOfPassesError(Exception):
 class Scorer:
     """A margin is in log-odds: above 0 for the target, and below for the present label."""
 
-    def __init__(self, goal: Goal, draft: Draft, original: Floats, budget: int) -> None:
+    def __init__(self, goal: Goal, draft: DraftText, original: Floats, budget: int) -> None:
         self.budget = budget
         self.best: tuple[Floats, list[Change]] = original, []
         """The log-odds and the changes of the whole draft that came nearest so far."""

@@ -11,7 +11,7 @@ from cfi_widgets.generators.language_models import DEFAULT_ENCODER, LanguageMode
 from cfi_widgets.generators.protocol import Found, Generator, Goal
 from cfi_widgets.generators.rewriter.attribution import Attribution
 from cfi_widgets.generators.rewriter.clauses import Clause, split_clauses
-from cfi_widgets.generators.rewriter.draft import STAGE, Draft, OutOfPassesError, Scorer
+from cfi_widgets.generators.rewriter.draft import STAGE, DraftText, OutOfPassesError, Scorer
 from cfi_widgets.generators.rewriter.moves import Move, Moves
 from cfi_widgets.generators.rewriter.negation import is_negation
 from cfi_widgets.generators.rewriter.replacements import Replacements
@@ -105,7 +105,7 @@ class Rewriter(Generator):
 
 class ClauseSearch:
     def __init__(self, goal: Goal, original: Floats, model: MaskedModel, topk: int) -> None:
-        draft, avoid = Draft(goal.original, goal.replaceable()), _used_words(goal.earlier)
+        draft, avoid = DraftText(goal.original, goal.replaceable()), _used_words(goal.earlier)
         self._goal, self._draft = goal, draft
         self._scorer = Scorer(goal, draft, original, goal.max_passes or _DEFAULT_PASSES)
         replacements = Replacements(model, draft, self._scorer, avoid)
@@ -116,9 +116,8 @@ class ClauseSearch:
             for segment in enumerate(goal.original)
         )
         # A pair's second segment is most often the claim about its first, so it goes first.
-        self._segments = [Attribution(c, draft, self._scorer, replacements) for c in free if c][
-            ::-1
-        ]
+        self._segments = [Attribution(c, draft, self._scorer, replacements) for c in free if c]
+        self._segments.reverse()
 
     def find(self, confidence: float) -> Job[Found]:
         scorer, draft = self._scorer, self._draft
@@ -184,11 +183,8 @@ class ClauseSearch:
             return False
         if now >= _TURNED * attribution.clause_scale and least not in (_CLEAR, _ANY):
             return False
-        ranked = [
-            s
-            for s in (yield from attribution.ranked_words(clause))
-            if s.importance >= least.importance
-        ]
+        ranked = yield from attribution.ranked_words(clause)
+        ranked = [word for word in ranked if word.importance >= least.importance]
         if least is not _ANY and len(self._draft.original) == 1:
             # Two new words side by side seldom read well: "great classic" became "worst bad".
             ranked = [s for s in ranked if not self._draft.touches_new_word(clause.words[s.index])]

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from cfi_widgets.arrays import Floats
 from cfi_widgets.generators.rewriter import negation
 from cfi_widgets.generators.rewriter.clauses import Clause, follows_hyphen
-from cfi_widgets.generators.rewriter.draft import Draft
-from cfi_widgets.generators.rewriter.negation import Rewording, is_excess, is_negation
+from cfi_widgets.generators.rewriter.draft import DraftText
+from cfi_widgets.generators.rewriter.negation import NEGATIONS, Rewording, is_excess, is_negation
 from cfi_widgets.generators.rewriter.replacements import Replacements, is_adverb
 from cfi_widgets.generators.word_choice import is_grammar_word
 from cfi_widgets.jobs.requests import Job
@@ -23,9 +23,9 @@ _EACH_WORD_LOST = 1.2
 _DEGREES = frozenset(["too", "so", "very", "far", "way", "much", "quite", "rather", "most", "well"])
 _HEDGES = ("still", "almost", "also")
 _SUBJECTS = ("i", "you", "he", "she", "it", "we", "they", "this", "there")
-_NO_VERBS = ("all", "always", "both", "just", "also", "only", "even", "still", "now", "then")
-# The masked model's log-probabilities for a word that surely fits, and for a "never" that may.
-_SURE_FIT, _NEVER_FIT = -2.0, -8.0
+_NO_VERBS = ("all", "always", "both", "just", "only", "even", "now", "then", "thank", *_HEDGES)
+# The masked model's log-probability for a word that surely fits.
+_SURE_FIT = -2.0
 # The words to the right can call for "one" or "grew" even after "don't". This gap cannot.
 _ANY_VERB, _ANY_VERB_FIT = Gap("You should ", " this."), -12.0
 # A "not" further than this many words from the one to turn denies something else.
@@ -44,7 +44,7 @@ class Move:
 
 class Moves:
     def __init__(
-        self, draft: Draft, replacements: Replacements, avoid: Collection[str], topk: int
+        self, draft: DraftText, replacements: Replacements, avoid: Collection[str], topk: int
     ) -> None:
         self._draft = draft
         self._replacements = replacements
@@ -55,13 +55,12 @@ class Moves:
         """Take out a negation, or put one word for another. The `most` best are kept."""
         if not self._draft.is_free(clause.words[index]):
             return []
-        if is_excess(clause.words, index):
-            return (yield from self._deny_excess(clause, index))
-        if negation.is_idiom(clause.words, index):
+        if is_excess(clause.words, index) or negation.is_idiom(clause.words, index):
             return []
         if not is_negation(clause.words[index].folded):
             # "Don't waste" argues as one.
-            first = index - (index > 0 and self._is_open_negation(clause, index - 1))
+            before = clause.words[:index][-1:]
+            first = index - any(is_negation(w.folded) and self._draft.is_free(w) for w in before)
             return (yield from self._fill(clause, first, index + 1, index))[:most]
         ways = negation.affirmations(clause.words, index)
         moves = [move for way in ways for move in self._move(clause, way, _AFFIRMING, True)]
@@ -70,9 +69,8 @@ class Moves:
             (weights,) = yield from self._replacements.weigh([gap])
             new = max(negation.FOR_NO, key=lambda word: self._replacements.fit(weights, word))
             way = [(index, index + 1, new), *negation.dependents(clause.words, index + 1)]
-            moves = self._move(
-                clause, way, _AFFIRMING + self._replacements.fit(weights, new) / 2, True
-            )
+            merit = _AFFIRMING + self._replacements.fit(weights, new) / 2
+            moves = self._move(clause, way, merit, True)
             moves += (yield from self._fill(clause, index, index + 1, index))[:most]
         return moves
 
@@ -100,8 +98,6 @@ class Moves:
         first = verbs[-1] if verbs else index
         while not verbs and first and _is_modifier(folded[first - 1]):
             first -= 1
-        if excesses := [i for i in range(first, index + 1) if is_excess(clause.words, i)]:
-            return (yield from self._deny_excess(clause, excesses[0]))
         # "highly recommend" becomes "cannot recommend", and "is still fun" becomes "is not fun".
         stop = first + (first < index and (is_adverb(folded[first]) or folded[first] in _HEDGES))
         if folded[stop : stop + 1] == ["even"]:
@@ -110,44 +106,16 @@ class Moves:
             return self._negating(clause, (first, first + 1, "never"), _SURE_FIT)
         gap = self._replacements.primed(self._gap(clause, first, stop))
         weights, verb = yield from self._replacements.weigh([gap, _ANY_VERB])
-        fits = {
-            new: self._replacements.fit(weights, start) for start, new in negation.NEGATIONS.items()
-        }
+        fits = {new: self._replacements.fit(weights, start) for start, new in NEGATIONS.items()}
         if stop == len(folded) or not self._is_verb(clause, stop, verb):
             fits = {new: fits[new] for new in ("not", "never")}
         if first and not verbs and folded[first - 1] in (*_SUBJECTS, "me", "him", "us", "them"):
             del fits["not"]  # "Made me not laugh."
         new = "not" if verbs else max(fits, key=fits.__getitem__)
         # After "is" or "would" it is good grammar, however little the masked model expects it.
-        is_sure = (
-            bool(verbs) and negation.always_takes_not(folded[first - 1]) and index - first <= _NEAR
-        )
+        is_sure = verbs and negation.always_takes_not(folded[first - 1]) and index - first <= _NEAR
         fit = max(fits[new], _SURE_FIT) if is_sure else fits[new]
         return self._negating(clause, (first, stop, new), fit)
-
-    def _deny_excess(self, clause: Clause, index: int) -> Job[list[Move]]:
-        """It "is not too long", but it "never takes too long"."""
-        folded = [word.folded for word in clause.words]
-        first = index
-        while first and (
-            _is_modifier(folded[first - 1]) or folded[first - 1] in ("just", *_HEDGES)
-        ):
-            first -= 1
-        if first and not (
-            negation.always_takes_not(folded[first - 1]) or folded[first - 1].endswith("'s")
-        ):
-            return (yield from self._never_before(clause, first - 1))
-        return self._move(clause, [(first, index + 1, "not too")], _AFFIRMING, True)
-
-    def _never_before(self, clause: Clause, index: int) -> Job[list[Move]]:
-        """The masked model allows a "never" only before a verb."""
-        if not index:
-            return []
-        gap = self._replacements.primed(self._gap(clause, index, index))
-        (weights,) = yield from self._replacements.weigh([gap])
-        if self._replacements.fit(weights, "never") < _NEVER_FIT:
-            return []
-        return self._negating(clause, (index, index, "never"), _SURE_FIT)
 
     def _is_verb(self, clause: Clause, index: int, any_verb: Floats) -> bool:
         """Whether this word can follow "don't". `any_verb` has that gap's weights."""
@@ -156,10 +124,7 @@ class Moves:
             return False  # Its subject is elsewhere: "It picked up and got to the point".
         if follows_hyphen(clause.words, index + 1, self._draft.original[clause.segment]):
             return False  # "Light-hearted."
-        if (words[0].endswith("ed") and not words[0].endswith("eed")) or words[:2] == [
-            "thank",
-            "you",
-        ]:
+        if words[0].endswith("ed") and not words[0].endswith("eed"):
             return False
         if words[0] == "have":
             return list(words[1:2]) == ["to"]
@@ -191,9 +156,6 @@ class Moves:
             gap = self._draft.gap(clause.segment, start, start)
             return Gap(gap.left, f" {gap.right}")
         return self._draft.gap(clause.segment, start, clause.words[stop - 1].end)
-
-    def _is_open_negation(self, clause: Clause, index: int) -> bool:
-        return is_negation(clause.words[index].folded) and self._draft.is_free(clause.words[index])
 
     def _fill(self, clause: Clause, first: int, stop: int, key: int) -> Job[list[Move]]:
         old = clause.words[key]

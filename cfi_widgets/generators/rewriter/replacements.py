@@ -9,7 +9,7 @@ import regex
 from cfi_widgets.arrays import Floats
 from cfi_widgets.generators.protected import fact_spans
 from cfi_widgets.generators.rewriter.clauses import LINKS
-from cfi_widgets.generators.rewriter.draft import STAGE, Draft, Scorer
+from cfi_widgets.generators.rewriter.draft import STAGE, DraftText, Scorer
 from cfi_widgets.generators.rewriter.negation import NEGATIONS, is_negation
 from cfi_widgets.generators.word_choice import is_grammar_word, is_same_kind
 from cfi_widgets.jobs.requests import Job, ask
@@ -48,7 +48,7 @@ _ARTICLE = regex.compile(r"(?<!\S)[Aa]n? $")
 
 class Replacements:
     def __init__(
-        self, model: MaskedModel, draft: Draft, scorer: Scorer, avoid: Collection[str]
+        self, model: MaskedModel, draft: DraftText, scorer: Scorer, avoid: Collection[str]
     ) -> None:
         self._model = model
         self._vocabulary = model.vocabulary

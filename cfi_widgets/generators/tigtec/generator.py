@@ -21,7 +21,7 @@ from cfi_widgets.generators.protocol import Found, Generator, Goal
 from cfi_widgets.generators.tigtec.search import BeamSearch, SearchSettings
 from cfi_widgets.jobs.progress import progress_bar
 from cfi_widgets.jobs.requests import Job
-from cfi_widgets.models.batching import choose_device
+from cfi_widgets.models.batching import choose_device, device_lock
 from cfi_widgets.models.masked_model import LONGEST_CONTEXT, Fitted, MaskedModel, logits_at
 from cfi_widgets.models.precision import check_not_moved
 from cfi_widgets.models.tensors import sent
@@ -174,6 +174,7 @@ def fine_tune(
     collate = DataCollatorForLanguageModeling(masked.tokens.tokenizer)
     device = masked.model.device
     with (
+        device_lock(device),
         torch.inference_mode(False),
         torch.enable_grad(),
         torch.random.fork_rng([device] if device.type == "cuda" else []),

@@ -124,6 +124,8 @@ class BeamSearch:
         best = Candidate((), log_odds)
         queue, tried = [(0.0, 0, best)], {frozenset(best.swaps)}
         weights: dict[Place, float] = {}
+        # A sure classifier's probability hides all progress until the flip. Its log-odds shows it.
+        progress = sigmoid if self.settings.exhaustive else lambda odds: _LOG_ODDS_WEIGHT * odds
         while queue and self.spent < until:
             _, _, parent = heapq.heappop(queue)
             done = {(change.segment, change.start, change.end) for change in parent.swaps}
@@ -138,7 +140,7 @@ class BeamSearch:
                 winner = yield from self._cheapest(accepted)
                 return winner if self.settings.exhaustive else (yield from self._pruned(winner))
             best = max([best, *children], key=self._nearness)
-            priorities = yield from self._priorities(children)
+            priorities = yield from self._costs(children, progress)
             for group in groups:
                 for child in sorted(group, key=priorities.__getitem__)[: self.settings.mask_div]:
                     if frozenset(child.swaps) not in tried:
@@ -168,12 +170,6 @@ class BeamSearch:
     def _cheapest(self, candidates: list[Candidate]) -> Job[Candidate]:
         costs = yield from self._costs(candidates, sigmoid)
         return min(candidates, key=costs.__getitem__)
-
-    def _priorities(self, candidates: list[Candidate]) -> Job[dict[Candidate, float]]:
-        if self.settings.exhaustive:
-            return self._costs(candidates, sigmoid)
-        # A sure classifier's probability hides all progress until the flip. Its log-odds shows it.
-        return self._costs(candidates, lambda log_odds: _LOG_ODDS_WEIGHT * log_odds)
 
     def _diff(self, swaps: Swaps) -> Diff:
         return Diff(self.original, tuple(sorted(swaps, key=lambda c: (c.segment, c.start))))
