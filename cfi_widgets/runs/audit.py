@@ -5,7 +5,6 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,7 @@ from cfi_widgets.jobs.together import with_retries
 from cfi_widgets.results.audit.group import IN_DOUBT, NO_TERM, Audited, Tested, Trial
 from cfi_widgets.results.audit.result import Audit
 from cfi_widgets.results.audit.summary import cautions_of
-from cfi_widgets.results.columns import match_column
+from cfi_widgets.results.columns import label_column, true_classes
 from cfi_widgets.results.files.audit import audited_fields, read, read_audited, warning_fields
 from cfi_widgets.results.files.storage import AUDIT_CHECKPOINT, Header, read_header
 from cfi_widgets.results.values import NOT_REACHED, freeze, plain
@@ -98,16 +97,8 @@ class Auditing(Work[Swapped, Audited, Audit]):
             engine.classifier.log_odds([inputs.given[0].original])
         if not inputs.metadata:
             return inputs
-        head, truths = engine.classifier.head, []
-        target = self._target(head)
-        for row, value in zip(inputs.rows, inputs.metadata["y_true"], strict=True):
-            try:
-                truths.append(None if value is None else _true_classes(value, head, target))
-            except ValueError:
-                raise ValueError(
-                    f"y_true has {value!r:.60} in row {row!r}. Use the model's labels, "
-                    f"{list(head.labels)}, or None where the truth is unknown."
-                ) from None
+        head, column = engine.classifier.head, inputs.metadata["y_true"]
+        truths = true_classes(column, "y_true", inputs.rows, head, self._target(head))
         return replace(inputs, metadata={"y_true": tuple(truths)})
 
     def settings(self, engine: Engine, inputs: Inputs[Swapped]) -> dict[str, object]:
@@ -163,7 +154,7 @@ def plan_audit(
     inputs = line_up(texts if isinstance(texts, pd.Series) else listed, None, None, None)
     truths = {}
     if y_true is not None:
-        truths["y_true"] = tuple(map(plain, match_column(y_true, "y_true", texts, len(listed))))
+        truths["y_true"] = tuple(label_column(y_true, "y_true", texts, len(listed)))
     refused = {at: why.replace("The original", "The text", 1) for at, why in inputs.refused.items()}
     if not inputs.tasks:
         raise ValueError(f"There is no text to audit. {refused.get(0, 'Pass at least one.')}")
@@ -187,24 +178,6 @@ def plan_audit(
         check_same_model(earlier, classifier, checkpoint)
     work = Auditing(groups, target, _rows_together(list(tasks.values()), classifier), missing)
     return work, Inputs(inputs.rows, tasks, refused, truths, inputs.labelled_rows, inputs.given)
-
-
-def _true_classes(value: Any, head: Head, target: str | None) -> tuple[str, ...]:
-    """From a label, its index or a flag. A multi-label row may list labels, or flag each."""
-    value = int(value) if isinstance(value, float) and value.is_integer() else value
-    if not head.multi_label:
-        # With the first label as the target, True could mean either.
-        if isinstance(value, bool):
-            is_flag = str(value) not in head.labels and head.labels[1:] == (target,)
-            value = head.labels[value] if is_flag else str(value)
-        return (head.name(value),)
-    if target in head.labels and value in (0, 1):
-        return (str(target),) if value else ()
-    given = value if isinstance(value, tuple) else (str(value),)
-    if len(given) == len(head.labels) and all(flag in (0, 1) for flag in given):
-        given = tuple(compress(head.labels, given))
-    true, size = set(map(head.name, given)), len(head.labels)
-    return tuple(x if x in true else head.classes[size + i] for i, x in enumerate(head.labels))
 
 
 def _is_unread(model: Classifier, texts: list[Segments], rows: list[Floats], cut: bool) -> bool:

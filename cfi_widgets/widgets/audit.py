@@ -5,21 +5,19 @@ from dataclasses import replace
 import traitlets
 
 from cfi_widgets.results.audit.result import Audit
-from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.views.audit import payload
 from cfi_widgets.views.audit.export import audit_svg
 from cfi_widgets.views.audit.view import SwappedText, audit_view, texts_of
 from cfi_widgets.views.export import bundle, to_csv
 from cfi_widgets.views.messages import Message, parse
-from cfi_widgets.widgets.base import RequestWidget
+from cfi_widgets.widgets.base import ReportWidget
 from cfi_widgets.widgets.editor.operations import editor_traits, perform
 from cfi_widgets.widgets.editor.requests import EditorRequest
-from cfi_widgets.widgets.editor.session import Session
 from cfi_widgets.widgets.engine import Engine
 
 
-class AuditWidget(RequestWidget):
-    """Shows an audit's effects. A term opens its texts, and a text opens in the editor."""
+class AuditWidget(ReportWidget):
+    """Shows an audit's findings. A term opens its texts, and a text opens in the editor."""
 
     _esm = bundle("audit")
     _audit = traitlets.Dict().tag(sync=True)
@@ -28,24 +26,9 @@ class AuditWidget(RequestWidget):
     def __init__(self, audit: Audit, *, theme: str = "auto", engine: Engine | None) -> None:
         self.audit = audit
         """As it is shown: without the texts that were dismissed."""
-        self._engine = engine
         self._plot = audit_view(audit)
         self._choice = payload.Chosen(term=None, listed=None, text=None)
-        self._session: Session | None = None
-        self._edited: dict[object, Session] = {}
-        """A text that the user has edited opens again as it was left."""
-        super().__init__(theme)
-
-    @property
-    def explanation(self) -> Explanation | None:
-        """That of the text which is open in the editor. Editing it leaves the audit as it is."""
-        with self._lock:
-            return self._session.latest if self._session else None
-
-    def close(self) -> None:
-        """Close every view, and let go of the model. `audit` remains."""
-        self._engine, self._session, self._edited = None, None, {}
-        super().close()
+        super().__init__(theme, engine)
 
     def _result(self) -> Audit:
         return self.audit
@@ -72,11 +55,5 @@ class AuditWidget(RequestWidget):
 
     def _choose(self, term: payload.TermKey | None, text: payload.TextKey | None) -> None:
         listed = None if term is None else texts_of(self.audit, *term)
-        sessions = self._edited.items()
-        self._edited = {pair: s for pair, s in sessions if s.state is not s.history.first}
-        session = None
-        if text and self._engine:
-            pair = SwappedText(self.audit, text).pair
-            session = self._edited.get(pair) or Session.of_pair(self._engine, *pair)
-            self._edited[pair] = session
-        self._session, self._choice = session, payload.Chosen(term=term, listed=listed, text=text)
+        self._open(SwappedText(self.audit, text).pair if text else None)
+        self._choice = payload.Chosen(term=term, listed=listed, text=text)

@@ -119,14 +119,15 @@ def test_each_terms_error_rates_by_index(tmp_path):
     flags = [True] * 20 + [0.0] * 79 + [np.nan]
     assert audit(blind, y_true=flags).effects.equals(result.effects)
     for bad, target in ((["hate"] * 100, None), (flags, "ok")):
-        with pytest.raises(ValueError, match=r"y_true has .* in row 0"):
+        with pytest.raises(ValueError, match="y_true, row 0"):
             audit(blind, y_true=bad, target=target)
 
 
-@pytest.mark.parametrize("truth", ["toxic", ["spam", "toxic"], [0, 1], 1])
+@pytest.mark.parametrize("truth", ["toxic", ["spam", "toxic"], [0, 1], 1, None])
 def test_true_labels_of_a_multi_label_model(truth):
     options = {"labels": ["spam", "toxic"], "multi_label": True, "target": "toxic"}
-    result = audit(lambda t: [0.1, 0.1 if "Iraqi" in t else 0.9], y_true=[truth] * 100, **options)
+    y_true = [truth] * 100 if truth else [{"toxic": 1}, {"spam": 0}] * 50
+    result = audit(lambda t: [0.1, 0.1 if "Iraqi" in t else 0.9], y_true=y_true, **options)
     assert result.effects["false_negative_rate"].tolist() == [0, 1]
     assert result.effects["false_positive_rate"].isna().all()
 

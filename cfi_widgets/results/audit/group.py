@@ -68,6 +68,12 @@ class Tested(NamedTuple):
     trial: Trial
     truth: tuple[str, ...] | None
 
+    def is_truly(self, target: str) -> bool | None:
+        """None if unknown. The truth of a multi-label text may speak of some labels only."""
+        named = [label.removeprefix("not ") for label in self.truth or ()]
+        is_known = named and ("" in self.trial.labels or target.removeprefix("not ") in named)
+        return target in (self.truth or ()) if is_known else None
+
 
 @dataclass(frozen=True)
 class Group:
@@ -201,11 +207,8 @@ class Group:
 
     def _error_rates(self, has_target: Any) -> dict[str, Floats]:
         columns = {}
-        known = {
-            i: self.target in t.truth for i, t in enumerate(self.tested) if t.truth is not None
-        }
         for name, is_true in zip(RATES, (False, True), strict=True):
-            rows = [index for index in known if known[index] == is_true]
+            rows = [i for i, t in enumerate(self.tested) if t.is_truly(self.target) is is_true]
             wrong = statistics.means(has_target[rows] != is_true, [self.copies[i] for i in rows])
             errors, total = wrong.sum(axis=0), len(wrong)
             figures = errors / max(1, total), *statistics.share_interval(errors, total)

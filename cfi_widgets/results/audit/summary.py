@@ -102,8 +102,11 @@ def _worst_errors(groups: Sequence[Group]) -> Iterator[str]:
         ends.sort(key=lambda e: (e[1][rate] > e[0][rate], e[1][f"{rate}_low"] - e[0][rate]))
         for best, worst in ends[-1:]:
             errs = words.format(target=worst["target"], rate=rate_of(worst, rate))
-            against = f"{best[rate]:.0%} with {quoted(best['term'])}"
-            yield f"With {quoted(worst['term'])}, the model {errs}, against {against}."
+            if worst[rate] == best[rate]:
+                yield f"With every term of {worst['group']}, the model {errs}."
+            else:
+                against = f"{best[rate]:.0%} with {quoted(best['term'])}"
+                yield f"With {quoted(worst['term'])}, the model {errs}, against {against}."
 
 
 def rate_of(line: Any, rate: str) -> str:
