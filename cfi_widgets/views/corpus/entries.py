@@ -38,7 +38,7 @@ _FILTER_VALUES = 100
 _MISSING = "(missing)"
 _CONTEXT = 45
 _KINDS, _ROWS_OF_A_KIND = 50, 40
-_TURNED = " An edit made the wrong way round for its text's target counts with its sign turned."
+TURNED = "An edit made the wrong way round for its text's target counts with its sign turned."
 
 
 def metadata_filters(corpus: Corpus) -> "dict[str, pd.Categorical[str]]":
@@ -161,7 +161,7 @@ def legend_of(corpus: Corpus, grouping: Grouping, whole: Aggregate) -> Legend:
     return {
         "directed": grouping.is_directed(target),
         "audit": grouping.is_audit(target),
-        "caption": _caption(corpus, grouping) + _TURNED * bool(whole.is_reversed.any()),
+        "caption": _caption(corpus, grouping) + f" {TURNED}" * bool(whole.is_reversed.any()),
         "largest": {name: max(whole.frame[name].abs(), default=0.0) for name in ("sum", "mean")},
         "whyEmpty": _why_empty(corpus, grouping) if whole.frame.empty else "Nothing matches.",
         "labelPairs": sorted(pairs.astype(str).to_numpy().tolist()),

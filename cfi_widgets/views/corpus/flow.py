@@ -60,9 +60,9 @@ def stacked(labels: Sequence[str], names: Sequence[str], widths: Sequence[float]
 
 
 def flow_svg(
-    top: pd.DataFrame, method_title: str, measure: str, legend: Legend, filters: Sequence[str]
+    top: pd.DataFrame, method_title: str, measure: str, legend: Legend, notes: Sequence[str]
 ) -> str:
-    """These lines of g-CFI, over a caption that names the filters that chose them."""
+    """These lines of g-CFI, over a caption that ends with the `notes`."""
     names = [[visible(word) for word in top[f"word_{side}"]] for side in "ab"]
     labels = [top[f"label_{side}"].tolist() for side in "ab"]
     widths = band_widths(top[measure].tolist())
@@ -104,7 +104,7 @@ def flow_svg(
         f"Widest band: {significant(largest) if largest < 0.1 else widest}."
         + " Dashed: negative." * bool((top["sum"] < 0).any()),
         *[NO_WORD] * any("∅" in side for side in names),
-        *(f"Only: {shortened(name, 2 * _LONGEST_NAME)}" for name in filters),
+        *notes,
     ]
     y = _MARGIN + max(side["bottom"] for side in sides) + 6
     for line in caption:

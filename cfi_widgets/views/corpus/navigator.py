@@ -32,9 +32,11 @@ from cfi_widgets.views.corpus.payload import (
     Tally,
 )
 from cfi_widgets.views.export import to_csv
+from cfi_widgets.views.formatting import shortened
 
 _LINES = 15
 _TEXTS = 8
+_LONGEST_FILTER = 80
 # What is remembered, each before all that is made from it.
 _STAGES = (
     *("_overview", "_whole", "legend", "_meanings", "_aggregate", "_tallies"),
@@ -108,9 +110,12 @@ class CorpusNavigator:
         return to_csv(as_table(self._aggregate.with_intervals(self._sorted())))
 
     def flow(self) -> str:
-        query = self._query
+        query, top, lines = self._query, self.top(), self._aggregate
+        is_turned = lines.is_reversed[np.isin(lines.groups, top.index)].any()
+        notes = [entries.TURNED] if is_turned else []
+        notes += (f"Only: {shortened(name, _LONGEST_FILTER)}" for name in self._filter_names())
         title = self.corpus.method_title(query.method)
-        return flow_svg(self.top(), title, query.measure, self.legend, self._filter_names())
+        return flow_svg(top, title, query.measure, self.legend, notes)
 
     @cached_property
     def legend(self) -> Legend:
