@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from cfi_widgets.arrays import Floats, Ints
 from cfi_widgets.jobs.requests import Job, ask
 from cfi_widgets.results.corpus import Corpus
-from cfi_widgets.results.global_cfi import Grouping, alphabetical, sides_of
-from cfi_widgets.results.themes import Pair, Theme, bare, side_names, told_apart
+from cfi_widgets.results.global_cfi import Grouping, sides_of
+from cfi_widgets.results.themes import Pair, Theme, digest, narrowed
 from cfi_widgets.text.segments import Segments
 
 Vectors = NDArray[np.float32]
@@ -66,11 +66,14 @@ def find_themes(
     comparable: dict[object, list[_Swap]] = defaultdict(list)
     for swap in swaps:
         comparable[swap.labels, *map(bool, swap.pair)].append(swap)
-    groups: dict[tuple[int, int], list[_Swap]] = defaultdict(list)
+    groups: dict[tuple[int, int], list[Pair]] = defaultdict(list)
     for kind, members in enumerate(comparable.values()):
         for swap, cluster in zip(members, _clusters(members, features), strict=True):
-            groups[kind, cluster].append(swap)
-    return _named(list(groups.values()))
+            groups[kind, cluster].append(swap.pair)
+    # A digest of one theme alone could be undone by guessing its words.
+    whole = digest(list(groups.values()))
+    themes = (Theme("", "", tuple(g), f"{whole}-{i}") for i, g in enumerate(groups.values()))
+    return narrowed(themes, {swap.pair: swap.weight for swap in swaps})
 
 
 def _swaps(corpus: Corpus) -> Iterable[_Swap]:
@@ -136,16 +139,3 @@ def _likeness(some: Vectors, others: Vectors) -> Vectors:
 def _unit(vectors: Vectors) -> Vectors:
     units: Vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
     return units
-
-
-def _named(groups: Sequence[Sequence[_Swap]]) -> tuple[Theme, ...]:
-    swaps = [swap for group in groups for swap in group]
-    numbers = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-    weights = np.array([swap.weight for swap in swaps])
-    phrases, sides = alphabetical([bare(phrase) for swap in swaps for phrase in swap.pair])
-    a, b = (side_names(numbers, sides[side::2], weights, phrases) for side in (0, 1))
-    names = told_apart(zip(a, b, strict=True), [None] * len(groups))
-    return tuple(
-        Theme(*name, tuple(swap.pair for swap in group))
-        for name, group in zip(names, groups, strict=True)
-    )

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from cfi_widgets.results import door
-from cfi_widgets.results.corpus import Corpus
+from cfi_widgets.results.corpus import Corpus, with_same_themes
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.global_cfi import Grouping, key_columns
 from cfi_widgets.results.matched_rows import Match, ScoredEdit, match_rows, with_same_labels
@@ -28,6 +28,8 @@ class ComparedCorpora:
     def __init__(self, corpora: Mapping[str, Corpus], grouping: Grouping) -> None:
         self.as_given, self.names, self.grouping = dict(corpora), list(corpora), grouping
         self.given = with_same_labels(list(corpora.values()))
+        if grouping.by == "theme":
+            self.given = with_same_themes(self.given, grouping.method)
         labels = [corpus.settings["labels"] for corpus in self.given if corpus]
         if other := next((own for own in labels if set(labels[0]).isdisjoint(own)), None):
             raise ValueError(

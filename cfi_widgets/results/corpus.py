@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,7 +18,7 @@ from cfi_widgets.results.edit_table import EditTable
 from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.results.global_cfi import Aggregate, Grouping, aggregate, as_table
 from cfi_widgets.results.ranking import METHOD_TITLES, choose_method
-from cfi_widgets.results.themes import Theme, narrowed
+from cfi_widgets.results.themes import Pair, Theme, narrowed
 from cfi_widgets.results.values import freeze, plain
 
 _OUTCOME = ("source", "predicted", "target", "flipped", "p_original", "p_counterfactual")
@@ -159,7 +159,7 @@ class Corpus(Sequence[Explanation]):
         return as_table(self.aggregate(grouping).frame)
 
     def aggregate(self, grouping: Grouping, *, saved_names: bool = False) -> Aggregate:
-        """With `saved_names`, a theme has one name and direction in all parts of a corpus."""
+        """With `saved_names`, themes keep the names and directions that `themes` gives them."""
         target = self.settings.get("target")
         return aggregate(self.edit_table, grouping, target, self.themes, saved_names)
 
@@ -349,7 +349,7 @@ class Corpus(Sequence[Explanation]):
             return part
         # A part that is saved and shared must not carry the other rows' phrases.
         edits = EditTable([*part, *part.unedited.values()], self.settings["labels"])
-        return replace(part, themes=narrowed(self.themes, edits.wording()))
+        return replace(part, themes=narrowed(self.themes, edits.weights(self.choose_method(None))))
 
     def with_explanation(self, index: int, explanation: Explanation) -> Corpus:
         """The corpus with another explanation at this index. Its first one undoes the edit."""
@@ -372,3 +372,22 @@ class Corpus(Sequence[Explanation]):
         outcomes = list(self.outcomes)
         outcomes[self.positions[index]] = explanation
         return replace(self, outcomes=tuple(outcomes))
+
+
+def with_same_themes(parts: Sequence[Corpus], method: str) -> list[Corpus]:
+    """Parts of one corpus, with each theme named after the edits that they hold between them."""
+    themes = [theme for part in parts for theme in part.themes or ()]
+    pairs: dict[str, dict[Pair, None]] = defaultdict(dict)
+    for theme in themes:
+        pairs[theme.key] |= dict.fromkeys(theme.pairs)
+    if len(pairs) == len(themes):
+        return list(parts)
+    weights: Counter[Pair] = Counter()
+    for part in parts:
+        weights.update(part.edit_table.weights(method))
+    joined = narrowed((Theme("", "", tuple(held), key) for key, held in pairs.items()), weights)
+    named = {theme.key: theme for theme in joined}
+    return [
+        replace(part, themes=part.themes and tuple(named.get(t.key, t) for t in part.themes))
+        for part in parts
+    ]

@@ -5,6 +5,7 @@ never the two sides of one: is → was is not be → be.
 """
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cache
 from itertools import chain
@@ -85,6 +86,13 @@ class EditTable:
             rows = (explanation.scores_for(method) for explanation in self._explanations)
             self._scores[method] = np.fromiter(chain.from_iterable(rows), float, len(self.owner))
         return self._scores[method]
+
+    def weights(self, method: str) -> dict[tuple[str, str], float]:
+        """The summed sizes of the scores of each pair of case-folded phrases."""
+        weights: dict[tuple[str, str], float] = defaultdict(float)
+        for pair, score in zip(self.wording().pairs(), self.scores(method).tolist(), strict=True):
+            weights[pair] += abs(score)
+        return weights
 
     def scored_by(self, method: str) -> NDArray[np.object_]:
         """For each explanation, whose its `scores` are."""

@@ -12,7 +12,14 @@ from numpy.typing import NDArray
 
 from cfi_widgets.arrays import Floats, Ints
 from cfi_widgets.results.edit_table import EditTable, Wording
-from cfi_widgets.results.themes import Theme, bare, side_names, theme_numbers, told_apart
+from cfi_widgets.results.themes import (
+    Theme,
+    alphabetical,
+    bare,
+    side_names,
+    theme_numbers,
+    told_apart,
+)
 from cfi_widgets.text.words import split_words
 
 _KEYS = ("label_a", "word_a", "label_b", "word_b", "label", "word")
@@ -229,13 +236,6 @@ def _parts(phrase: str) -> dict[str, float]:
     words = split_words(phrase)
     words = [word for word in words if not unicodedata.category(word[0]).startswith("P")] or words
     return {word: words.count(word) / len(words) for word in words}
-
-
-def alphabetical(words: list[str]) -> tuple[list[str], Ints]:
-    """The distinct words in order, and the place of each given one among them."""
-    distinct = sorted(set(words))
-    places = {word: i for i, word in enumerate(distinct)}
-    return distinct, np.array([places[word] for word in words], dtype=np.int64)
 
 
 def mean_intervals(lines: Ints, texts: Ints, scores: Floats, size: int) -> tuple[Floats, Floats]:

@@ -5,8 +5,9 @@ text that is edited later joins the themes that already hold its pairs of words.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from hashlib import blake2b
 
 import numpy as np
 import pandas as pd
@@ -28,9 +29,18 @@ _WORDLESS = ("(punctuation)", "(markup)")
 class Theme:
     name_a: str
     name_b: str
-    """Its sides in the whole corpus, by which a comparison matches the parts of that corpus."""
     pairs: tuple[Pair, ...]
     """Case-folded phrases, in the order of the names. An edit belongs in either direction."""
+    key: str = ""
+    """The same in every part of a corpus, whose names may quote only that part's rows."""
+
+    def __post_init__(self) -> None:
+        # In version 2 files, parts have the names of the whole.
+        object.__setattr__(self, "key", self.key or digest((self.name_a, self.name_b)))
+
+
+def digest(content: object) -> str:
+    return blake2b(ascii(content).encode(), digest_size=8).hexdigest()
 
 
 def theme_numbers(words: Wording, themes: Sequence[Theme]) -> Ints:
@@ -48,14 +58,25 @@ def theme_numbers(words: Wording, themes: Sequence[Theme]) -> Ints:
     return np.array(found, dtype=np.int64)
 
 
-def narrowed(themes: Sequence[Theme], words: Wording) -> tuple[Theme, ...]:
-    """The themes of these edits alone."""
-    used = set(words.pairs())
-    kept = (
-        replace(theme, pairs=tuple(p for p in theme.pairs if p in used or p[::-1] in used))
-        for theme in themes
-    )
-    return tuple(theme for theme in kept if theme.pairs)
+def narrowed(themes: Iterable[Theme], weights: Mapping[Pair, float]) -> tuple[Theme, ...]:
+    """The themes of these pairs alone, named after the weightiest of them."""
+    used = {*weights, *(pair[::-1] for pair in weights)}
+    kept = [replace(t, pairs=tuple(p for p in t.pairs if p in used)) for t in themes]
+    kept = [theme for theme in kept if theme.pairs]
+    pairs = [pair for theme in kept for pair in theme.pairs]
+    numbers = np.repeat(np.arange(len(kept)), [len(theme.pairs) for theme in kept])
+    scores = np.array([weights.get(pair, 0.0) + weights.get(pair[::-1], 0.0) for pair in pairs])
+    phrases, sides = alphabetical([bare(phrase) for pair in pairs for phrase in pair])
+    a, b = (side_names(numbers, sides[side::2], scores, phrases) for side in (0, 1))
+    names = told_apart(zip(a, b, strict=True), [None] * len(kept))
+    return tuple(Theme(*name, t.pairs, t.key) for name, t in zip(names, kept, strict=True))
+
+
+def alphabetical(words: list[str]) -> tuple[list[str], Ints]:
+    """The distinct words in order, and the place of each given one among them."""
+    distinct = sorted(set(words))
+    places = {word: i for i, word in enumerate(distinct)}
+    return distinct, np.array([places[word] for word in words], dtype=np.int64)
 
 
 def bare(phrase: str) -> str:

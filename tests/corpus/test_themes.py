@@ -1,10 +1,10 @@
+import re
 from dataclasses import replace
 
 import pytest
 
-from cfi_widgets import Explainer, load
+from cfi_widgets import Explainer, compare, load
 from cfi_widgets.engine import themes
-from cfi_widgets.results.global_cfi import Grouping
 from cfi_widgets.results.themes import Theme
 from tests.corpus import samples
 from tests.corpus.samples import FIELDS, flips, themed
@@ -38,7 +38,7 @@ def test_pairs_past_the_limit_join_the_nearest_theme(corpus, monkeypatch):
     assert members(themed(corpus)) == members(corpus)
 
 
-def test_opposite_edits_never_cancel_and_no_theme_is_mirrored(lexicon):
+def test_opposite_edits_never_cancel_and_no_theme_is_mirrored(lexicon, tmp_path):
     backward = [(good, bad) for bad, good in OPINIONS[3:]]
     lines = themed(flips(*OPINIONS[:3], *backward)).global_cfi(by="theme")
     assert lines["count"].tolist() == [3, 3]
@@ -54,6 +54,9 @@ def test_opposite_edits_never_cancel_and_no_theme_is_mirrored(lexicon):
     assert (edits["theme_sign"] == -1).tolist() == [False, False, True] * 6
     directed = corpus.global_cfi(by="theme", flipped_only=False, symmetric=False)
     assert directed["sum"].sum() == pytest.approx(edits["shapley"].sum())
+    for symmetric in (True, False):
+        corpus.export(tmp_path / "flow.svg", flipped_only=False, symmetric=symmetric)
+        assert ("sign turned" in (tmp_path / "flow.svg").read_text(encoding="utf-8")) == symmetric
 
 
 def test_a_theme_is_named_after_the_edits_that_its_line_counts(lexicon):
@@ -95,11 +98,23 @@ def test_themes_are_saved_and_a_part_keeps_them_but_no_other_phrases(corpus, tmp
     assert load(tmp_path / "all.jsonl") == corpus
     part = corpus[2:4]
     assert part.global_cfi(by="theme")["word_a"].tolist() == ["horse, tiger"]
-    for compared in (part, corpus):
-        lines = compared.aggregate(Grouping("shapley", "theme"), saved_names=True).frame
-        assert lines["word_a"].iloc[0] == "cat, dog, goat…"
     part.save(tmp_path / "part.jsonl")
-    assert "friday" not in (tmp_path / "part.jsonl").read_text()
+    others = {word for pair in (*THINGS[:2], *THINGS[4:], ("monday", "friday")) for word in pair}
+    assert not others & set(re.findall(r"\w+", (tmp_path / "part.jsonl").read_text()))
+
+
+def test_saved_parts_that_share_no_word_line_up_by_theme(corpus, tmp_path):
+    parts = {"first": corpus[2:4], "second": corpus[4:10]}
+    for name, part in parts.items():
+        part.save(tmp_path / name)
+    lines = compare({name: load(tmp_path / name) for name in parts}, by="theme").global_cfi
+    assert lines["first"].tolist() == pytest.approx([0.8, 0])
+    assert lines["second"].tolist() == pytest.approx([0.8 * 4 / 6, 0.8 * 2 / 6])
+    name = lines.index.get_level_values("word_a")[0]
+    assert set(name.rstrip("…").split(", ")) <= set(FIELDS["animals"][2:])
+
+    lines = compare({"part": parts["first"], "all": corpus}, by="theme").global_cfi
+    assert lines[["part", "all"]].to_numpy().tolist() == [pytest.approx([0.8, 0.8])]
 
 
 def test_a_kept_edit_joins_the_theme_of_its_words_or_stands_alone(corpus):
