@@ -121,10 +121,10 @@ class LocalChat:
             start = 1
         elif rows[1:] and all(row == rows[0] for row in rows):
             # Reading the prompt is most of a CPU's work, so a text's candidates share that.
-            cache = model(ids[:1, :-1], use_cache=True).get("past_key_values")
-            if cache is not None:
-                cache.reorder_cache(torch.zeros(len(rows), dtype=torch.long, device=model.device))
-                options["past_key_values"] = cache
+            read = model(ids[:1, :-1], use_cache=True)
+            for name in read.keys() & {"cache", "past_key_values"}:  # transformers has renamed it.
+                read[name].reorder_cache(ids.new_zeros(len(rows)))
+                options[name] = read[name]
         noise = [
             r.temperature * np.random.default_rng(r.seed).gumbel(size=(steps, _TOP_K))
             for r in requests

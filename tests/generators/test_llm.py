@@ -221,6 +221,7 @@ def request(text, seed=0, temperature=1.0):
     return ChatRequest([{"role": "user", "content": text}], 6, temperature, seed)
 
 
+@pytest.mark.filterwarnings("error::FutureWarning")
 @pytest.mark.parametrize("family", ["llama", "gpt2", "gemma2", "mamba", "t5"])
 def test_a_local_reply_depends_on_its_seed_and_not_on_its_batch(family):
     chat = pickle.loads(pickle.dumps(LocalChat(*tiny_language_models.build(family), {})))
@@ -241,7 +242,10 @@ def test_at_no_temperature_a_local_reply_is_the_models_own():
     chat.load(None)
     ids = tiny_language_models.chat_ids(tokenizer, asked.messages)
     plain = model.generate(torch.tensor([ids]), max_new_tokens=6, do_sample=False)[0, len(ids) :]
+    read = []
+    model.get_input_embeddings().register_forward_pre_hook(lambda _, x: read.append(x[0].numel()))
     assert chat.replies([asked, asked])[1].text == tokenizer.decode(plain, skip_special_tokens=True)
+    assert sum(read) <= len(ids) + 2 * 6  # The prompt is read once.
 
 
 @pytest.mark.parametrize(("length", "message"), [(4_096, "No reply"), (256, "reads 256 tokens")])
@@ -253,7 +257,6 @@ def test_a_local_model_that_cannot_do_it_says_why(length, message):
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore")
 def test_a_real_chat_model_turns_a_review_and_keeps_its_facts():
     generator = LLMRewriter("HuggingFaceTB/SmolLM2-360M-Instruct")
     found = Explainer(generator=generator).explain("I paid $12 and the film was dull.")
