@@ -26,6 +26,7 @@ FOLDER = Path(__file__).parents[2] / "notebooks"
             ],
             [],
         ),
+        ("diagnosis", ["“Sent from my mobile device” causes", "No cause was confirmed"], []),
         (
             "corpus_audit",
             ["48 of 48 texts", "Nigerian", "12 flipped, 0 failed", "word list"],
