@@ -65,6 +65,10 @@ class Diff:
     def switched_on(self) -> "Diff":
         return replace(self, changes=tuple(change for change in self.changes if change.on))
 
+    def with_changes(self, first: int, end: int, *changes: Change) -> "Diff":
+        """With these in place of `self.changes[first:end]`."""
+        return Diff(self.original, (*self.changes[:first], *changes, *self.changes[end:]))
+
     def replaced(self, change: Change) -> str:
         return self.original[change.segment][change.start : change.end]
 
@@ -91,13 +95,14 @@ class Diff:
         chosen = list(changes)
         texts, spans = [], []
         for segment, original in enumerate(self.original):
-            text, position = _Joiner(), 0
+            text, position = "", 0
             for change in (c for c in chosen if c.segment == segment):
-                text.add(original[position : change.start])
-                spans.append(text.add(change.text))
+                text += _unfused(text, original[position : change.start])
+                new = _unfused(text, change.text)
+                spans.append((len(text), len(text) + len(new)))
+                text += new
                 position = change.end
-            text.add(original[position:])
-            texts.append("".join(text.parts))
+            texts.append(text + _unfused(text, original[position:]))
         return tuple(texts), spans
 
 
@@ -117,24 +122,10 @@ def origin_of(edit: Edit) -> Origin | None:
 _fuses = lru_cache(maxsize=4_096)(would_fuse)
 
 
-class _Joiner:
-    """Joins parts of texts, with a space wherever two words would fuse."""
-
-    def __init__(self) -> None:
-        self.parts: list[str] = []
-        self._tail = ""
-        self._length = 0
-
-    def add(self, part: str) -> Span:
-        start = self._length
-        if part:
-            may_fuse = self._tail and not part[0].isspace()
-            if may_fuse and _fuses(self._tail, part[:SEAM]):
-                part = f" {part}"
-            self.parts.append(part)
-            self._tail = (self._tail + part)[-SEAM:]
-            self._length += len(part)
-        return start, self._length
+def _unfused(text: str, part: str) -> str:
+    """The part that is to follow the text, after a space if two words would fuse."""
+    may_fuse = text and part and not part[0].isspace()
+    return f" {part}" if may_fuse and _fuses(text[-SEAM:], part[:SEAM]) else part
 
 
 @dataclass(frozen=True, slots=True)

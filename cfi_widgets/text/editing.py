@@ -21,27 +21,26 @@ _SPACES = " \t\u00a0"
 
 def replace_piece(diff: Diff, piece: Piece, text: str) -> Diff:
     """Put `text` in the piece's place. An empty text deletes the piece."""
-    text = text.strip()
+    text, at = text.strip(), piece.index
     if not piece.changed:
         if text == piece.old:
             return diff
         change = Change(piece.segment, piece.start, piece.end, text)
-        return (_put if text else _delete)(diff, piece.index, change)
+        return diff.with_changes(at, at, change) if text else _delete(diff, at, change)
 
-    change = diff.changes[piece.index]
-    rest = _without(diff, piece.index)
+    change, rest = diff.changes[at], diff.with_changes(at, at + 1)
     if text == piece.old.strip():
         return rest
     if not text:
         lead, _, trail = split_spacing(change.text)
         breaks = "".join(space for space in (lead, trail) if space.strip(_SPACES))
         deletion = Change(change.segment, change.start, change.end, breaks)
-        return _delete(rest, piece.index, deletion)
+        return _delete(rest, at, deletion)
     lead, core, trail = split_spacing(change.text)
     if not core:
         lead, core, trail = split_spacing(diff.replaced(change))
     changed = Change(change.segment, change.start, change.end, lead + text + trail)
-    return _put(rest, piece.index, changed if core else _spaced(rest, piece.index, changed, text))
+    return rest.with_changes(at, at, changed if core else _spaced(rest, at, changed, text))
 
 
 def insert_beside(diff: Diff, piece: Piece, text: str, *, after: bool) -> Diff:
@@ -53,13 +52,11 @@ def insert_beside(diff: Diff, piece: Piece, text: str, *, after: bool) -> Diff:
     change = _spaced(diff, index, empty, text.strip())
     if is_affix(text.strip(), after=after):
         change = replace(change, text=change.text.lstrip() if after else change.text.rstrip())
-    return _put(diff, index, change)
+    return diff.with_changes(index, index, change)
 
 
 def switch(diff: Diff, index: int, *, on: bool) -> Diff:
-    changes = list(diff.changes)
-    changes[index] = replace(changes[index], on=on)
-    return Diff(diff.original, tuple(changes))
+    return diff.with_changes(index, index + 1, replace(diff.changes[index], on=on))
 
 
 def keep_only(diff: Diff, indices: Collection[int]) -> Diff:
@@ -71,19 +68,11 @@ def keep_only(diff: Diff, indices: Collection[int]) -> Diff:
 def around_piece(diff: Diff, piece: Piece) -> tuple[str, str]:
     """The counterfactual to the left and right of a word that would take the piece's place."""
     stand_in = "x" * (len(piece.old) + 1)
-    edited = replace_piece(diff, piece, stand_in)
-    change = edited.changes[piece.index]
-    left, right = _surroundings(_without(edited, piece.index), piece.index, change)
+    edited, at = replace_piece(diff, piece, stand_in), piece.index
+    change = edited.changes[at]
+    left, right = _surroundings(edited.with_changes(at, at + 1), at, change)
     lead, _, trail = split_spacing(change.text)
     return left + lead, trail + right
-
-
-def _put(diff: Diff, index: int, change: Change) -> Diff:
-    return Diff(diff.original, (*diff.changes[:index], change, *diff.changes[index:]))
-
-
-def _without(diff: Diff, index: int) -> Diff:
-    return Diff(diff.original, diff.changes[:index] + diff.changes[index + 1 :])
 
 
 def _surroundings(diff: Diff, index: int, change: Change) -> tuple[str, str]:
@@ -122,14 +111,13 @@ def _delete(diff: Diff, index: int, deletion: Change) -> Diff:
     elif spare_right and after and after[0].text.strip():
         # The next change owns the space.
         following = replace(after[0], text=after[0].text.lstrip(_SPACES))
-        diff = _put(_without(diff, index), index, following)
-    return _put(diff, index, deletion)
+        diff = diff.with_changes(index, index + 1, following)
+    return diff.with_changes(index, index, deletion)
 
 
 def with_switched_off(aligned: Diff, earlier: Diff) -> Diff:
     """The fresh alignment, with each switched-off change whose words it leaves alone."""
-    off = [_narrowed(c, earlier, aligned.changes) for c in earlier.changes if not c.on]
-    return _joined(aligned, off)
+    return _joined(aligned, Diff(earlier.original, tuple(c for c in earlier.changes if not c.on)))
 
 
 def rebased(typed: Sequence[str], base: Sequence[str], current: Sequence[str]) -> Segments:
@@ -140,12 +128,11 @@ def rebased(typed: Sequence[str], base: Sequence[str], current: Sequence[str]) -
     if tuple(base) == tuple(current):
         return tuple(typed)
     ours, theirs = (align(tuple(base), tuple(text))[0] for text in (typed, current))
-    return _joined(
-        ours, [_narrowed(c, theirs, ours.changes) for c in theirs.changes]
-    ).counterfactual
+    return _joined(ours, theirs).counterfactual
 
 
-def _joined(diff: Diff, more: Sequence[Change]) -> Diff:
+def _joined(diff: Diff, other: Diff) -> Diff:
+    more = (_narrowed(change, other, diff.changes) for change in other.changes)
     free = [change for change in more if not any(_clash(change, c) for c in diff.changes)]
     changes = sorted([*diff.changes, *free], key=lambda c: (c.segment, c.start, c.end))
     return Diff(diff.original, tuple(changes))

@@ -5,12 +5,13 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from cfi_widgets.text.align import align, differing_spans
+from cfi_widgets.text.align import Run, Words, align, differing_spans
 from cfi_widgets.text.diff import Change, Diff, Edit, origin_of
 from cfi_widgets.text.segments import Segments
 from cfi_widgets.text.visibility import Tokenize, mark_seen
-from cfi_widgets.text.word_runs import Run, Words
 from cfi_widgets.text.words import space_between, split_words
+
+UNITS = ("word", "phrase", "sentence")
 
 
 class _Placed(NamedTuple):
@@ -112,11 +113,6 @@ def _name(edit: Edit) -> str:
     return f"{edit.original!r:.40} → {edit.replacement!r:.40} at character {edit.start}"
 
 
-__all__ = ["UNITS", "can_merge", "can_split", "diff_of_edits", "merge", "regroup", "split"]
-
-UNITS = ("word", "phrase", "sentence")
-
-
 def regroup(diff: Diff, unit: str, tokenize: Tokenize | None) -> Diff:
     """Align the texts afresh by `unit`. Changes that are switched off stay just as they are."""
     changes: list[Change] = []
@@ -141,7 +137,7 @@ def merge(diff: Diff, index: int) -> Diff:
     texts, spans = diff.splice(parts)
     text = texts[first.segment][spans[0][0] : spans[-1][1]]
     merged = Change(first.segment, first.start, last.end, text, on=first.on)
-    return Diff(diff.original, (*diff.changes[:index], merged, *diff.changes[index + len(parts) :]))
+    return diff.with_changes(index, index + len(parts), merged)
 
 
 def can_split(diff: Diff, index: int) -> bool:
@@ -153,8 +149,7 @@ def split(diff: Diff, index: int, tokenize: Tokenize | None, unit: str = "word")
     parts = _parts(diff, diff.changes[index], unit)
     if not parts:
         raise ValueError("This edit is a single word, so there is nothing to split.")
-    changes = (*diff.changes[:index], *parts, *diff.changes[index + 1 :])
-    return mark_seen(Diff(diff.original, changes), tokenize)
+    return mark_seen(diff.with_changes(index, index + 1, *parts), tokenize)
 
 
 def _stretches(diff: Diff) -> Iterator[Change]:

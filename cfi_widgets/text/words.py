@@ -10,10 +10,9 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 _LETTER = rf"[[\p{{L}}\p{{N}}_]--[{_UNSPACED}]]"
 _RUN = rf"{_LETTER}[{_LETTER}\p{{M}}]*"
 # Whatever is no run of letters is one word a grapheme: punctuation, an emoji, a Chinese character.
-_WORD = regex.compile(rf"{_RUN}(?:['’\u200c\u200d]{_RUN})*|(?![\s\x1c-\x1f])\X", regex.V1)
-_KEPT_WORD = regex.compile(f"({_WORD.pattern})", regex.V1)
+_WORD = regex.compile(rf"({_RUN}(?:['’\u200c\u200d]{_RUN})*|(?![\s\x1c-\x1f])\X)", regex.V1)
 # The same words in ASCII, which Python's own engine finds several times as fast.
-_KEPT_ASCII_WORD = re.compile(r"(\w+(?:'\w+)*|[^\s\x1c-\x1f])", re.ASCII)
+_ASCII_WORD = re.compile(r"(\w+(?:'\w+)*|[^\s\x1c-\x1f])", re.ASCII)
 _STARTS_WITH_LETTER = regex.compile(_LETTER, regex.V1)
 _TAKES_NO_SPACE_BEFORE = regex.compile(rf"[\s.,;:!?%…،؛؟。，、！？\p{{Pe}}\p{{Pf}}{_UNSPACED}]")
 _TAKES_NO_SPACE_AFTER = regex.compile(rf"[\s。，、！？\p{{Ps}}\p{{Pi}}{_UNSPACED}]")
@@ -30,7 +29,7 @@ def word_spans(text: str) -> list[Span]:
 
 def spaces_and_words(text: str) -> list[str]:
     """The two in turn. The first and the last are spaces, and any space may be empty."""
-    return (_KEPT_ASCII_WORD if text.isascii() else _KEPT_WORD).split(text)
+    return (_ASCII_WORD if text.isascii() else _WORD).split(text)
 
 
 def split_words(text: str) -> list[str]:
