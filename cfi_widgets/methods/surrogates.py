@@ -1,6 +1,5 @@
 """LIME and KernelSHAP: weighted linear fits to real texts with some of the edits on."""
 
-from collections.abc import Callable
 from itertools import takewhile
 from math import comb
 
@@ -12,10 +11,7 @@ from cfi_widgets.methods.case import Case, Scored
 from cfi_widgets.methods.subsets.exact import Estimate
 from cfi_widgets.methods.subsets.measured import Masks, Measured, every_mask, subset_of
 from cfi_widgets.results.ranking import METHOD_TITLES
-from cfi_widgets.warn import (
-    Caveat,
-    ConvergenceWarning,
-)
+from cfi_widgets.warn import Caveat, ConvergenceWarning
 
 _DEFAULT_PASSES = 512
 # A subset that is drawn again costs no pass, and steadies the fit.
@@ -24,19 +20,9 @@ _DRAWS_A_PASS = 8
 _PASSES_AN_EDIT = 4
 _LIME_KERNEL_WIDTH = 0.75
 
-_Draw = Callable[[np.random.Generator, int, int], Masks]
-_Fit = Callable[[Case, Masks, Floats, bool], Estimate]
 
-
-def lime(case: Case) -> Job[Scored]:
-    return _scored(case, "lime", _draw_evenly, _fit_lime)
-
-
-def shap(case: Case) -> Job[Scored]:
-    return _scored(case, "shap", _draw_by_kernel, _fit_shap)
-
-
-def _scored(case: Case, method: str, draw: _Draw, fit: _Fit) -> Job[Scored]:
+def surrogate(case: Case, method: str) -> Job[Scored]:
+    """The method is "lime" or "shap"."""
     edits, stage = case.size, METHOD_TITLES[method]
     if edits < 2:
         details = {"converged": True, "samples": 0, "standard_errors": [0.0] * edits}
@@ -45,13 +31,15 @@ def _scored(case: Case, method: str, draw: _Draw, fit: _Fit) -> Job[Scored]:
     measured = Measured(case, budget, stage)
     is_whole = measured.missing <= budget
     random = np.random.default_rng(case.seed)
+    draw = _draw_evenly if method == "lime" else _draw_by_kernel
     masks = every_mask(edits) if is_whole else draw(random, _DRAWS_A_PASS * budget, edits)
     yield from measured.measure(map(subset_of, masks))
 
     outputs = dict(zip(measured.subsets, measured.outputs - measured.output(()), strict=True))
     reached = list(takewhile(outputs.__contains__, map(subset_of, masks)))
     changes = np.array([outputs[subset] for subset in reached])
-    estimate = fit(case, masks[: len(reached)], changes, is_whole)
+    masks = masks[: len(reached)]
+    estimate = _lime(masks, changes) if method == "lime" else _shap(case, masks, changes, is_whole)
     errors = np.zeros(edits) if is_whole else estimate.errors
     too_few = not is_whole and budget < _PASSES_AN_EDIT * edits
     warnings: tuple[Caveat, ...] = ()
@@ -81,13 +69,13 @@ def _draw_by_kernel(random: np.random.Generator, count: int, edits: int) -> Mask
     return random.permuted(np.arange(edits) < drawn[:, None], axis=1)
 
 
-def _fit_lime(case: Case, masks: Masks, changes: Floats, _is_whole: bool) -> Estimate:
+def _lime(masks: Masks, changes: Floats) -> Estimate:
     nearness = np.exp(-(((1 - masks.mean(1)) / _LIME_KERNEL_WIDTH) ** 2))
     shares = nearness / nearness.sum()
     return _regress(masks - shares @ masks, changes - shares @ changes, nearness)
 
 
-def _fit_shap(case: Case, masks: Masks, changes: Floats, is_whole: bool) -> Estimate:
+def _shap(case: Case, masks: Masks, changes: Floats, is_whole: bool) -> Estimate:
     """Each edit gets an equal share of the total, plus a fitted term. Those add up to 0."""
     edits, sizes = case.size, masks.sum(1)
     weights = np.ones(len(masks))

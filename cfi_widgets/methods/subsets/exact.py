@@ -40,13 +40,9 @@ def exact_values(table: Floats) -> Floats:
 
 def exact_interactions(measured: Measured) -> dict[tuple[int, int], float]:
     """For each pair, the Shapley value of one edit in the gains of the other."""
-    edits = measured.case.size
-    if edits < 2:
-        return {}
-    table = as_table(measured.masks, measured.outputs)
-    weights = size_weights(edits - 1)[every_mask(edits - 2).sum(1)]
-    pairs = combinations(range(edits), 2)
-    return {(i, j): float(gains(gains(table, j), i) @ weights) for i, j in pairs}
+    edits, table = range(measured.case.size), as_table(measured.masks, measured.outputs)
+    lifts = [exact_values(gains(table, edit)) for edit in edits]
+    return {(i, j): float(lifts[j][i]) for i, j in combinations(edits, 2)}
 
 
 def gains(table: Floats, edit: int) -> Floats:

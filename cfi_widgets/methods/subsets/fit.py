@@ -4,6 +4,7 @@ A probability is close to a step, and its log-odds is smooth. So the fit is of t
 the values are those of the fit's sigmoid, which cost no pass.
 """
 
+from collections import Counter
 from itertools import combinations
 
 import numpy as np
@@ -60,7 +61,8 @@ class Fit:
         self._is_direct = self._case.output != "probability" or is_stepped
         values = self._outputs if self._is_direct else _unclipped(measured.log_odds)
         masks, values = self._masks[:MOST_ROWS], values[:MOST_ROWS]
-        kernel: Kernel = earlier.process.kernel if earlier else Kernel.first(self._case.size)
+        edits = self._case.size
+        kernel: Kernel = earlier.process.kernel if earlier else Kernel(np.full(edits, 1 / edits))
         self._warp: Warp = earlier._warp if earlier and not is_stepped else Warp()
         if tune:
             spread = _STEPPED_SPREAD if is_stepped else _SPREAD
@@ -68,7 +70,7 @@ class Fit:
         self.process: Process = Process(kernel, masks, self._warp.apply(values))
         if tune and not is_stepped:
             self._warp = likeliest_warp(values, self.process.inverse)
-            self.process = self.process.refitted(self._warp.apply(values))
+            self.process = Process(kernel, masks, self._warp.apply(values), self.process.inverse)
 
     def estimate(self, *, rough: bool = False) -> Estimate:
         """A rough one is quick, and tells only how sure the real one would be."""
@@ -108,14 +110,12 @@ class Fit:
     def least_known(self, random: np.random.Generator, count: int) -> list[Subset]:
         """New subsets whose outputs the fit is least sure of, given those chosen before them."""
         drawn = draw_masks(random, max(_POOL, 2 * count), self._case.size)
-        times: dict[Subset, int] = {}
-        rows = {}
-        for mask in drawn:
-            if (subset := subset_of(mask)) not in self._measured:
-                times[subset], rows[subset] = times.get(subset, 0) + 1, mask
+        subsets = list(map(subset_of, drawn))
+        rows = dict(zip(subsets, drawn, strict=True))
+        times = Counter(subset for subset in subsets if subset not in self._measured)
         if len(times) <= count:
             return list(times)
-        process, pool = self.process, np.array(list(rows.values()))
+        process, pool = self.process, np.array([rows[subset] for subset in times])
         kernel, at = process.kernel, signs(pool)
         across = kernel(at, process.points)
         predicted, explained = across @ process.weights + process.mean, across @ process.inverse

@@ -29,24 +29,23 @@ class Measured:
         self.left = budget
         self._stage = stage
         self._reuse = reuse
-        self._rows: dict[Subset, int] = {}
-        self._answers: list[Floats] = []
+        self._answers: dict[Subset, Floats] = {}
         self._masks: list[Masks] = []
-        self._flips: list[bool] = []
+        self._holding: dict[Subset, bool] = {}
         self.everything: Subset = tuple(range(case.size))
         self._add([((), case.original), (self.everything, case.counterfactual)])
         if reuse:
             self._add(case.asked.items())
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._answers)
 
     def __contains__(self, subset: Subset) -> bool:
-        return subset in self._rows
+        return subset in self._answers
 
     @property
     def subsets(self) -> list[Subset]:
-        return list(self._rows)
+        return list(self._answers)
 
     @property
     def masks(self) -> Masks:
@@ -54,7 +53,7 @@ class Measured:
 
     @property
     def log_odds(self) -> Floats:
-        return self.case.logits(self._answers)
+        return self.case.logits(list(self._answers.values()))
 
     @property
     def outputs(self) -> Floats:
@@ -65,21 +64,21 @@ class Measured:
         return int(2**self.case.size) - len(self)
 
     def output(self, subset: Subset) -> float:
-        return float(self.case.in_output(self.case.logits([self._answers[self._rows[subset]]])[0]))
+        return float(self.case.in_output(self.case.logits([self._answers[subset]])[0]))
 
     def lead(self, subset: Subset) -> float:
         """How far the target's log-odds is above its best rival's, which decides the label."""
-        row, head = self._answers[self._rows[subset]], self.case.passes.classifier.head
+        row, head = self._answers[subset], self.case.passes.classifier.head
         target = self.case.target
         return float(row[target] - (0 if head.multi_label else np.delete(row, target).max()))
 
     def flips(self, subset: Subset) -> bool:
         """Whether the subset's text is predicted as the target, and the original is not."""
-        return self._holds(self._rows[subset]) and self.can_flip
+        return self._holds(subset) and self.can_flip
 
     @property
     def can_flip(self) -> bool:
-        return not self._holds(0)
+        return not self._holds(())
 
     @contextmanager
     def spending(self, share: float) -> Iterator[None]:
@@ -94,7 +93,7 @@ class Measured:
         batch: dict[Subset, None] = {}
         size = _WIDE_BATCH if self.case.passes.classifier.is_wide else _BATCH
         for subset in subsets:
-            if subset not in self._rows:
+            if subset not in self:
                 if self.left <= 0:
                     return False
                 batch[subset] = None
@@ -112,17 +111,21 @@ class Measured:
 
     def _add(self, answers: Iterable[tuple[Subset, Floats]]) -> None:
         for subset, answer in answers:
-            if subset not in self._rows:
-                self._rows[subset] = len(self._answers)
-                self._answers.append(answer)
-                self._masks.append(np.zeros(self.case.size, bool))
-                self._masks[-1][list(subset)] = True
+            if subset not in self:
+                self._answers[subset] = answer
+                self._masks.append(mask_of(subset, self.case.size))
 
-    def _holds(self, row: int) -> bool:
-        head = self.case.passes.classifier.head
-        while len(self._flips) <= row:
-            self._flips.append(head.holds(self._answers[len(self._flips)], self.case.target))
-        return self._flips[row]
+    def _holds(self, subset: Subset) -> bool:
+        if subset not in self._holding:
+            head = self.case.passes.classifier.head
+            self._holding[subset] = head.holds(self._answers[subset], self.case.target)
+        return self._holding[subset]
+
+
+def mask_of(subset: Subset, edits: int) -> Masks:
+    mask = np.zeros(edits, bool)
+    mask[list(subset)] = True
+    return mask
 
 
 def subset_of(mask: Masks) -> Subset:

@@ -22,22 +22,14 @@ _OTHER_BOUNDS = [(-8.0, 5.0), (-10.0, 5.0), (-14.0, 0.0)]
 @dataclass(frozen=True)
 class Kernel:
     relevance: Floats
-    linear: float
-    curved: float
-    noise: float
+    linear: float = 1.0
+    curved: float = 0.5
+    noise: float = 1e-3
 
     @classmethod
     def of(cls, logarithms: Floats) -> "Kernel":
         values = np.exp(logarithms)
         return cls(values[:-3], *values[-3:])
-
-    @classmethod
-    def first(cls, edits: int) -> "Kernel":
-        return cls(np.full(edits, 1 / edits), 1.0, 0.5, 1e-3)
-
-    @property
-    def logarithms(self) -> Floats:
-        return np.log([*self.relevance, self.linear, self.curved, self.noise])
 
     def parts(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
         """The linear and the exponential kernel between rows of ±1."""
@@ -64,7 +56,7 @@ class Kernel:
         rows = np.linspace(0, len(values) - 1, min(len(values), _TUNING_ROWS)).astype(int)
         best = minimize(
             _misfit,
-            self.logarithms,
+            np.log([*self.relevance, self.linear, self.curved, self.noise]),
             args=(signs(masks[rows]), (values[rows] - values.mean()) / np.ptp(values), spread),
             jac=True,
             method="L-BFGS-B",
@@ -88,15 +80,6 @@ class Process:
         self.variance = max(float(self.weights @ (values - self.mean)) / len(values), 0.0)
         """The factor that brings the kernel to the values' scale."""
 
-    def refitted(self, values: Floats) -> "Process":
-        """For other values at the same subsets."""
-        return Process(self.kernel, self.points > 0, values, self.inverse)
-
-    @cached_property
-    def slopes(self) -> Floats:
-        """The linear part's weight for each edit."""
-        return self.kernel.linear * self.kernel.relevance * (self.weights @ self.points)
-
     @cached_property
     def misses(self) -> Floats:
         """How far each value is from what the others predict for it."""
@@ -113,10 +96,11 @@ class Process:
         """
         at, relevance = signs(masks), self.kernel.relevance
         nearness = self.kernel.parts(at, self.points)[1]
-        straight = self.mean + self.weights.sum() + at @ self.slopes
+        slopes = self.kernel.linear * relevance * (self.weights @ self.points)
+        straight = self.mean + self.weights.sum() + at @ slopes
         curved = nearness @ self.weights
         leaning = at * (nearness @ (self.weights[:, None] * self.points))
-        toggled = straight[:, None] - 2 * at * self.slopes
+        toggled = straight[:, None] - 2 * at * slopes
         toggled += np.cosh(relevance) * curved[:, None] - np.sinh(relevance) * leaning
         return straight + curved, toggled, nearness
 

@@ -8,9 +8,8 @@ import numpy as np
 from cfi_widgets.arrays import Floats
 from cfi_widgets.jobs.requests import Job
 from cfi_widgets.methods.case import Subset
-from cfi_widgets.methods.subsets.exact import as_table
 from cfi_widgets.methods.subsets.fit import Fitter
-from cfi_widgets.methods.subsets.measured import Masks, Measured, every_mask, subset_of
+from cfi_widgets.methods.subsets.measured import Masks, Measured, mask_of
 
 _ROUND = 8
 _BEAM = 32
@@ -23,15 +22,18 @@ _MOST_DETOURS = 64
 _SMALL_SET = 4
 
 
-def all_sufficient(measured: Measured) -> list[Subset]:
-    """From every subset: those that flip, and of which no part does."""
-    flips = np.array([measured.flips(subset) for subset in measured.subsets], float)
-    table = as_table(measured.masks, flips)
-    flipping_parts = table.reshape([2] * measured.case.size)
-    for axis in range(flipping_parts.ndim):
-        flipping_parts = flipping_parts.cumsum(axis)
-    minimal = (table == 1) & (flipping_parts.ravel() == 1)
-    return [subset_of(mask) for mask in every_mask(measured.case.size)[minimal]]
+def confirmed_sets(measured: Measured) -> list[Subset]:
+    """The flipping sets that were tried without each member, and of which no part flipped."""
+    smallest: dict[Subset, set[int]] = {}
+    for subset in _flipping(measured):
+        members = set(subset)
+        if not any(part <= members for part in smallest.values()):
+            smallest[subset] = members
+    return [s for s in smallest if all(without(s, edit) in measured for edit in s)]
+
+
+def _flipping(measured: Measured) -> list[Subset]:
+    return sorted(filter(measured.flips, measured.subsets), key=len)
 
 
 def without(subset: Subset, *edits: int) -> Subset:
@@ -66,18 +68,6 @@ class Search:
                 yield from measured.measure(s for _, s in zip(range(spare), fresh, strict=False))
                 yield from self.follow_leads()
 
-    def _flipping(self) -> list[Subset]:
-        return sorted(filter(self._measured.flips, self._measured.subsets), key=len)
-
-    def confirmed(self) -> list[Subset]:
-        """The flipping sets that were tried without each member, and of which no part flipped."""
-        smallest: dict[Subset, set[int]] = {}
-        for subset in self._flipping():
-            members = set(subset)
-            if not any(part <= members for part in smallest.values()):
-                smallest[subset] = members
-        return [s for s in smallest if all(without(s, edit) in self._measured for edit in s)]
-
     def _is_new(self, subset: Subset) -> bool:
         members = set(subset)
         return not any(members.issuperset(found) for found in self._found)
@@ -85,7 +75,7 @@ class Search:
     def follow_leads(self, most: int = _MOST_SETS) -> Job[None]:
         """Shrink the smallest flipping sets that hold none of those found."""
         for _ in range(most):
-            lead = next(filter(self._is_new, self._flipping()), None)
+            lead = next(filter(self._is_new, _flipping(self._measured)), None)
             if lead is None or not (found := (yield from self._shrink(lead))):
                 return
             self._found = [*(s for s in self._found if not set(found) <= set(s)), found]
@@ -162,10 +152,7 @@ class Search:
         return [rest for rest in rests if rest not in self._measured][: _ROUND // 2]
 
     def _masks(self, subsets: list[Subset]) -> Masks:
-        masks = np.zeros((len(subsets), self._measured.case.size), bool)
-        for mask, subset in zip(masks, subsets, strict=True):
-            mask[list(subset)] = True
-        return masks
+        return np.array([mask_of(subset, self._measured.case.size) for subset in subsets])
 
 
 def _sorted(edits: tuple[int, ...]) -> Subset:

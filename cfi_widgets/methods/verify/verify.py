@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cfi_widgets.jobs.requests import Job
-from cfi_widgets.methods.case import Case, Scored, Subset
+from cfi_widgets.methods.case import Case, Scored
 from cfi_widgets.methods.shapley import as_scored, exact, sample
 from cfi_widgets.methods.subsets.exact import exact_interactions
 from cfi_widgets.methods.subsets.fit import Fitter
@@ -21,7 +21,7 @@ from cfi_widgets.methods.verify.claims import (
     worth_trying,
 )
 from cfi_widgets.methods.verify.observations import Observations
-from cfi_widgets.methods.verify.sufficient import Search, all_sufficient, without
+from cfi_widgets.methods.verify.sufficient import Search, confirmed_sets, without
 from cfi_widgets.results.explanation import Claim, Findings
 from cfi_widgets.results.ranking import best_first
 
@@ -43,7 +43,7 @@ def verification(
     # Subsets that make the same text share a pass, so that all may turn out to fit.
     if measured.missing <= measured.left:
         shapley = yield from exact(measured)
-        observed = _evidence(measured, all_sufficient(measured), shapley.scores)
+        observed = _evidence(measured, shapley.scores)
         interactions = exact_interactions(measured)
     else:
         strongest = best_first(np.abs(shapley.scores).tolist())[:_PAIRED_EDITS]
@@ -81,12 +81,12 @@ def _within_budget(
             estimate = yield from sample(fitter)
     values = estimate.values.tolist()
     yield from search.follow_leads()
-    yield from measured.measure(worth_trying(_evidence(measured, search.confirmed(), values)))
-    return as_scored(case, estimate), _evidence(measured, search.confirmed(), values)
+    yield from measured.measure(worth_trying(_evidence(measured, values)))
+    return as_scored(case, estimate), _evidence(measured, values)
 
 
-def _evidence(measured: Measured, sets: list[Subset], shapley: Sequence[float]) -> Observations:
-    ordered = sorted(sets, key=lambda subset: (len(subset), -measured.output(subset), subset))
+def _evidence(measured: Measured, shapley: Sequence[float]) -> Observations:
+    ordered = sorted(confirmed_sets(measured), key=lambda s: (len(s), -measured.output(s), s))
     return Observations(measured, ordered, shapley)
 
 
