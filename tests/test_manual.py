@@ -15,12 +15,16 @@ from cfi_widgets.results.comparison import Comparison
 from tests import tiny
 from tests.audit import samples as audits
 from tests.corpus import samples as corpora
+from tests.diagnosis import samples as diagnoses
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [
+    *(ROOT / f"{n}.md" for n in ("README", "CHANGELOG", "CONTRIBUTING")),
+    *sorted((ROOT / "docs").glob("*.md")),
+]
 IMPORTED = {name: getattr(cfi_widgets, name) for name in cfi_widgets.__all__}
 CLASSES = IMPORTED | {"Comparison": Comparison}
-RESULTS = {"Explanation", "Corpus", "Audit", "Comparison"}
+RESULTS = {"Explanation", "Corpus", "Audit", "Diagnosis", "Comparison"}
 """Users get these from a call, and never pass their arguments."""
 
 
@@ -103,7 +107,8 @@ def test_an_attribute_is_described(name):
 @cache
 def frames():
     corpus = corpora.themed(corpora.judged(methods=["shapley", "lime"]))
-    explainer, audit = tiny.lexicon_explainer(), audits.audit()
+    explainer, audit = tiny.lexicon_explainer(), audits.audit(y_true=["positive"] * 24)
+    diagnosis = diagnoses.diagnosis()
     comparison = compare({"old": corpus, "new": corpus})
     return {
         "Explainer.predict": [explainer.predict("good")],
@@ -114,11 +119,15 @@ def frames():
             corpus.global_cfi(by=by, intervals=True) for by in ("pair", "word", "theme")
         ],
         "Corpus.agreement": [corpus.agreement("shapley", "lime")],
-        "Corpus.failures": [corpus.failures, audit.failures],
+        "Corpus.failures": [corpus.failures, audit.failures, diagnosis.failures],
         "Corpus.metadata": [corpus.metadata.add_prefix("metadata_")],
         "Comparison.summary": [comparison.summary],
         "Comparison.changed": [comparison.changed],
         "Comparison.global_cfi": [comparison.global_cfi],
+        "Audit.groups": [audit.groups],
+        "Diagnosis.causes": [diagnosis.causes],
+        "Diagnosis.errors": [diagnosis.errors.drop(columns="channel")],
+        "Diagnosis.neutralize": [diagnosis.neutralize(["a", "b"], ["no", "yes"])],
         "Audit.effects": [audit.effects],
         "Audit.to_frame": [audit.to_frame()],
     }
@@ -166,7 +175,9 @@ def test_the_manuals_links_lead_somewhere(page):
 
 
 def test_the_readme_leads_to_every_page():
-    assert [p.name for p in PAGES[1:] if f"(docs/{p.name})" not in PAGES[0].read_text()] == []
+    assert [
+        p.name for p in PAGES[1:] if f"({p.relative_to(ROOT)})" not in PAGES[0].read_text()
+    ] == []
 
 
 @pytest.mark.slow
@@ -189,6 +200,8 @@ def readers_variables():
         "warnings": warnings,
         "explainer": explainer,
         "texts": texts,
+        "labels": ["POSITIVE"] * len(texts),
+        "diagnosis": explainer.diagnose(texts, ["POSITIVE"] * len(texts)),
         "explanation": explanation,
         "widget": explainer.show(explanation),
         **dict.fromkeys(["corpus", "old_corpus", "new_corpus"], corpus),

@@ -180,6 +180,7 @@ class Explanation:
 
     @property
     def judge_failed(self) -> bool:
+        """Whether the judge raised an error, so that `confirmed` lacks its word."""
         return any(caveat.topic == JUDGE_FAILED for caveat in self.warnings)
 
     @property
