@@ -140,8 +140,9 @@ def test_the_fits_shortcuts_agree_with_plain_arithmetic():
     def misfit(logarithms):
         return _misfit(logarithms, signs(masks), values, 2.0)
 
-    numeric = approx_fprime(kernel.logarithms, lambda logarithms: misfit(logarithms)[0])
-    assert misfit(kernel.logarithms)[1] == pytest.approx(numeric, abs=1e-3)
+    start = np.log([*kernel.relevance, kernel.linear, kernel.curved, kernel.noise])
+    numeric = approx_fprime(start, lambda logarithms: misfit(logarithms)[0])
+    assert misfit(start)[1] == pytest.approx(numeric, abs=1e-3)
 
 
 def test_over_every_subset_kernel_shap_is_exact_and_lime_is_captums():
