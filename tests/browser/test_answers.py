@@ -131,7 +131,7 @@ def test_an_error_in_a_slow_show_is_the_cells_and_takes_the_preview_away(noteboo
         wait=False,
     )
     expect(button(notebook.cards, "bad → good")).to_be_visible()
-    expect(notebook.page.locator("[data-mime-type*=error]")).to_contain_text("ZeroDivisionError")
+    expect(notebook.page.locator(".jp-OutputArea")).to_contain_text("ZeroDivisionError")
     expect(notebook.cards).to_have_count(0)
 
 

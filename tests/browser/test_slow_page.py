@@ -8,7 +8,7 @@ from tests.browser.lab import SLOW_MS
 
 CELL = "w = explainer.show('a bad film', 'a good film')\nw"
 # anywidget makes a URL of a widget's module just after it has started its clock.
-STALL = """{
+STALL = """() => {
     const make = URL.createObjectURL;
     URL.createObjectURL = (blob) => {
         URL.createObjectURL = make;

@@ -263,7 +263,7 @@ def in_between(observed: Observations, scores: Mapping[str, Sequence[float]]) ->
         effect = f"it takes {observed.quantity} from {start} to {end}"
         if observed.is_whole and observed.shapley[edit] / score < 0.5:
             mean = figures([observed.shapley[edit]])[0]
-            effect += f". The score overstates that, since over all sets its mean is {mean}"
+            effect += f". The score overstates its part: its Shapley value is {mean}"
         yield Claim(f"{opening} added to just {names(*before)}, {effect}.", after)
     elif observed.is_whole:
         reason = "it is an estimate, and no set of the edits bears it out"

@@ -13,6 +13,7 @@ from cfi_widgets.methods.subsets.measured import Measured
 from cfi_widgets.methods.verify.sufficient import without
 from cfi_widgets.results.explanation import Claim
 from cfi_widgets.text.diff import Diff, Edit
+from cfi_widgets.text.prose import listed
 from cfi_widgets.text.words import word_spans
 
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -126,10 +127,6 @@ def number(count: int) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{number(count)} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def figures(values: Iterable[float]) -> list[str]:

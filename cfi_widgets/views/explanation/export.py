@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from html import escape
 
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.results.ranking import METHOD_TITLES, best_first, ranks
+from cfi_widgets.results.ranking import METHOD_TITLES, best_first
 from cfi_widgets.text.diff import Diff, cut_into_pieces
 from cfi_widgets.views.explanation.diff_svg import diff_svg
 from cfi_widgets.views.explanation.payload import ExplanationPage, Mention
@@ -103,10 +103,7 @@ def _table(explanation: Explanation) -> str:
     ]
     columns = [("Change", names)]
     for method, scores in explanation.scores.items():
-        title = escape(METHOD_TITLES.get(method, method))
-        columns.append((title, _cells(scores)))
-        if len(explanation.scores) > 1:  # The rows stand in the first method's order.
-            columns.append(("Rank", list(map(str, ranks(scores)))))
+        columns.append((escape(METHOD_TITLES.get(method, method)), _cells(scores)))
     if findings:
         beside = [s for method, c in explanation.scores.items() if method != "tigtec" for s in c]
         columns += [
@@ -128,18 +125,14 @@ def _cells(values: Sequence[float | None], beside: Sequence[float | None] = ()) 
 
 
 def export(explanation: Explanation, path: str | os.PathLike[str], method: str) -> None:
+    title = f"{explanation.source} → {explanation.predicted}"
+    content = ExplanationPage(view=editor_view(explanation), method=method)
     write_by_suffix(
         path,
-        html=lambda: _page(explanation, method),
+        html=lambda: page("editor", title, to_html(explanation), content),
         svg=lambda: diff_svg(explanation, method),
         csv=lambda: to_csv(explanation.to_frame()),
     )
-
-
-def _page(explanation: Explanation, method: str) -> str:
-    title = f"{explanation.source} → {explanation.predicted}"
-    content = ExplanationPage(view=editor_view(explanation), method=method)
-    return page("editor", title, to_html(explanation), content)
 
 
 def ranking_csv(explanation: Explanation, diff: Diff, order: Sequence[int]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
-from cfi_widgets.results.explanation import JUDGE_FAILED, Explanation
+from cfi_widgets.results.explanation import Explanation
 from cfi_widgets.text import units
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.widgets.engine import Curve
@@ -108,17 +108,8 @@ def with_output(explanation: Explanation, output: str) -> Explanation:
     return replace(with_only(explanation, ["tigtec"]), settings=settings, findings=None)
 
 
-def to_judge_again(explanation: Explanation) -> Explanation:
-    warnings = tuple(w for w in explanation.warnings if w.topic != JUDGE_FAILED)
-    return replace(explanation, warnings=warnings)
-
-
-def unit_of(explanation: Explanation) -> str:
-    return str(explanation.settings.get("unit", "word"))
-
-
 def with_unit(explanation: Explanation, unit: str) -> Explanation:
-    if unit == unit_of(explanation):
+    if unit == explanation.options.unit:
         return explanation
     settings = {**explanation.settings, "unit": unit}
     if unit == "word":
@@ -128,11 +119,7 @@ def with_unit(explanation: Explanation, unit: str) -> Explanation:
 
 def found_like(explanation: Explanation, other: Explanation) -> Explanation:
     """A text that a search found stays that, however it is cut into edits."""
-    is_same = (explanation.counterfactual, explanation.target) == (
-        other.counterfactual,
-        other.target,
-    )
-    if not is_same or "search" not in other.details:
+    if _text_of(explanation) != _text_of(other) or "search" not in other.details:
         return explanation
     return replace(
         explanation,
@@ -167,7 +154,7 @@ class Memory:
         known = self._states.get(_question_of(unscored))
         if known is None:
             return State(diff, unscored, methods)
-        explanation = with_unit(with_only(known.explanation, methods), unit_of(unscored))
+        explanation = with_unit(with_only(known.explanation, methods), unscored.options.unit)
         return State(diff, explanation, methods, known.curves)
 
 

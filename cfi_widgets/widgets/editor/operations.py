@@ -14,7 +14,6 @@ from cfi_widgets.views.explanation.export import ranking_csv
 from cfi_widgets.views.explanation.payload import EditorView, Live
 from cfi_widgets.views.explanation.view import Draft, editor_view, revision_of
 from cfi_widgets.widgets.editor import requests
-from cfi_widgets.widgets.editor.history import unit_of
 from cfi_widgets.widgets.editor.requests import Activity, Task
 from cfi_widgets.widgets.editor.session import Session
 
@@ -50,11 +49,11 @@ def perform(session: Session | None, request: requests.EditorRequest) -> str | N
         case requests.Advance():
             session.advance()
         case requests.Retarget(target):
-            session.retarget(target)
+            session.show(diff, target=target)
         case requests.Output(output):
             session.set_output(output)
         case requests.Unit(unit):
-            session.set_unit(unit)
+            session.show(units.regroup(diff, unit, session.live.tokenize), unit=unit)
         case requests.AddMethod(method):
             session.add_method(method)
         case requests.RemoveMethod(method):
@@ -115,7 +114,7 @@ def _on_piece(session: Session, request: requests.PieceRequest) -> None:
         case requests.Merge():
             session.edit(units.merge(diff, piece.index))
         case requests.Split():
-            session.edit(units.split(diff, piece.index, session.live.tokenize, unit_of(shown)))
+            session.edit(units.split(diff, piece.index, session.live.tokenize, shown.options.unit))
         case requests.Suggest():
             session.work.suggest(request.piece, session.live.suggest(diff, piece, shown.target))
         case _:
@@ -155,7 +154,7 @@ def _live(session: Session) -> Live | None:
     return {
         "targets": list(engine.classes),
         "methods": [(m, METHOD_TITLES[m]) for m in engine.methods if m not in state.columns],
-        "unit": unit_of(state.explanation),
+        "unit": state.explanation.options.unit,
         "canMerge": state.can_merge,
         "canSplit": state.can_split,
         "canUndo": history.can_move(-1),

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from cfi_widgets.jobs.driver import Run, finish
 from cfi_widgets.jobs.requests import Job
-from cfi_widgets.results.explanation import Explanation
+from cfi_widgets.results.explanation import JUDGE_FAILED, Explanation
 from cfi_widgets.results.options import Options
 from cfi_widgets.text.align import align
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.editing import keep_only, with_switched_off
 from cfi_widgets.text.segments import Segments, as_counterfactual, as_text
-from cfi_widgets.text.units import regroup
 from cfi_widgets.text.visibility import mark_seen
 from cfi_widgets.warn import Caveat
 from cfi_widgets.widgets.editor.history import (
@@ -19,8 +18,6 @@ from cfi_widgets.widgets.editor.history import (
     State,
     UndoHistory,
     found_like,
-    to_judge_again,
-    unit_of,
     with_only,
     with_output,
     with_unit,
@@ -123,21 +120,15 @@ class Session:
         return self.work.is_urgent or bool(follow_up and follow_up.has_work(self.wants_curves))
 
     def edit(self, diff: Diff) -> None:
-        self._show(mark_seen(diff, self.live.tokenize))
+        self.show(mark_seen(diff, self.live.tokenize))
 
     def rewrite(self, text: object) -> None:
-        diff, unit = self.state.diff, unit_of(self.state.explanation)
+        diff, unit = self.state.diff, self.state.explanation.options.unit
         edited = as_counterfactual(text, diff.original)
         if edited == diff.counterfactual:
             return self.settle()
         aligned, warnings = align(diff.original, edited, self.live.tokenize, unit)
-        self._show(with_switched_off(aligned, diff), warnings=warnings)
-
-    def retarget(self, target: str) -> None:
-        self._show(self.state.diff, target=target)
-
-    def set_unit(self, unit: str) -> None:
-        self._show(regroup(self.state.diff, unit, self.live.tokenize), unit=unit)
+        self.show(with_switched_off(aligned, diff), warnings=warnings)
 
     def set_output(self, output: str) -> None:
         state = self.state
@@ -207,21 +198,20 @@ class Session:
 
     def verify(self) -> None:
         """With the whole budget of `Explainer.verify`."""
-
-        def job() -> Job[None]:
-            verified = yield from with_findings(engine, state.explanation, None)
-            state.explanation = verified
-            self.settle()
-
-        state, engine = self.state, self.live
-        self.work.task = Run(job())
+        self._add(with_findings(self.live, self.state.explanation, None))
 
     def ask_judge(self) -> None:
+        shown = self.state.explanation
+        warnings = tuple(w for w in shown.warnings if w.topic != JUDGE_FAILED)
+        self._add(self.live.score(replace(shown, warnings=warnings), ()))
+
+    def _add(self, adding: Job[Explanation]) -> None:
+        """Start a task that adds to what is known of this text."""
+
         def job() -> Job[None]:
-            state.explanation = yield from engine.score(to_judge_again(state.explanation), ())
+            self.state.explanation = yield from adding
             self.settle()
 
-        state, engine = self.state, self.live
         self.work.task = Run(job())
 
     def advance(self) -> None:
@@ -269,13 +259,13 @@ class Session:
             follow_up.stopped = True
             follow_up.failure = (str(error) or type(error).__name__) if failed else ""
 
-    def _show(
+    def show(
         self, diff: Diff, *, target: str = "", unit: str = "", warnings: Sequence[Caveat] = ()
     ) -> None:
         shown = self.state.explanation
-        target, unit = target or shown.target, unit or unit_of(shown)
+        target, unit = target or shown.target, unit or shown.options.unit
         as_counterfactual(as_text(diff.counterfactual), diff.original)
-        if (diff, target, unit) == (self.state.diff, shown.target, unit_of(shown)):
+        if (diff, target, unit) == (self.state.diff, shown.target, shown.options.unit):
             return self.settle()
         # For a text that is remembered, the pass is too.
         predicted = finish(self.live.predict(diff.switched_on(), target, shown.options, warnings))

@@ -98,10 +98,7 @@ export function Ranking({ ordering }: { ordering: Ordering }) {
   };
 
   return (
-    <div
-      class={classes({ edits: true, many: view.methods.length > 1 })}
-      style={{ "--methods": view.methods.length }}
-    >
+    <div class="edits" style={{ "--methods": view.methods.length }}>
       <div ref={box} class="scroll">
         <table aria-label="Ranking of the changes">
           <thead>
