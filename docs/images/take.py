@@ -18,7 +18,7 @@ from tests.browser.lab import running_chromium, running_lab
 TICKET = (
     "Following up on ticket 4821. Your technician came [late|early] and was "
     "[rude|patient] with my staff. The card reader [fails|works] at the second till, and "
-    "the invoice for March was [wrong|corrected]. The new dashboard is [fine|so-so]"
+    "the invoice for March was [wrong|corrected]. The new dashboard is [great|usable]"
     ", by the way. We will [cancel|renew] our contract in June."
 )
 REVIEW = (

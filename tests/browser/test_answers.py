@@ -133,6 +133,8 @@ def test_an_error_in_a_slow_show_is_the_cells_and_takes_the_preview_away(noteboo
     expect(button(notebook.cards, "bad → good")).to_be_visible()
     expect(notebook.page.locator(".jp-OutputArea")).to_contain_text("ZeroDivisionError")
     expect(notebook.cards).to_have_count(0)
+    notebook.wait_for_kernel()
+    notebook.page.wait_for_timeout(500)  # Just after an error, the kernel aborts all requests.
 
 
 def test_small_scores_show_their_digits_and_offer_the_logit(notebook):

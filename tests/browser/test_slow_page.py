@@ -7,13 +7,14 @@ from tests.browser.conftest import SETUP
 from tests.browser.lab import SLOW_MS
 
 CELL = "w = explainer.show('a bad film', 'a good film')\nw"
-# anywidget makes a URL of a widget's module just after it has started its clock.
+# anywidget makes a URL of a widget's module just after it has started its clock. This module
+# takes longer to load than that allows.
 STALL = """() => {
     const make = URL.createObjectURL;
     URL.createObjectURL = (blob) => {
         URL.createObjectURL = make;
-        for (const end = Date.now() + 2500; Date.now() < end; );
-        return make(blob);
+        const wait = "await new Promise((done) => setTimeout(done, 2500));";
+        return make(new Blob([wait, blob], { type: blob.type }));
     };
 }"""
 # The output looks for its model every 100 ms. This makes one such wait last until it has come.
