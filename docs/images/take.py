@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+import nbformat
 from playwright.sync_api import Locator, expect
 
 from tests.browser.lab import running_chromium, running_lab
@@ -18,7 +19,7 @@ from tests.browser.lab import running_chromium, running_lab
 TICKET = (
     "Following up on ticket 4821. Your technician came [late|early] and was "
     "[rude|patient] with my staff. The card reader [fails|works] at the second till, and "
-    "the invoice for March was [wrong|corrected]. The new dashboard is [great|usable]"
+    "the invoice for March was [wrong|corrected]. The new dashboard is fine"
     ", by the way. We will [cancel|renew] our contract in June."
 )
 REVIEW = (
@@ -48,6 +49,12 @@ def example_in(page):
     return text.split("```python")[1].split("```")[0]
 
 
+def cells_of(name, count):
+    """The notebook's first code cells, after the one that installs."""
+    cells = nbformat.read(Path(__file__).parents[2] / "notebooks" / name, 4).cells
+    return "\n".join([cell.source for cell in cells[1:] if cell.cell_type == "code"][:count])
+
+
 PICTURES = {
     "widget": Picture(f"Explainer().show(*{PAIR!r})", ".claim"),
     "rewriter": Picture(
@@ -66,6 +73,7 @@ CorpusWidget(Explainer().themes(reviews(245, None)))
         prepare=keep_common_themes,
     ),
     "audit": Picture(example_in("audit.md") + "widget"),
+    "diagnosis": Picture(cells_of("diagnosis.ipynb", 2)),
     "compare": Picture(
         example_in("compare.md") + 'explainers["new"].show(comparison)',
         prepare=lambda card: card.get_by_text("The plot is dull.").first.click(),

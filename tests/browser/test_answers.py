@@ -97,7 +97,7 @@ def test_a_summary_draws_its_edits_and_says_why_a_score_has_no_effect_beside_it(
     expect(claim.locator("ins")).to_have_text(["A"])
     expect(card.get_by_role("row", name="b → ∅").locator(".finding")).to_have_text(["≈0", "0"])
     expect(card.locator(".foot")).to_contain_text("∅: no words")
-    expect(card.locator(".foot")).to_contain_text("only part of the way")
+    expect(card.locator(".foot")).to_contain_text("between the two texts")
 
 
 def test_the_margin_is_named_with_its_rival(notebook):

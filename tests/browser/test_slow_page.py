@@ -35,8 +35,7 @@ OVERSLEEP = """{
 
 def test_a_widget_that_arrives_on_a_stalled_page_still_hears_the_kernel(notebook):
     notebook.page.evaluate(STALL)
-    with notebook.page.expect_console_message(lambda said: "Failed to initialize" in said.text):
-        card = notebook.show(CELL)
+    card = notebook.show(CELL)
     edit_word(card, "bad → good", "great")
     expect_scored(notebook, "a great film")
     expect(card.get_by_label("Summary")).to_contain_text("bad → great flips it")

@@ -166,8 +166,7 @@ function Foot({ signsDiffer, inBetween }: { signsDiffer: boolean; inBetween: boo
     .map(visible);
   const notes = [
     (view.live || view.findings) && "Alone: with only this edit. Without: what is lost without it.",
-    inBetween &&
-      "Where both are near 0 and the score is not, the edit counts only part of the way, with some of the others.",
+    inBetween && "Where both are near 0 and the score is not, it arises between the two texts.",
     ...Object.entries(MARKS).map(
       ([mark, meaning]) => blanks.some((side) => side.includes(mark)) && `${mark}: ${meaning}.`,
     ),
