@@ -63,9 +63,18 @@ def classifier(tokenizer, texts: list[str], size: dict[str, int], device="cpu", 
     inputs = tokenizer(texts[:32], padding=True, truncation=True, max_length=512)
     with torch.no_grad():
         model.get_position_embeddings().weight *= 0.02 if smooth else 1
-        margins = model(**inputs.convert_to_tensors("pt").to(device)).logits.diff()
-        model.classifier.weight *= _SPREAD / margins.std()
-        model.classifier.bias[0] += _SPREAD / margins.std() * margins.median()
+        features = []
+        with model.classifier.register_forward_pre_hook(lambda _, args: features.extend(args)):
+            model(**inputs.convert_to_tensors("pt").to(device))
+        # Like a trained head, it reads the direction in which texts differ most. A random one
+        # would need such large weights that it magnified the rounding of half precision.
+        (rows,) = features
+        direction = torch.linalg.svd((rows - rows.mean(0)).cpu())[2][0].to(device)
+        direction *= _SPREAD / (rows @ direction).std()
+        halves = torch.tensor([-0.5, 0.5], device=device)
+        model.classifier.weight[:] = halves[:, None] * direction
+        # torch's median is one of the texts, whose label would then be left to rounding.
+        model.classifier.bias[:] = -halves * (rows @ direction).quantile(0.5)
     return model
 
 
