@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,12 @@ import torch
 from torch import nn
 
 from cfi_widgets.arrays import Floats
-from cfi_widgets.classifiers.head import Head
-from cfi_widgets.classifiers.labels import Deployment, numbered, one_logit_head, own_labels
+from cfi_widgets.classifiers.labels import Deployment, class_log_odds, logit_head, numbered
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.classifiers.transformer.load import load_transformer
 from cfi_widgets.models.batching import device_lock
 from cfi_widgets.models.private_copy import PrivateCopy
-from cfi_widgets.models.tensors import finite, softmax_log_odds
+from cfi_widgets.models.tensors import finite
 from cfi_widgets.text.segments import Segments
 
 _PROBE = ("What was the Film like?", " The plot was dull. ")
@@ -27,14 +25,13 @@ def load_cross_encoder(encoder: Any, tokenizer: Any, deployment: Deployment) -> 
         return None
     if tokenizer is not None:
         raise ValueError("A CrossEncoder has its own tokenizer. Leave tokenizer out.")
-    if deployment.multi_label is None and encoder.num_labels > 1:
-        is_independent = isinstance(encoder.activation_fn, nn.Sigmoid)
-        deployment = replace(deployment, multi_label=is_independent or None)
+    if encoder.num_labels > 1 and isinstance(encoder.activation_fn, nn.Sigmoid):
+        deployment = deployment.or_else(multi_label=True)
     if plain := _as_transformer(encoder, deployment):
         return plain
     if deployment.max_length is not None:
         raise ValueError("This CrossEncoder cuts its own texts. Set its max_seq_length instead.")
-    return CrossEncoderClassifier(encoder, _head(encoder, deployment))
+    return CrossEncoderClassifier(encoder, deployment)
 
 
 def _as_transformer(encoder: Any, deployment: Deployment) -> Classifier | None:
@@ -51,31 +48,20 @@ def _as_transformer(encoder: Any, deployment: Deployment) -> Classifier | None:
     return load_transformer(encoder.model, encoder.tokenizer, deployment)
 
 
-def _head(encoder: Any, deployment: Deployment) -> Head:
-    own = numbered(encoder.num_labels)
-    if len(encoder) == 1:
-        own = tuple(str(encoder.config.id2label[i]) for i in range(len(own)))
-    if len(own) == 1:
-        return one_logit_head(own[0], deployment)
-    labels = own_labels(own, deployment)
-    return Head(labels, bool(deployment.multi_label), float(deployment.threshold))
-
-
 class CrossEncoderClassifier(Classifier):
-    """One with a prompt or with modules of its own, read through its `predict`."""
+    """One with a prompt, modules or a `predict` of its own, read through its `predict`."""
 
     segments = 2
 
-    def __init__(self, encoder: Any, head: Head) -> None:
+    def __init__(self, encoder: Any, deployment: Deployment) -> None:
+        own = numbered(encoder.num_labels)
+        if len(encoder) == 1:
+            own = tuple(str(encoder.config.id2label[i]) for i in range(len(own)))
         self.name = str(encoder.config.name_or_path or type(encoder).__name__)
         self._encoder = encoder
         self._copy = PrivateCopy(encoder)
-        self._head = head
+        self._head = logit_head(own, deployment)
         self._lock = threading.Lock()
-
-    @property
-    def head(self) -> Head:
-        return self._head
 
     @property
     def device(self) -> str:
@@ -93,8 +79,4 @@ class CrossEncoderClassifier(Classifier):
                 list(texts), activation_fn=nn.Identity(), show_progress_bar=False
             )
         logits = torch.from_numpy(np.reshape(scores, (len(texts), -1))).double()
-        if self.head.multi_label:
-            return list(finite(torch.cat([logits, -logits], dim=1), "scores"))
-        # One logit is a softmax beside a zero.
-        logits = nn.functional.pad(logits, (int(logits.shape[1] == 1), 0))
-        return list(finite(softmax_log_odds(logits), "scores"))
+        return list(finite(class_log_odds(logits, self.head), "scores"))

@@ -3,7 +3,7 @@
 import numbers
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -67,6 +67,7 @@ def load_estimator(model: Any, tokenizer: Any, deployment: Deployment) -> Classi
 class EstimatorClassifier(FunctionClassifier):
     def __init__(self, model: Any, method: str, deployment: Deployment) -> None:
         self._model, self._method = model, method
+        layers = _layers(model)
         self._columns = _wanted_columns(model)
         self._has_answered = False
         # SetFit's encoder has a tokenizer that two threads cannot share.
@@ -76,15 +77,14 @@ class EstimatorClassifier(FunctionClassifier):
             deployment.threshold == 0.5
             and method != "predict"
             and hasattr(model, "predict")
-            and _may_overrule_its_probabilities(model)
+            and _may_overrule_its_probabilities(layers)
         )
         self._has_predicted = False
         self._disputed: deque[Text] = deque(maxlen=_REMEMBERED)
-        if deployment.threshold == 0.5 and (bar := _threshold(model, method)):
+        if deployment.threshold == 0.5 and (bar := _threshold(layers[-1], method)):
             deployment = replace(deployment, threshold=bar)
-        if deployment.multi_label is None and _is_multi_label(model):
-            deployment = replace(deployment, multi_label=True)
-        fitted = _fitted_classes(model)
+        deployment = deployment.or_else(multi_label=any(map(_is_multi_label, layers)))
+        fitted = _fitted_classes(layers)
         declared = _declared_labels(model, fitted)
         if len(deployment.label_names(declared)) != len(declared):
             declared = ()
@@ -92,7 +92,11 @@ class EstimatorClassifier(FunctionClassifier):
         super().__init__(self._scores, model, deployment, declared or fitted)
         if method == "decision_function":
             self.warnings = (_UNCALIBRATED,)
-            _refuse_pairwise_scores(model, len(fitted))
+            if len(fitted) > 2 and getattr(layers[-1], "decision_function_shape", None) == "ovo":
+                raise ValueError(
+                    "The estimator scores pairs of classes. Set its decision_function_shape to "
+                    "'ovr'."
+                )
 
     def notes(self, texts: Sequence[Segments]) -> tuple[Caveat, ...]:
         disputed = set(self._disputed.copy())
@@ -118,13 +122,12 @@ class EstimatorClassifier(FunctionClassifier):
             if self._has_answered or not is_fitted:
                 raise
             raise ValueError(self._cannot_read_texts(error)) from error
-        self._has_answered = True
-        if self._labels_are_a_guess:
+        if self._labels_are_a_guess and not self._has_answered:
             # An attribute called `labels` that does not fit the columns is something else.
             shape = np.shape(plain(output))
             if len(shape) == 2 and max(shape[1], 2) != len(self._classes):
                 self._classes, self._head = (), None
-            self._labels_are_a_guess = False
+        self._has_answered = True
         if self._method != "decision_function":
             return output
         scores = np.asarray(plain(output), dtype=np.float64).reshape(len(texts), -1)
@@ -175,41 +178,32 @@ class EstimatorClassifier(FunctionClassifier):
         )
 
 
-def _refuse_pairwise_scores(model: Any, classes: int) -> None:
-    *_, last = _layers(model)
-    if classes > 2 and getattr(last, "decision_function_shape", None) == "ovo":
-        raise ValueError(
-            "The estimator scores pairs of classes. Set its decision_function_shape to 'ovr'."
-        )
-
-
-def _layers(model: Any) -> Iterator[Any]:
+def _layers(model: Any) -> list[Any]:
     """The model, and each estimator inside it down to the one that decides."""
-    for _ in range(_DEEPEST):
-        if model is None:
-            return
-        yield model
+    layers: list[Any] = []
+    while model is not None and len(layers) < _DEEPEST:
+        layers.append(model)
         steps = getattr(model, "steps", None)
         if isinstance(steps, list) and steps and isinstance(steps[-1], tuple):
             model = steps[-1][1]
         else:
             model = getattr(model, "best_estimator_", getattr(model, "model_head", None))
+    return layers
 
 
-def _is_multi_label(model: Any) -> bool:
-    return any(
+def _is_multi_label(layer: Any) -> bool:
+    return (
         _has_many_outputs(layer)
         or getattr(layer, "multilabel_", None) is True
         or isinstance(getattr(layer, "multi_target_strategy", None), str)
         or getattr(layer, "multitarget", None) is True
         or (getattr(layer, "out_activation_", None) == "logistic" and layer.n_outputs_ > 1)
-        for layer in _layers(model)
     )
 
 
-def _fitted_classes(model: Any) -> tuple[str, ...]:
+def _fitted_classes(layers: list[Any]) -> tuple[str, ...]:
     """The names of the columns of its probabilities, as it was fitted. May be empty."""
-    fitted = next((layer for layer in _layers(model) if hasattr(layer, "classes_")), None)
+    fitted = next((layer for layer in layers if hasattr(layer, "classes_")), None)
     if not _has_many_outputs(fitted):
         return tuple(map(str, getattr(fitted, "classes_", ())))
     sizes = [len(output) for output in fitted.classes_]  # type: ignore[union-attr]
@@ -235,9 +229,8 @@ def _declared_labels(model: Any, fitted: tuple[str, ...]) -> tuple[str, ...]:
     return ()
 
 
-def _threshold(model: Any, method: str) -> float | None:
+def _threshold(last: Any, method: str) -> float | None:
     """The second class's bar, if one of scikit-learn's threshold classifiers has set it."""
-    *_, last = _layers(model)
     if not any(kind.__name__ == "BaseThresholdClassifier" for kind in type(last).__mro__):
         return None
     bar = getattr(last, "best_threshold_", getattr(last, "threshold", None))
@@ -251,8 +244,8 @@ def _threshold(model: Any, method: str) -> float | None:
     return value if 0 < value < 1 else None
 
 
-def _may_overrule_its_probabilities(model: Any) -> bool:
-    *wrappers, last = _layers(model)
+def _may_overrule_its_probabilities(layers: list[Any]) -> bool:
+    *wrappers, last = layers
     if not all(type(layer).__module__.startswith(_WRAPPERS) for layer in wrappers):
         return True
     if type(last).__module__.startswith(_WRAPPERS):

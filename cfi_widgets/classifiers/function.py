@@ -3,17 +3,15 @@
 import numbers
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
 
 from cfi_widgets.arrays import Floats
-from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.labels import Deployment, class_index, numbered, own_labels
 from cfi_widgets.classifiers.protocol import Classifier
-from cfi_widgets.models.batching import Batcher, choose_device, device_lock
+from cfi_widgets.models.batching import Batcher, device_lock
 from cfi_widgets.models.calling import parameters_of
 from cfi_widgets.models.pretrained import is_pipeline, own_steps
 from cfi_widgets.text.segments import Segments, Text, as_text
@@ -63,8 +61,7 @@ def load_own_pipeline(pipeline: Any, tokenizer: Any, deployment: Deployment) -> 
         options = {"candidate_labels": list(classes), "multi_label": is_sigmoid}
     elif not any(p.name == "top_k" or p.kind is p.VAR_KEYWORD for p in takes):
         options = {}
-    if deployment.multi_label is None:
-        deployment = replace(deployment, multi_label=is_sigmoid or len(classes) == 1)
+    deployment = deployment.or_else(multi_label=is_sigmoid or len(classes) == 1)
 
     def scores(texts: list[Text]) -> list[list[float]]:
         inputs = [t if isinstance(t, str) else {"text": t[0], "text_pair": t[1]} for t in texts]
@@ -111,24 +108,12 @@ class FunctionClassifier(Classifier):
         self.name = str(getattr(owner, "__name__", type(owner).__name__))
         self._function = function
         self._deployment = deployment
-        self._device = None if deployment.device is None else str(choose_device(deployment.device))
+        self._device = deployment.chosen_device
         self._classes = tuple(map(str, classes))
-        self._head: Head | None = None
         if self._classes or deployment.label_names():
             self._name_classes(self._classes)
         self._precision = 0.0
         self._batcher = Batcher(no_memory=_NO_MEMORY)
-
-    @property
-    def head(self) -> Head:
-        if self._head is None:
-            raise ValueError("A function's classes are not known yet. Pass labels=[...].")
-        return self._head
-
-    @property
-    def device(self) -> str | None:
-        """Where the generator's models go. The function runs wherever it likes."""
-        return self._device
 
     @property
     def rounding(self) -> float:
@@ -174,10 +159,8 @@ class FunctionClassifier(Classifier):
         return output[list(self._classes)] if sorted(names) == sorted(self._classes) else output
 
     def _name_classes(self, own: tuple[str, ...]) -> None:
-        deployment = self._deployment
-        labels = own_labels(own, deployment) if own else deployment.label_names()
-        multi_label, threshold = bool(deployment.multi_label), float(deployment.threshold)
-        self._head = Head(labels, multi_label, threshold)
+        labels = own_labels(own, self._deployment) if own else self._deployment.label_names()
+        self._head = self._deployment.head(labels)
 
 
 def _precision_of(output: Any) -> float:

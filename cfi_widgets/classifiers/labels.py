@@ -3,13 +3,17 @@
 import numbers
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from cfi_widgets.classifiers.head import Head
+from cfi_widgets.models.batching import choose_device
 from cfi_widgets.models.pretrained import checked_dtype
+from cfi_widgets.models.tensors import softmax_log_odds
 from cfi_widgets.warn import ModelWarning
 
 _NUMBER = re.compile(r"(?:label_)?([-+]?\d+)(?:\.0)?", re.IGNORECASE)
@@ -44,6 +48,17 @@ class Deployment:
         elif self.labels is not None:
             vars(self)["labels"] = tuple(self.labels)
         vars(self)["dtype"] = checked_dtype(self.dtype)
+
+    def or_else(self, **own: Any) -> "Deployment":
+        """With the model's own settings where the user gave none."""
+        return replace(self, **{key: own[key] for key in own if getattr(self, key) is None})
+
+    @property
+    def chosen_device(self) -> str | None:
+        return None if self.device is None else str(choose_device(self.device))
+
+    def head(self, labels: tuple[str, ...]) -> Head:
+        return Head(labels, bool(self.multi_label), float(self.threshold))
 
     def label_names(self, default: Iterable[object] = ()) -> tuple[str, ...]:
         return tuple(str(label) for label in (default if self.labels is None else self.labels))
@@ -91,15 +106,26 @@ def own_labels(own: Sequence[str], deployment: Deployment) -> tuple[str, ...]:
     return _matched(dict(enumerate(own)) if is_same else _named(own), given)
 
 
-def one_logit_head(own: str, deployment: Deployment) -> Head:
-    """A binary head. With no name for its logit, the model is a scorer such as a reranker."""
+def logit_head(own: Sequence[str], deployment: Deployment) -> Head:
+    """One logit makes a binary head, and with no name it is a score, such as a reranker's."""
+    if len(own) > 1:
+        return deployment.head(own_labels(own, deployment))
     threshold, given = float(deployment.threshold), deployment.label_names()
     if len(given) == 2:
-        return Head(_matched({1: own} if _named([own]) else {}, given), False, threshold)
-    if not given and own == "LABEL_0":
+        return Head(_matched({1: own[0]} if _named(own) else {}, given), False, threshold)
+    if not given and own[0] == "LABEL_0":
         return Head(deployment.renamed(("low", "high")), False, threshold, is_score=True)
-    (label,) = own_labels((own,), deployment) if given else (own,)
+    (label,) = own_labels(own, deployment) if given else own
     return Head(deployment.renamed((f"not {label}", label)), False, threshold)
+
+
+def class_log_odds(logits: Tensor, head: Head) -> Tensor:
+    """log(p / (1 − p)) for each of the head's classes, with no probability to saturate."""
+    if head.multi_label:
+        return torch.cat([logits, -logits], dim=1)
+    if logits.shape[1] == 1:
+        return torch.cat([-logits, logits], dim=1)
+    return softmax_log_odds(logits)
 
 
 def _named(own: Sequence[str]) -> dict[int, str]:

@@ -7,6 +7,7 @@ from typing import Any
 from cfi_widgets.classifiers.cross_encoder import load_cross_encoder
 from cfi_widgets.classifiers.estimator import load_estimator
 from cfi_widgets.classifiers.function import load_function, load_own_pipeline
+from cfi_widgets.classifiers.gates.check import check_gates
 from cfi_widgets.classifiers.labels import Deployment
 from cfi_widgets.classifiers.prompted.definition import Prompted
 from cfi_widgets.classifiers.prompted.load import load_prompted
@@ -37,6 +38,9 @@ def load_classifier(model: Any, tokenizer: Any, deployment: Deployment) -> Class
     for load in _KINDS:
         if classifier := load(model, tokenizer, deployment):
             classifier.reload = partial(load_classifier, model, tokenizer, deployment)
+            if classifier.gradients:
+                # Now, so that an explanation's `passes` are all that the model reads for it.
+                check_gates(classifier)
             return classifier
     raise TypeError(
         f"The model is of type {type(model).__name__}. Pass a hub name, a folder, a "

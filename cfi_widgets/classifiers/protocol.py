@@ -15,9 +15,7 @@ from cfi_widgets.models.precision import in_float32
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Place, Segments
 from cfi_widgets.text.visibility import Tokenize
-from cfi_widgets.warn import (
-    Caveat,
-)
+from cfi_widgets.warn import Caveat
 
 _FLOAT32_ROUNDING = 1e-4
 _WIDE_TOKENS = 512
@@ -70,7 +68,7 @@ class Attention(Protocol):
 
 
 class Classifier(ABC):
-    """A new kind gives a `name`, a `head` and `log_odds`, and overrides whatever else it has."""
+    """A new kind gives a `name`, a `_head` and `log_odds`, and overrides whatever else it has."""
 
     name: str
     segments: int = 1
@@ -86,11 +84,14 @@ class Classifier(ABC):
     tokenize: Tokenize | None = None
     gradients: Gradients | None = None
     attention: Attention | None = None
+    _head: Head | None = None
+    _device: str | None = None
 
     @property
-    @abstractmethod
     def head(self) -> Head:
-        """A function's is known only after its first pass."""
+        if self._head is None:
+            raise ValueError("A function's classes are not known yet. Pass labels=[...].")
+        return self._head
 
     @abstractmethod
     def log_odds(self, texts: Sequence[Segments]) -> Sequence[Floats]:
@@ -121,7 +122,8 @@ class Classifier(ABC):
 
     @property
     def device(self) -> str | None:
-        return None
+        """Where the generator's models go, even if this one runs somewhere else."""
+        return self._device
 
     @property
     def free_tokens(self) -> int:

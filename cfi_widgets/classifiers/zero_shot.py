@@ -1,7 +1,7 @@
 """A zero-shot pipeline: an entailment model reads the text beside a sentence for each label."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -10,9 +10,8 @@ import torch
 from torch import Tensor
 
 from cfi_widgets.arrays import Floats
-from cfi_widgets.classifiers.gates.check import check_gates
 from cfi_widgets.classifiers.head import Head
-from cfi_widgets.classifiers.labels import Deployment, numbered
+from cfi_widgets.classifiers.labels import Deployment, class_log_odds, numbered
 from cfi_widgets.classifiers.protocol import Classifier, Cut, GatedPath, Gradients, Point
 from cfi_widgets.classifiers.transformer.classifier import TransformerClassifier
 from cfi_widgets.models.precision import check_not_moved, unwrapped
@@ -43,13 +42,10 @@ def load_zero_shot(pipeline: Any, tokenizer: Any, deployment: Deployment) -> Cla
     template = settings.get("hypothesis_template", _DEFAULT_TEMPLATE)
     if template.format("") == template:
         raise ValueError(f"The hypothesis template {template!r} has no {{}} for the label. Add it.")
-    multi_label = deployment.multi_label
-    if multi_label is None:
-        multi_label = bool(settings.get("multi_label"))
-    # The pipeline scores a lone label against its own contradiction.
-    head = Head(
-        deployment.renamed(labels), multi_label or len(labels) == 1, float(deployment.threshold)
-    )
+    deployment = deployment.or_else(multi_label=bool(settings.get("multi_label")))
+    if len(labels) == 1:  # The pipeline scores a lone label against its own contradiction.
+        deployment = replace(deployment, multi_label=True)
+    head = deployment.head(deployment.renamed(labels))
     model = unwrapped(pipeline.model)
     check_not_moved(model, deployment.device)
     tokenizer = find_tokenizer(tokenizer or pipeline.tokenizer, model, "Pass it too.")
@@ -66,10 +62,7 @@ def load_zero_shot(pipeline: Any, tokenizer: Any, deployment: Deployment) -> Cla
     logits = Head(numbered(model.config.num_labels), multi_label=True)
     name = str(model.name_or_path or type(model).__name__)
     entailment = TransformerClassifier(model, tokens, logits, name, ())
-    classifier = ZeroShotClassifier(entailment, head, template, hypotheses, pipeline.entailment_id)
-    if classifier.gradients:
-        check_gates(classifier)
-    return classifier
+    return ZeroShotClassifier(entailment, head, template, hypotheses, pipeline.entailment_id)
 
 
 class ZeroShotClassifier(Classifier):
@@ -89,10 +82,6 @@ class ZeroShotClassifier(Classifier):
         self._head = head
 
     @property
-    def head(self) -> Head:
-        return self._head
-
-    @property
     def device(self) -> str | None:
         return self._model.device
 
@@ -108,10 +97,9 @@ class ZeroShotClassifier(Classifier):
         pairs = [_beside(text, hypothesis) for text in texts for hypothesis in self.hypotheses]
         logits = np.reshape(self._model.log_odds(pairs), (len(texts), len(self.hypotheses), -1))
         entailed = logits[..., self.entailment]
-        if not self.head.multi_label:
-            return list(softmax_log_odds(torch.from_numpy(entailed)).numpy())
-        margins = entailed - logits[..., self.contradiction]
-        return list(np.hstack([margins, -margins]))
+        if self.head.multi_label:
+            entailed = entailed - logits[..., self.contradiction]
+        return list(class_log_odds(torch.from_numpy(entailed), self.head).numpy())
 
     def count_cut(self, texts: Sequence[Segments]) -> int:
         count_cut = self._model.count_cut
@@ -125,24 +113,14 @@ class ZeroShotClassifier(Classifier):
         return Cut(max(cut.tokens for cut in cuts if cut), tuple(sorted(unread)))
 
 
-@dataclass(frozen=True)
 class _Path:
     """The paths of several of the model's logits, and the target's log-odds made of them."""
 
-    parts: list[GatedPath]
-    combine: Callable[[Tensor], Tensor]
-
-    @property
-    def gates(self) -> int:
-        return self.parts[0].gates
-
-    @property
-    def tokens(self) -> int:
-        return sum(part.tokens for part in self.parts)
-
-    @property
-    def shift(self) -> int:
-        return max(part.shift for part in self.parts)
+    def __init__(self, parts: list[GatedPath], combine: Callable[[Tensor], Tensor]) -> None:
+        self.parts, self.combine = parts, combine
+        self.gates = parts[0].gates
+        self.tokens = sum(part.tokens for part in parts)
+        self.shift = max(part.shift for part in parts)
 
     def point(self, parts: list[Point]) -> Point:
         """By the chain rule."""

@@ -58,6 +58,18 @@ def test_several_classes_follow_its_activation(tmp_path, activation, prompts):
     assert predicted.to_numpy() == pytest.approx(expected, abs=1e-5)
 
 
+def test_a_subclass_is_read_through_its_own_predict(tmp_path):
+    class Penalising(CrossEncoder):
+        def predict(self, pairs, **options):
+            penalties = [3.0 * ("dull" in passage) for _, passage in pairs]
+            return super().predict(pairs, **options) - penalties
+
+    stock = cross_encoder(tmp_path, tiny.build(labels=["LABEL_0"]))
+    explainer = Explainer(Penalising(str(tmp_path), device="cpu"))
+    result = explainer.explain(*PAIR, target="high", output="logit")
+    assert np.sum(result.scores["shapley"]) == pytest.approx(raw_change(stock) + 3, abs=1e-4)
+
+
 def test_a_reranker_made_of_a_language_model(tmp_path):
     model, tokenizer = tiny_language_models.build()
     tokenizer = copy.deepcopy(tokenizer)

@@ -6,8 +6,6 @@ import torch
 import transformers
 
 from cfi_widgets.classifiers.function import refuse_token_options
-from cfi_widgets.classifiers.gates.check import check_gates
-from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.labels import Deployment, own_labels
 from cfi_widgets.classifiers.prompted.definition import Prompted
 from cfi_widgets.classifiers.prompted.local_model import LocalClassifier
@@ -33,20 +31,21 @@ _OTHER_HEADS = ("ForMaskedLM", "Classification", "ForQuestionAnswering")
 def load_prompted(prompted: Any, tokenizer: Any, deployment: Deployment) -> Classifier | None:
     if not isinstance(prompted, Prompted):
         return None
-    head = _head(prompted, deployment)
+    if deployment.multi_label:
+        raise ValueError(
+            "A prompt has one answer, so its labels exclude each other. Leave multi_label out, and "
+            "ask a question for each label."
+        )
+    head = deployment.head(own_labels(prompted.labels, deployment))
     tokenizer = prompted.tokenizer if tokenizer is None else tokenizer
     if prompted.is_served:
         refuse_token_options(tokenizer, deployment)
-        device = None if deployment.device is None else str(choose_device(deployment.device))
-        return ServedClassifier(prompted, head, device)
+        return ServedClassifier(prompted, head, deployment.chosen_device)
     model, tokenizer = load_language_model(
         prompted.model, tokenizer, deployment.device, deployment.dtype
     )
     with torch.inference_mode(False):  # Its tensors take part in gradients.
-        classifier = LocalClassifier(prompted, model, tokenizer, head, deployment.max_length)
-    if classifier.gradients:
-        check_gates(classifier)
-    return classifier
+        return LocalClassifier(prompted, model, tokenizer, head, deployment.max_length)
 
 
 def load_language_model(
@@ -74,15 +73,6 @@ def load_language_model(
             "prompt's. Pass a fast tokenizer."
         )
     return model, tokenizer
-
-
-def _head(prompted: Prompted, deployment: Deployment) -> Head:
-    if deployment.multi_label:
-        raise ValueError(
-            "A prompt has one answer, so its labels exclude each other. Leave multi_label out, and "
-            "ask a question for each label."
-        )
-    return Head(own_labels(prompted.labels, deployment), False, float(deployment.threshold))
 
 
 def _by_name(name: Any, device: Any, dtype: torch.dtype | None) -> Any:

@@ -100,10 +100,6 @@ class LocalClassifier(Classifier):
         self._notes: dict[int, str] = {}
 
     @property
-    def head(self) -> Head:
-        return self._head
-
-    @property
     def device(self) -> str:
         return str(self._model.device)
 

@@ -69,15 +69,6 @@ class ServedClassifier(Classifier):
         self._jitter: float | None = None
 
     @property
-    def head(self) -> Head:
-        return self._head
-
-    @property
-    def device(self) -> str | None:
-        """Where the generator's models go."""
-        return self._device
-
-    @property
     def rounding(self) -> float:
         return max(_STEADY, 2 * (self._jitter or 0))
 

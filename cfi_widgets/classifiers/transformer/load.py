@@ -3,16 +3,14 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import transformers
 from torch import nn
 from transformers import AutoModelForSequenceClassification, PreTrainedModel
 
-from cfi_widgets.classifiers.gates.check import check_gates
 from cfi_widgets.classifiers.head import Head
-from cfi_widgets.classifiers.labels import Deployment, numbered, one_logit_head, own_labels
+from cfi_widgets.classifiers.labels import Deployment, logit_head, numbered
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.classifiers.transformer.classifier import TransformerClassifier
 from cfi_widgets.classifiers.transformer.network import count_outputs
@@ -78,15 +76,10 @@ def _with_pipeline_settings(pipeline: Any, deployment: Deployment) -> tuple[Depl
     if truncation in (False, "do_not_truncate"):
         del options["truncation"]
         max_length = max_length if options.get("padding") == "max_length" else None
-    if deployment.max_length is None:
-        deployment = replace(deployment, max_length=max_length)
     function = pipeline._postprocess_params.get("function_to_apply")
     function = getattr(function, "value", function)
-    if deployment.multi_label is None and pipeline.model.config.num_labels > 1:
-        deployment = replace(
-            deployment, multi_label={"sigmoid": True, "softmax": False}.get(function)
-        )
-    return deployment, options
+    multi_label = {"sigmoid": True, "softmax": False}.get(function)
+    return deployment.or_else(max_length=max_length, multi_label=multi_label), options
 
 
 def _from_transformers(
@@ -112,11 +105,7 @@ def _from_transformers(
     warnings = (_UNTRAINED,) * (not is_named and _has_fresh_head(_inner(model)))
     warnings += (_REGRESSION,) if model.config.problem_type == "regression" else ()
     name = str(model.name_or_path or type(model).__name__)
-    classifier = TransformerClassifier(model, tokens, head, name, warnings)
-    if classifier.gradients:
-        # Now, so that an explanation's `passes` are all that the model reads for it.
-        check_gates(classifier)
-    return classifier
+    return TransformerClassifier(model, tokens, head, name, warnings)
 
 
 def _head(config: Any, outputs: int, deployment: Deployment) -> Head:
@@ -129,12 +118,8 @@ def _head(config: Any, outputs: int, deployment: Deployment) -> Head:
             "This is a regression model: it has no label to flip. Pass a function that turns "
             "its output into class probabilities."
         )
-    if outputs == 1:
-        return one_logit_head(own[0], deployment)
-    multi_label = deployment.multi_label
-    if multi_label is None:
-        multi_label = config.problem_type == "multi_label_classification"
-    return Head(own_labels(own, deployment), multi_label, float(deployment.threshold))
+    multi_label = config.problem_type == "multi_label_classification"
+    return logit_head(own, deployment.or_else(multi_label=multi_label))
 
 
 def _inner(model: Any) -> Any:

@@ -15,11 +15,12 @@ from cfi_widgets.classifiers.gates.forward import GatedForward
 from cfi_widgets.classifiers.gates.layout import Layout, lay_out
 from cfi_widgets.classifiers.gates.path import GatedPass
 from cfi_widgets.classifiers.head import Head
+from cfi_widgets.classifiers.labels import class_log_odds
 from cfi_widgets.models.batching import Later, device_lock, free_tokens
 from cfi_widgets.models.calling import logits_of
 from cfi_widgets.models.precision import agree, input_device
 from cfi_widgets.models.private_copy import PrivateCopy, parts_named, parts_where, private_copy
-from cfi_widgets.models.tensors import filled, finite, received, sent_inputs, softmax_log_odds
+from cfi_widgets.models.tensors import filled, finite, received, sent_inputs
 from cfi_widgets.models.tokens import Encoding, Tokens
 from cfi_widgets.text.diff import Diff
 
@@ -128,11 +129,7 @@ class Network:
         logits = logits.float()
         if self._gives_probabilities:
             logits = logits.clamp_min(torch.finfo(logits.dtype).tiny).log()
-        if self.head.multi_label:
-            return torch.cat([logits, -logits], dim=1)
-        if logits.shape[1] == 1:
-            return torch.cat([-logits, logits], dim=1)
-        return softmax_log_odds(logits)
+        return class_log_odds(logits, self.head)
 
     def _see_if_it_gives_probabilities(self) -> None:
         """A subclass's own forward may end in a softmax, which must not be taken twice."""
