@@ -168,7 +168,7 @@ def as_on_a_gpu(is_tiny):
     expected = explain_short_pairs(exact, plain, 1 if is_tiny else 8)
 
     def report(name, explainer):
-        with counting(explainer._classifier.network._model) as calls:
+        with counting(explainer._classifier.model) as calls:
             found = [explainer.explain(e.original, e.counterfactual) for e in expected]
         pairs = zip(found, expected, strict=True)
         worst = max(np.abs(np.subtract(a.scores["ig"], b.scores["ig"])).max() for a, b in pairs)

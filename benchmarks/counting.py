@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import torch
 
-from cfi_widgets.classifiers.transformer.network import Network
+from cfi_widgets.classifiers.transformer.classifier import TransformerClassifier
 from cfi_widgets.models import batching
 from cfi_widgets.runs import work
 
@@ -40,7 +40,7 @@ def models_of(explainer) -> list:
     """The classifier, the masked model and the encoder."""
     classifier, helpers = explainer._classifier, explainer._engine.generator.models
     return [
-        classifier.network._model,
+        classifier.model,
         helpers.masked_model(classifier.device).model,
         helpers.encoder(classifier.device)._source[0].auto_model,
     ]
@@ -71,7 +71,7 @@ def one_text_at_a_time() -> Iterator[None]:
 @contextmanager
 def in_wide_calls(free_tokens: int = 4_000) -> Iterator[None]:
     """A CPU is treated as a GPU on which so many tokens cost no more than one."""
-    with in_shared_batches(), patch.object(Network, "free_tokens", free_tokens):
+    with in_shared_batches(), patch.object(TransformerClassifier, "free_tokens", free_tokens):
         yield
 
 

@@ -59,9 +59,7 @@ def load_zero_shot(pipeline: Any, tokenizer: Any, deployment: Deployment) -> Cla
             "which leaves none for the text. Shorten the labels, or raise max_length."
         )
     # The log-odds of a multi-label head are the model's own logits.
-    logits = Head(numbered(model.config.num_labels), multi_label=True)
-    name = str(model.name_or_path or type(model).__name__)
-    entailment = TransformerClassifier(model, tokens, logits, name, ())
+    entailment = TransformerClassifier(model, tokens, lambda n: Head(numbered(n), multi_label=True))
     return ZeroShotClassifier(entailment, head, template, hypotheses, pipeline.entailment_id)
 
 

@@ -9,5 +9,5 @@ def output_at(path, gates):
     """For each row of gates."""
     if hasattr(path, "parts"):
         return path.combine(torch.stack([output_at(part, gates) for part in path.parts], dim=1))
-    with path.network.gated_passes() as run:
+    with path.owner.gated_passes() as run:
         return _log_odds(run, [path] * len(gates), gates)

@@ -22,8 +22,7 @@ from benchmarks.counting import (
 )
 from cfi_widgets import TIGTEC, Explainer
 from cfi_widgets.classifiers.gates.path import Gates
-from cfi_widgets.classifiers.prompted.language_model import LanguageModel
-from cfi_widgets.classifiers.transformer.network import Network
+from cfi_widgets.classifiers.transformer.classifier import TransformerClassifier
 from cfi_widgets.jobs import together
 from cfi_widgets.jobs.driver import Run
 from cfi_widgets.jobs.requests import may_defer
@@ -252,9 +251,9 @@ def test_one_thread_at_a_time_uses_mps(bert):
 
     assert most_at_once("mps") == 1 < most_at_once("cpu")
     prompted = tiny_language_models.explainer(*tiny_language_models.build())._classifier
-    for owner, kind in ((bert._classifier.network, Network), (prompted, LanguageModel)):
+    for owner in (bert._classifier, prompted):
         assert owner.lock is not batching.device_lock("mps")
-        with patch.object(kind, "device", "mps:0"):
+        with patch.object(type(owner), "device", "mps:0"):
             assert owner.lock is batching.device_lock("mps")
 
 
@@ -431,7 +430,7 @@ def test_bfloat16_neither_stops_sharing_nor_hides_a_head_that_reads_padding():
 
 
 def test_a_device_that_cannot_share_batches_says_so(monkeypatch):
-    monkeypatch.setattr(Network, "device", "cpu:0")
+    monkeypatch.setattr(TransformerClassifier, "device", "cpu:0")
     model, tokenizer = tiny.build()
     model.bert.pooler.register_forward_pre_hook(lambda _, args: args[0].mean(1, keepdim=True))
     with pytest.warns(UserWarning, match="only texts of one length share a batch"):

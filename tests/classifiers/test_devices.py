@@ -154,8 +154,8 @@ def test_batches_follow_the_memory_that_a_gpu_has_to_spare(monkeypatch):
 def test_the_shortcuts_change_no_score(monkeypatch):
     model, tokenizer = tiny.build()
     plain = Explainer(model, tokenizer)
-    assert plain._classifier.network._skips_tokens
-    plain._classifier.network._skips_tokens = False
+    assert plain._classifier._skips_tokens
+    plain._classifier._skips_tokens = False
     expected = scores(plain, max_passes=8)
     monkeypatch.setattr(onednn, "helps", lambda: True)
     monkeypatch.setattr(onednn, "_LEAST_WEIGHTS", 0)

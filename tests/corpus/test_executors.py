@@ -113,7 +113,7 @@ def test_a_fork_does_not_wait_for_a_lock_that_another_thread_held():
             return future
 
     explainer = tiny.explainer()
-    lock = explainer._classifier.network.lock
+    lock = explainer._classifier.lock
     with ForkingAtABadTime(1, FORK) as pool:
         assert len(explainer.explain_corpus(["dull"], ["good"], executor=pool)) == 1
 

@@ -1,6 +1,6 @@
 """Run a private copy of a model on a stream whose gates are partly open."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -8,7 +8,6 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from cfi_widgets.classifiers.gates.layout import Layout
 from cfi_widgets.classifiers.gates.stream import (
     Stream,
     log_presence,
@@ -23,12 +22,6 @@ from cfi_widgets.models.tensors import KnownMask
 from cfi_widgets.models.tokens import position_offset
 
 Inputs = dict[str, Tensor]
-
-
-def adapt(model: Any, stream: Stream, alter: Alterations, inputs: Inputs) -> None:
-    adapter = _ADAPTERS.get(model.config.model_type)
-    if adapter:
-        adapter(model, stream, alter, inputs)
 
 
 def _distances(stream: Stream) -> Tensor:
@@ -154,24 +147,8 @@ class _AttendByPresence(TorchFunctionMode):
         self.keys = keys
 
 
-class GatedForward:
-    """One model's passes through gates."""
-
-    def __init__(self) -> None:
-        self._fades = False
-
-    def __call__(self, model: Any, layouts: Sequence[Layout], gates: Tensor) -> Tensor:
-        """The logits for each layout and row of `gates`. At 0 and 1 they are a real text's."""
-        stream, typed = Stream.of(layouts, gates), layouts[0].has_token_types
-        logits, attended = _run(model, stream, typed, fade=self._fades)
-        if stream.moves and not attended and not self._fades:
-            # With no attention to hide a token from, the nearest thing is an empty embedding.
-            logits, _ = _run(model, stream, typed, fade=True)
-            self._fades = True
-        return logits
-
-
-def _run(model: Any, stream: Stream, typed: bool, *, fade: bool) -> tuple[Tensor, bool]:
+def gated_logits(model: Any, stream: Stream, typed: bool, *, fade: bool) -> tuple[Tensor, bool]:
+    """The logits, which at gates of 0 and 1 are a real text's, and whether attention was gated."""
     attention = _AttendByPresence(stream)
     mask = KnownMask.of(torch.ones_like(stream.old), torch.ones(stream.old.shape, dtype=torch.bool))
     inputs = {"input_ids": stream.old, "attention_mask": mask}
@@ -185,7 +162,8 @@ def _run(model: Any, stream: Stream, typed: bool, *, fade: bool) -> tuple[Tensor
         else:
             _gate_tokens(model, stream, alter, fade=fade)
             if stream.moves:
-                adapt(model, stream, alter, inputs)
+                if adapter := _ADAPTERS.get(model.config.model_type):
+                    adapter(model, stream, alter, inputs)
                 _gate_last_token(model, stream, alter)
         with attention:
             return logits_of(model, inputs), attention.used

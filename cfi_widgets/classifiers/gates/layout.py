@@ -145,7 +145,6 @@ class Layout:
     gates: int
     """One for each edit, then one for unchanged tokens that only one end has room to read."""
     unread: tuple[int, ...]
-    has_token_types: bool
 
     @property
     def length(self) -> int:
@@ -159,15 +158,10 @@ def lay_out(diff: Diff, tokens: Tokens) -> Layout:
     readings = zip(tokens.read(texts, cut=False), tokens.read(texts), strict=True)
     before, after = (_locate(whole, cut, tokens) for whole, cut in readings)
     old = PathEnd(diff.original, [(c.start, c.end) for c in changes], before)
-    segments = [change.segment for change in changes]
-    return merge(
-        old, PathEnd(edited, edited_spans, after), segments, has_token_types=tokens.has_types
-    )
+    return merge(old, PathEnd(edited, edited_spans, after), [c.segment for c in changes])
 
 
-def merge(
-    original: PathEnd, edited: PathEnd, segments: list[int], *, has_token_types: bool = False
-) -> Layout:
+def merge(original: PathEnd, edited: PathEnd, segments: list[int]) -> Layout:
     """`segments` has the segment of each edit."""
     regions = Regions(original, edited, segments)
     tables = _table(original.tokens), _table(edited.tokens)
@@ -181,7 +175,7 @@ def merge(
     gates = regions.edits(slots)
     columns = _columns(old, new, gates)
     unread = set(gates.tolist()).difference(columns[GATE_ROW].tolist(), [len(segments)])
-    return Layout(columns, len(segments) + 1, tuple(sorted(unread)), has_token_types)
+    return Layout(columns, len(segments) + 1, tuple(sorted(unread)))
 
 
 def _locate(whole: Tokenized, cut: Tokenized, tokens: Tokens) -> Located:

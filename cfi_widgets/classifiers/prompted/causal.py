@@ -13,6 +13,7 @@ from torch.nn.functional import pad
 from transformers import DynamicCache, PreTrainedModel
 
 from cfi_widgets.classifiers.gates.layout import GATE_ROW, NO_GATE, Layout
+from cfi_widgets.classifiers.gates.path import GatedClassifier
 from cfi_widgets.classifiers.gates.stream import Stream, log_presence, sum_before
 from cfi_widgets.classifiers.prompted.language_model import (
     AnswerTree,
@@ -140,15 +141,18 @@ class _SharedCache(DynamicCache):  # type: ignore[misc]
 
 
 class CausalModel(LanguageModel):
-    def __init__(self, model: Any, tree: AnswerTree, before_text: list[int], sample: list[int]):
-        """`sample` is a dozen tokens, on which the shared pass must equal the plain one."""
-        super().__init__(model, tree)
+    def __init__(
+        self, owner: GatedClassifier, tree: AnswerTree, prompt: list[int], probe: list[int]
+    ):
+        """`prompt` is before every text. On `probe`, a shared pass must equal a plain one."""
+        super().__init__(owner, tree)
+        model = owner.model
         self._config = model.config.get_text_config()
         self._longest_shared = longest_sure(self._config) - tree.depth
         self._positions = None if has_endless_positions(model) else position_limit(model)
-        self._prefix = Prefix(model, self.copy, sample[:4])
-        self.has_gates = self._can_share([sample, sample[:7]])
-        self._prefix = Prefix(model, self.copy, before_text)
+        self._prefix = Prefix(model, self.copy, probe[:4])
+        self.has_gates = self._can_share([probe, probe[:7]])
+        self._prefix = Prefix(model, self.copy, prompt)
 
     def cost(self, ids: list[int]) -> int:
         if not self._shares(ids):
@@ -181,7 +185,7 @@ class CausalModel(LanguageModel):
         return self.has_gates and len(ids) <= self._longest_shared
 
     def _shared(self, rows: Sequence[list[int]]) -> Tensor:
-        start, device = min(map(self._prefix.shared_by, rows)), self.device
+        start, device = min(map(self._prefix.shared_by, rows)), self.owner.device
         # Filled up on the left, every row ends in the same column.
         own = padded([row[start:][::-1] for row in rows], -1, device).flip(1)
         presence = (own >= 0).float()
@@ -228,11 +232,11 @@ class CausalModel(LanguageModel):
         """The whole prompt once for each branch, which suits any architecture."""
         tree = self.tree
         whole = [[*row, *branch] for row in rows for branch in tree.branches]
-        ids = padded(whole, 0, self.device)
+        ids = padded(whole, 0, self.owner.device)
         lines = [[i * len(tree.branches) + b for b in tree.branch_of] for i in range(len(rows))]
         # Counted from the end, since an adapter may put tokens of its own before the prompt.
         steps = [[len(row) - 1 + len(node) - ids.shape[1] for node in tree.nodes] for row in rows]
-        mask = padded([[1] * len(row) for row in whole], 0, self.device)
+        mask = padded([[1] * len(row) for row in whole], 0, self.owner.device)
         with self.copy.lent() as model:
             model.get_output_embeddings().register_forward_pre_hook(
                 lambda _, args: (args[0][lines, steps],)
@@ -241,7 +245,7 @@ class CausalModel(LanguageModel):
         return logits
 
     def _can_share(self, rows: list[list[int]]) -> bool:
-        with self.lock, torch.no_grad():
+        with self.owner.lock, torch.no_grad():
             plain = self.tree.log_mass(self._plain(rows))
             try:
                 self._prefix.refresh()
@@ -251,7 +255,7 @@ class CausalModel(LanguageModel):
                 if is_out_of_memory(error):
                     raise
                 return False
-        return bool((shared - plain).abs().max() < max(3e-4, 64 * self.precision))
+        return bool((shared - plain).abs().max() < max(3e-4, 64 * self.copy.precision))
 
 
 def _before_gates(layout: Layout) -> list[int]:

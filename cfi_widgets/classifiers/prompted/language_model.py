@@ -1,9 +1,7 @@
 """How a local language model reads a tree of answers, with gates; and an encoder-decoder's way."""
 
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -12,11 +10,11 @@ from torch import Tensor, nn
 from torch.utils.hooks import RemovableHandle
 
 from cfi_widgets.classifiers.gates.layout import Layout
+from cfi_widgets.classifiers.gates.path import GatedClassifier
 from cfi_widgets.classifiers.gates.stream import Stream, log_presence, rows_at
 from cfi_widgets.classifiers.prompted.answers import Answer
-from cfi_widgets.models.batching import device_lock
-from cfi_widgets.models.precision import input_device, weight_of
-from cfi_widgets.models.private_copy import PrivateCopy, parts_where, parts_with
+from cfi_widgets.models.precision import weight_of
+from cfi_widgets.models.private_copy import parts_where, parts_with
 from cfi_widgets.models.tensors import padded
 from cfi_widgets.models.tokens import Tokens, position_offset
 
@@ -111,23 +109,9 @@ class LanguageModel(ABC):
 
     has_gates = True
 
-    def __init__(self, model: Any, tree: AnswerTree) -> None:
-        self.model = model
-        self.copy = PrivateCopy(model)
+    def __init__(self, owner: GatedClassifier, tree: AnswerTree) -> None:
+        self.owner, self.copy = owner, owner.copy
         self.tree = tree
-        self._lock = threading.RLock()
-
-    @property
-    def lock(self) -> AbstractContextManager[Any]:
-        return device_lock(self.device, self._lock)
-
-    @property
-    def precision(self) -> float:
-        return self.copy.precision
-
-    @property
-    def device(self) -> torch.device:
-        return input_device(self.model)
 
     def cost(self, ids: list[int]) -> int:
         """How many tokens a row adds to a batch."""
@@ -205,19 +189,19 @@ def _t5_bias(attention: Any, positions: Tensor) -> Tensor:
 class EncoderDecoder(LanguageModel):
     """Every token of an encoder sees the text, so no part of the prompt can be kept."""
 
-    def __init__(self, model: Any, tree: AnswerTree, opening: list[int]) -> None:
+    def __init__(self, owner: GatedClassifier, tree: AnswerTree, opening: list[int]) -> None:
         """`opening` is what the decoder has said before the answer."""
-        super().__init__(model, tree)
+        super().__init__(owner, tree)
         starts = (
             getattr(settings, key, None)
             for key in ("decoder_start_token_id", "bos_token_id", "pad_token_id")
-            for settings in (model.config, model.generation_config)
+            for settings in (owner.model.config, owner.model.generation_config)
         )
         self._opening = [next(start for start in starts if start is not None), *opening]
 
     def logits(self, rows: Sequence[list[int]]) -> Tensor:
-        ids = padded(rows, 0, self.device)
-        mask = padded([[1] * len(row) for row in rows], 0, self.device)
+        ids = padded(rows, 0, self.owner.device)
+        mask = padded([[1] * len(row) for row in rows], 0, self.owner.device)
         with self.copy.lent() as model:
             encoded = model.get_encoder()(input_ids=ids, attention_mask=mask)
             return self._decode(model, encoded, mask)

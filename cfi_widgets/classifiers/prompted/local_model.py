@@ -12,7 +12,7 @@ from torch import Tensor
 
 from cfi_widgets.arrays import Floats
 from cfi_widgets.classifiers.gates.layout import Layout
-from cfi_widgets.classifiers.gates.path import GatedPass, Gates
+from cfi_widgets.classifiers.gates.path import GatedClassifier, GatedPass, Gates
 from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.prompted.answers import (
     LEAST_MASS,
@@ -30,8 +30,7 @@ from cfi_widgets.classifiers.prompted.language_model import (
     LanguageModel,
 )
 from cfi_widgets.classifiers.prompted.prompt_tokens import Frame, PromptTokens
-from cfi_widgets.classifiers.protocol import Classifier, Cut
-from cfi_widgets.models.batching import Batcher
+from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.models.tensors import finite, softmax_log_odds
 from cfi_widgets.models.tokens import Tokens, checked_max_length, position_limit
 from cfi_widgets.text.diff import Diff
@@ -52,20 +51,18 @@ _FIXED_DAY = (
 _TRAILING_SPACE = " The prompt ends in a space, which most models expect as part of the answer."
 
 
-class LocalClassifier(Classifier):
-    """It is its own `GatedNetwork`."""
-
+class LocalClassifier(GatedClassifier):
     def __init__(
         self, prompted: Prompted, model: Any, tokenizer: Any, head: Head, max_length: int | None
     ) -> None:
-        self.name = prompted.title(str(model.name_or_path or type(model).__name__))
+        tokens = Tokens(tokenizer, None)
+        super().__init__(model, tokens)
+        self.name = prompted.title(self.name)
         self.segments = prompted.prompt.segments
-        self.is_encoder_decoder = has_decoder = bool(model.config.is_encoder_decoder)
         self._head = head
         self._prompt = prompted.prompt
-        self._tokens = tokens = Tokens(tokenizer, None)
-        self.tokenize = tokens.bare_ids
 
+        has_decoder = bool(model.config.is_encoder_decoder)
         lead, trail = _special_tokens(tokens)
         # A chat template writes its own special tokens, and nothing ends a prompt that goes on.
         is_string = isinstance(self._prompt.source, str)
@@ -83,57 +80,40 @@ class LocalClassifier(Classifier):
 
         def reading(answers: list[Answer]) -> LanguageModel:
             tree = AnswerTree(answers, tokens, context)
-            self.max_length = self._limit(model, max_length, 0 if has_decoder else tree.depth)
+            self.max_length = self._limit(max_length, 0 if has_decoder else tree.depth)
             if has_decoder:
-                return EncoderDecoder(model, tree, lead + opening)
-            return CausalModel(model, tree, self._reader.before_text, sample[:12])
+                return EncoderDecoder(self, tree, lead + opening)
+            return CausalModel(self, tree, self._reader.before_text, sample[:12])
 
         answers = in_any_case(prompted.answers)
-        self._model, self._first_node = reading(answers), 0
+        self._passes, self._first_node = reading(answers), 0
         if not has_decoder and (space := self._space_before(answers, context)):
             spaced = [Answer(a.label, space + a.text.lstrip(), False) for a in answers]
-            self._model = reading(answers + spaced)
-            starts = [tokenizer.decode(list(node)) for node in self._model.tree.nodes]
+            self._passes = reading(answers + spaced)
+            starts = [tokenizer.decode(list(node)) for node in self._passes.tree.nodes]
             self._first_node = starts.index(space) if space in starts else 0
-        self.gradients = Gates(self) if self._model.has_gates else None
-        self._batcher = Batcher()
+        self.gradients = Gates(self) if self._passes.has_gates else None
         self._notes: dict[int, str] = {}
-
-    @property
-    def device(self) -> str:
-        return str(self._model.device)
-
-    @property
-    def lock(self) -> AbstractContextManager[Any]:
-        return self._model.lock
-
-    @property
-    def precision(self) -> float:
-        return self._model.precision
 
     @property
     def rounding(self) -> float:
         # A language model's logits are in the tens, and are rounded at that size.
-        return max(1e-4, 16 * self.precision)
-
-    @property
-    def can_run_in_float32(self) -> bool:
-        return True
+        return max(1e-4, 16 * self.copy.precision)
 
     def log_odds(self, texts: Sequence[Segments]) -> list[Floats]:
         rows = self._ids(texts, self.max_length)
 
         def run(batch: list[int]) -> list[Floats]:
-            logits = self._model.logits([rows[i] for i in batch])
-            log_mass = self._model.tree.log_mass(logits)
+            logits = self._passes.logits([rows[i] for i in batch])
+            log_mass = self._passes.tree.log_mass(logits)
             log_odds = finite(softmax_log_odds(log_mass), "logits")
             for i, mass, first in zip(batch, log_mass.exp().sum(1).tolist(), logits, strict=True):
                 self._note(texts[i], mass, first[self._first_node])
             return list(log_odds)
 
         with self.lock, torch.no_grad():
-            self._model.refresh()
-            costs = [self._model.cost(row) for row in rows]
+            self._passes.refresh()
+            costs = [self._passes.cost(row) for row in rows]
             return self._batcher.run(run, costs, torch.device(self.device))
 
     def fingerprint(self, text: Segments) -> tuple[Floats, float]:
@@ -147,14 +127,8 @@ class LocalClassifier(Classifier):
         noted = (note for text in texts if (note := self._notes.get(hash(text))))
         return tuple(ModelWarning.about("mass", note) for note in islice(noted, 1))
 
-    def count_cut(self, texts: Sequence[Segments]) -> int:
-        return sum(len(row) > (self.max_length or len(row)) for row in self._ids(texts, None))
-
-    def cut(self, diff: Diff) -> Cut | None:
-        longest = max(map(len, self._ids([diff.original, diff.counterfactual], None)))
-        if longest <= (self.max_length or longest):
-            return None
-        return Cut(longest, self.lay_out(diff).unread)
+    def uncut_lengths(self, texts: Sequence[Segments]) -> list[int]:
+        return [len(row) for row in self._ids(texts, None)]
 
     def lay_out(self, diff: Diff) -> Layout:
         # The probes of `Gates` know no pairs.
@@ -166,9 +140,9 @@ class LocalClassifier(Classifier):
 
     def _gated_log_odds(self, layouts: Sequence[Layout], gates: Tensor) -> Tensor:
         with self.lock:
-            self._model.refresh()
-            logits = self._model.gated_logits(layouts, gates)
-        return softmax_log_odds(self._model.tree.log_mass(logits))
+            self._passes.refresh()
+            logits = self._passes.gated_logits(layouts, gates)
+        return softmax_log_odds(self._passes.tree.log_mass(logits))
 
     def _ids(self, texts: Sequence[Segments], limit: int | None) -> list[list[int]]:
         for text in texts:
@@ -178,10 +152,10 @@ class LocalClassifier(Classifier):
     def _space_before(self, answers: list[Answer], context: str) -> str:
         """The white space that leads its answers, as Llama Guard's. A thought is an error."""
         (ids,), said = self._ids([(_SAMPLE,) * self.segments], self.max_length), ""
-        self._model.refresh()
+        self._passes.refresh()
         for _ in range(_BLANK_TOKENS):
             with torch.no_grad():
-                likely = self._likeliest(self._model.logits([ids])[0, 0])
+                likely = self._likeliest(self._passes.logits([ids])[0, 0])
             words = {token: word for token, word, p in likely if p > _LIKELY}
             thought = next(filter(None, map(_THINKING.search, [context, *words.values()])), None)
             if thought and not any("think>" in answer.text for answer in answers):
@@ -193,7 +167,7 @@ class LocalClassifier(Classifier):
 
     def _likeliest(self, logits: Tensor) -> list[tuple[int, str, float]]:
         shares, ids = (part.tolist() for part in logits.float().softmax(0).topk(WANTED))
-        decode = self._tokens.tokenizer.decode
+        decode = self.tokens.tokenizer.decode
         return [(i, decode([i]), p) for i, p in zip(ids, shares, strict=True)]
 
     def _note(self, text: Segments, mass: float, first_logits: Tensor) -> None:
@@ -205,10 +179,10 @@ class LocalClassifier(Classifier):
         if len(self._notes) > _NOTES_KEPT:
             self._notes = dict(list(self._notes.items())[_NOTES_KEPT // 2 :])
 
-    def _limit(self, model: Any, wanted: int | None, answer: int) -> int | None:
+    def _limit(self, wanted: int | None, answer: int) -> int | None:
         """The most tokens of prompt and text together. The answer needs positions too."""
-        limit = checked_max_length(model, self._tokens.tokenizer, wanted)
-        most = position_limit(model)
+        limit = checked_max_length(self.model, self.tokens.tokenizer, wanted)
+        most = position_limit(self.model)
         if limit and most and limit <= most:
             limit = min(limit, most - answer)
         if limit is not None and limit <= self._reader.own_length:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import transformers
@@ -13,7 +14,6 @@ from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.labels import Deployment, logit_head, numbered
 from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.classifiers.transformer.classifier import TransformerClassifier
-from cfi_widgets.classifiers.transformer.network import count_outputs
 from cfi_widgets.models.precision import check_not_moved, unwrapped
 from cfi_widgets.models.pretrained import (
     Report,
@@ -100,15 +100,15 @@ def _from_transformers(
     check_not_moved(model, deployment.device)
     tokenizer = find_tokenizer(tokenizer, model, "Pass it too: Explainer(model, tokenizer).")
     tokens = Tokens(tokenizer, checked_max_length(model, tokenizer, deployment.max_length), options)
-    head = _head(model.config, count_outputs(model, tokens), deployment)
+    classifier = TransformerClassifier(model, tokens, partial(_head, model.config, deployment))
     # The user may have trained what they loaded in a way that leaves no trace, so it only warns.
     warnings = (_UNTRAINED,) * (not is_named and _has_fresh_head(_inner(model)))
     warnings += (_REGRESSION,) if model.config.problem_type == "regression" else ()
-    name = str(model.name_or_path or type(model).__name__)
-    return TransformerClassifier(model, tokens, head, name, warnings)
+    classifier.warnings = warnings + classifier.warnings
+    return classifier
 
 
-def _head(config: Any, outputs: int, deployment: Deployment) -> Head:
+def _head(config: Any, deployment: Deployment, outputs: int) -> Head:
     own = numbered(outputs)
     if outputs == config.num_labels:
         own = tuple(str(config.id2label[i]) for i in range(outputs))
