@@ -19,6 +19,7 @@ from cfi_widgets.warn import Caveat
 
 _FLOAT32_ROUNDING = 1e-4
 _WIDE_TOKENS = 512
+_REMEMBERED = 8_192
 
 Point = tuple[float, Floats]
 """The target's log-odds, and its gradient for each gate."""
@@ -36,15 +37,10 @@ class Cut:
 class GatedPath(Protocol):
     """The way from an original to its counterfactual. The first gates are those of the edits."""
 
-    @property
-    def gates(self) -> int: ...
-
-    @property
-    def tokens(self) -> int: ...
-
-    @property
-    def shift(self) -> int:
-        """The furthest that insertions and deletions move a token, in positions."""
+    gates: int
+    tokens: int
+    shift: int
+    """The furthest that insertions and deletions move a token, in positions."""
 
 
 class Gradients(Protocol):
@@ -75,6 +71,8 @@ class Classifier(ABC):
     """How many segments a made-up text needs for the model to read it."""
     is_served: bool = False
     """Whether each pass is a request to a server, through a client that stays in its process."""
+    can_run_in_float32: bool = False
+    """Whether it is a torch model that runs here, on the caller's thread."""
     concurrency: int = 1
     """How many requests its server takes at once."""
     reload: "Callable[[], Classifier]"
@@ -116,11 +114,6 @@ class Classifier(ABC):
         return log_odds, self.rounding
 
     @property
-    def can_run_in_float32(self) -> bool:
-        """Whether it is a torch model that runs here, on the caller's thread."""
-        return self.gradients is not None
-
-    @property
     def device(self) -> str | None:
         """Where the generator's models go, even if this one runs somewhere else."""
         return self._device
@@ -160,7 +153,9 @@ class Classifier(ABC):
         return 0
 
 
-_REMEMBERED = 8_192
+def key_of(text: Segments) -> bytes:
+    """Stands for a text in a cache, which then holds no long text."""
+    return hashlib.blake2b(repr(text).encode(), digest_size=16).digest()
 
 
 class PassCache:
@@ -171,7 +166,7 @@ class PassCache:
         self._known: dict[bytes, Floats] = {}
 
     def log_odds(self, texts: Sequence[Segments], stage: str) -> Job[list[Floats]]:
-        keys = [hashlib.blake2b(repr(text).encode(), digest_size=16).digest() for text in texts]
+        keys = [key_of(text) for text in texts]
         found = {key: self._known[key] for key in keys if key in self._known}
         missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in found}
         work, is_wide = self.classifier.log_odds, self.classifier.is_wide

@@ -72,6 +72,7 @@ class ZeroShotClassifier(Classifier):
         self.tokenize = model.tokenize
         self.warnings = (*model.warnings, *[_NO_ENTAILMENT] * (entailment == -1))
         self.gradients = model.gradients and _Gradients(self, model.gradients)
+        self.can_run_in_float32 = model.gradients is not None
         self.hypotheses = hypotheses
         last = len(model.head.labels) - 1
         self.entailment = last if entailment == -1 else entailment

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from logging import WARNING, StreamHandler, getLogger
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
@@ -21,13 +21,6 @@ _HEADS = ("classifier.weight", "classifier.out_proj.weight", "score.weight")
 _LONGEST_REPORT = 1_500
 
 Name = str | os.PathLike[str]
-
-
-class Report(NamedTuple):
-    missing: list[str]
-    """The model's weights that its checkpoint lacks."""
-    unused: list[str]
-    """The checkpoint's weights that the model has no place for."""
 
 
 def is_name(source: object) -> bool:
@@ -62,13 +55,13 @@ def load_model(
     auto_class: Any, what: str, name: Name, device: Any, dtype: Any = None
 ) -> tuple[Any, list[str]]:
     """The model on its device, and the names of the weights that its checkpoint lacks."""
-    model, report = load_with_report(auto_class, what, name, device, dtype)
-    return model, report.missing
+    return load_with_report(auto_class, what, name, device, dtype)[:2]
 
 
 def load_with_report(
     auto_class: Any, what: str, name: Name, device: Any, dtype: Any = None
-) -> tuple[Any, Report]:
+) -> tuple[Any, list[str], list[str]]:
+    """The same, and the names of the checkpoint's weights that the model has no place for."""
     chosen, path = choose_device(device), os.path.expanduser(name)
     with loading(what, name):
         # An adapter's folder decides how many classes the model has.
@@ -80,7 +73,7 @@ def load_with_report(
             )
             missing, unused = found["missing_keys"], found["unexpected_keys"]
     with torch.inference_mode(False), device_lock(chosen):
-        return model.to(chosen), Report(sorted(missing), sorted(unused))
+        return model.to(chosen), sorted(missing), sorted(unused)
 
 
 def adapters_tokenizer(name: Name, model: Any) -> str | None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Generic, TypeVar
@@ -37,13 +38,11 @@ class _CheckpointLine(RowLine):
     retry: bool = False
 
 
+@dataclass(frozen=True)
 class Checkpoint(Generic[R]):
-    def __init__(
-        self, file: BinaryIO, work: Work[Any, R, Any], finished: dict[int, R | str]
-    ) -> None:
-        self.finished = finished
-        self._file = file
-        self._work = work
+    _file: BinaryIO
+    _work: Work[Any, R, Any]
+    finished: dict[int, R | str]
 
     def add(self, position: int, outcome: R | Failure) -> None:
         fields: dict[str, object] = {"position": position}

@@ -117,7 +117,6 @@ _ADAPTERS: dict[str, Callable[[Any, Stream, Alterations, Inputs], None]] = {
 
 
 _SOFTMAXES = (nn.functional.softmax, torch.softmax, Tensor.softmax)
-_LEARNED_POSITIONS = ("position_embeddings", "wpe", "embed_positions")
 
 
 class _AttendByPresence(TorchFunctionMode):
@@ -219,14 +218,18 @@ def _gate_tokens(model: Any, stream: Stream, alter: Alterations, *, fade: bool =
     alter.after(model.get_input_embeddings(), blend)
     if not stream.moves:
         return
-    for table in parts_named(model, *_LEARNED_POSITIONS):
-        if isinstance(table, nn.Embedding):
-            alter.override(table, "forward", partial(_learned_positions, table, stream))
+    for table in position_tables(model):
+        alter.override(table, "forward", partial(_learned_positions, table, stream))
     for rotary in parts_named(model, "rotary_emb"):
         alter.after(
             rotary,
             lambda _m, _a, waves: tuple(rows_at(wave[0], stream.positions) for wave in waves),
         )
+
+
+def position_tables(model: Any) -> list[nn.Embedding]:
+    parts = parts_named(model, "position_embeddings", "wpe", "embed_positions")
+    return [part for part in parts if isinstance(part, nn.Embedding)]
 
 
 def _learned_positions(table: nn.Embedding, stream: Stream, *_args: Any, **_kwargs: Any) -> Tensor:

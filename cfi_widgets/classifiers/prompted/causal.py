@@ -125,11 +125,6 @@ class Prefix:
 class _SharedCache(DynamicCache):  # type: ignore[misc]
     """Never grows, so a batch holds copies of the prefix for one layer at a time."""
 
-    def __init__(self, layers: list[tuple[Tensor, Tensor]]) -> None:
-        super().__init__()
-        for index, (keys, values) in enumerate(layers):
-            super().update(keys, values, index)
-
     def update(
         self, keys: Tensor, values: Tensor, layer_idx: int, *_args: Any, **_kwargs: Any
     ) -> tuple[Tensor, Tensor]:

@@ -13,9 +13,6 @@ from cfi_widgets.text.segments import Segments
 
 _PLACES = ("{text}", "{text_pair}")
 _PLACE = re.compile("|".join(map(re.escape, _PLACES)))
-_CONCURRENCY = 8
-# The most that OpenAI's protocol allows.
-_TOP_LOGPROBS = 20
 
 Message = dict[str, Any]
 """Its content is a string, or a list of parts such as {"type": "text", "text": ...}."""
@@ -133,13 +130,16 @@ class Prompted:
         extra_body: Mapping[str, object] | None = None,
     ) -> None:
         self.model = model
+        self.is_served = is_client(model)
         self.prompt = Prompt.checked(prompt)
         self.labels, self.answers = checked_answers(labels)
         self.tokenizer = tokenizer
         self.name = name
         self.chat_template_kwargs = dict(chat_template_kwargs or {})
-        self.concurrency = _count("concurrency", concurrency, _CONCURRENCY)
-        self.top_logprobs = _count("top_logprobs", top_logprobs, _TOP_LOGPROBS)
+        self.concurrency = check_count("concurrency", 8 if concurrency is None else concurrency)
+        # The default is the most that OpenAI's protocol allows.
+        top_count = 20 if top_logprobs is None else top_logprobs
+        self.top_logprobs = check_count("top_logprobs", top_count)
         self.extra_body = dict(extra_body or {})
         if self.is_served and not (name and isinstance(name, str)):
             raise ValueError("A client serves many models. Pass name=..., as the server calls it.")
@@ -153,10 +153,6 @@ class Prompted:
                 "A string prompt goes through no chat template. Pass messages, or leave "
                 "chat_template_kwargs out."
             )
-
-    @property
-    def is_served(self) -> bool:
-        return is_client(self.model)
 
     def title(self, model_name: str) -> str:
         """What results call it. One model with two prompts is two classifiers."""
@@ -172,7 +168,3 @@ class Prompted:
         if self.is_served:
             raise TypeError("an openai client holds a key, so it stays in this process")
         return vars(self)
-
-
-def _count(name: str, value: int | None, default: int) -> int:
-    return default if value is None else check_count(name, value)

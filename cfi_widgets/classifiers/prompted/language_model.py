@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils.hooks import RemovableHandle
 
+from cfi_widgets.classifiers.gates.forward import position_tables
 from cfi_widgets.classifiers.gates.layout import Layout
 from cfi_widgets.classifiers.gates.path import GatedClassifier
 from cfi_widgets.classifiers.gates.stream import Stream, log_presence, rows_at
@@ -18,7 +19,6 @@ from cfi_widgets.models.private_copy import parts_where, parts_with
 from cfi_widgets.models.tensors import padded
 from cfi_widgets.models.tokens import Tokens, position_offset
 
-_LEARNED_POSITIONS = ("position_embeddings", "wpe", "embed_positions")
 # A spline reads this far past the position that it is asked for.
 _SPLINE_REACH = 3
 
@@ -140,7 +140,7 @@ def blend_embeddings(model: Any, new: Tensor, blend: Tensor) -> RemovableHandle:
 
 def move_positions(model: nn.Module, positions: Tensor) -> None:
     """Give each token a position that need not be whole, however the model encodes it."""
-    for table in parts_where(model, _is_position_table):
+    for table in position_tables(model):
         rows = rows_at(weight_of(table)[position_offset(table) :], positions)
         vars(table)["forward"] = partial(_constant, rows)
     for rotary in parts_where(model, _is_rotary):
@@ -148,10 +148,6 @@ def move_positions(model: nn.Module, positions: Tensor) -> None:
     for attention in parts_with(model, "relative_attention_bias"):
         if hasattr(attention, "compute_bias"):
             vars(attention)["compute_bias"] = partial(_constant, _t5_bias(attention, positions))
-
-
-def _is_position_table(name: str, module: nn.Module) -> bool:
-    return name in _LEARNED_POSITIONS and isinstance(module, nn.Embedding)
 
 
 def _is_rotary(name: str, _module: nn.Module) -> bool:

@@ -1,6 +1,5 @@
 """A served model as a classifier, which asks each text once."""
 
-import hashlib
 import math
 import os
 import re
@@ -22,7 +21,7 @@ from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.prompted.answers import Openings, TopList, check_first_words, no_answer
 from cfi_widgets.classifiers.prompted.definition import Prompted, text_of
 from cfi_widgets.classifiers.prompted.server import Choice, RefusalError, Server
-from cfi_widgets.classifiers.protocol import Classifier
+from cfi_widgets.classifiers.protocol import Classifier, key_of
 from cfi_widgets.models.tensors import softmax_log_odds
 from cfi_widgets.text.segments import Segments
 from cfi_widgets.warn import Caveat, ModelWarning
@@ -78,14 +77,14 @@ class ServedClassifier(Classifier):
             raise ValueError("A client stays in its process. Use a ThreadPoolExecutor.")
         for text in texts:
             self._prompted.prompt.check_fits(text)
-        if new := [text for text in dict.fromkeys(texts) if _key(text) not in self._known]:
+        if new := [text for text in dict.fromkeys(texts) if key_of(text) not in self._known]:
             self._fetch_all(new)
             self._measure_jitter()
         elif self._failures >= _FAILURES_OF_AN_OUTAGE:
             # A run learns of an outage by asking a known text again, which must then fail too.
             self._ask_trial()
             self._failures = 0
-        return [self._known[_key(text)][0] for text in texts]
+        return [self._known[key_of(text)][0] for text in texts]
 
     def notes(self, texts: Sequence[Segments]) -> tuple[Caveat, ...]:
         notes = {"endpoint": _AS_MESSAGE} if self._sends_as_message else {}
@@ -96,7 +95,7 @@ class ServedClassifier(Classifier):
                 "use a server that is deterministic."
             )
         for text in texts:
-            if known := self._known.get(_key(text)):
+            if known := self._known.get(key_of(text)):
                 notes = known[1] | notes
             if marker := CHAT_MARKER.search(" ".join(text)):
                 notes["marker"] = (
@@ -107,7 +106,7 @@ class ServedClassifier(Classifier):
 
     def requests_for(self, texts: Sequence[Segments]) -> int:
         with self._lock:
-            return sum(self._unreported.pop(key, 0) for key in [b"", *map(_key, texts)])
+            return sum(self._unreported.pop(key, 0) for key in [b"", *map(key_of, texts)])
 
     def _fetch_all(self, texts: list[Segments]) -> None:
         pool = ThreadPoolExecutor(self._prompted.concurrency)
@@ -122,7 +121,7 @@ class ServedClassifier(Classifier):
         self._failures = 0
 
     def _fetch(self, text: Segments) -> None:
-        key = _key(text)
+        key = key_of(text)
         with self._turns.setdefault(key, threading.Lock()):
             until, refusal = self._refusals.get(key, (-math.inf, ""))
             if time.monotonic() < until:
@@ -235,7 +234,3 @@ def _positions(choice: Choice) -> list[tuple[str, TopList]]:
         top.sort(key=lambda entry: -entry[1])
         found.append(((written[i] if written[i:] else "").translate(_SPACING) or top[0][0], top))
     return found
-
-
-def _key(text: Segments) -> bytes:
-    return hashlib.blake2b(repr(text).encode(), digest_size=16).digest()

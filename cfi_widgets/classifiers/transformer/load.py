@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -16,7 +15,6 @@ from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.classifiers.transformer.classifier import TransformerClassifier
 from cfi_widgets.models.precision import check_not_moved, unwrapped
 from cfi_widgets.models.pretrained import (
-    Report,
     adapters_tokenizer,
     find_tokenizer,
     is_name,
@@ -42,49 +40,22 @@ _REGRESSION = ModelWarning.about(
     "and its labels are that score's sign. Use output='logit' for the score itself.",
 )
 
-Options = Mapping[str, object]
-
 
 def load_transformer(model: Any, tokenizer: Any, deployment: Deployment) -> Classifier | None:
     is_named = model is None or is_name(model)
-    options: Options = {}
+    options: dict[str, object] = {}
     if is_named:
         name = DEFAULT_MODEL if model is None else os.path.expanduser(model)
         kind = AutoModelForSequenceClassification
-        model, report = load_with_report(kind, "model", name, deployment.device, deployment.dtype)
-        _check_is_as_saved(name, _inner(model), report)
+        model, *weights = load_with_report(kind, "model", name, deployment.device, deployment.dtype)
+        _check_is_as_saved(name, _inner(model), *weights)
         tokenizer = adapters_tokenizer(name, model) if tokenizer is None else tokenizer
     elif is_pipeline(model):
         deployment, options = _with_pipeline_settings(model, deployment)
         model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
     model = unwrapped(model)
-    if isinstance(model, nn.Module) and hasattr(model, "get_input_embeddings"):
-        return _from_transformers(model, tokenizer, deployment, options, is_named)
-    return None
-
-
-def _with_pipeline_settings(pipeline: Any, deployment: Deployment) -> tuple[Deployment, Options]:
-    """The pipeline's settings where the user gave none, and its tokenizer's other options."""
-    options = dict(pipeline._preprocess_params)
-    if "text_pair" in options:
-        raise ValueError(
-            "The pipeline adds a text_pair of its own. Leave that out of it, and pass each text "
-            "as a tuple of two."
-        )
-    max_length, truncation = options.pop("max_length", None), options.get("truncation")
-    # A tokenizer that is told not to cut reads the whole text, whatever its max_length.
-    if truncation in (False, "do_not_truncate"):
-        del options["truncation"]
-        max_length = max_length if options.get("padding") == "max_length" else None
-    function = pipeline._postprocess_params.get("function_to_apply")
-    function = getattr(function, "value", function)
-    multi_label = {"sigmoid": True, "softmax": False}.get(function)
-    return deployment.or_else(max_length=max_length, multi_label=multi_label), options
-
-
-def _from_transformers(
-    model: Any, tokenizer: Any, deployment: Deployment, options: Options, is_named: bool
-) -> Classifier:
+    if not isinstance(model, nn.Module) or not hasattr(model, "get_input_embeddings"):
+        return None
     kinds = [
         kind.__name__
         for module in model.modules()
@@ -108,6 +79,25 @@ def _from_transformers(
     return classifier
 
 
+def _with_pipeline_settings(pipeline: Any, deployment: Deployment) -> tuple[Deployment, Any]:
+    """The pipeline's settings where the user gave none, and its tokenizer's other options."""
+    options = dict(pipeline._preprocess_params)
+    if "text_pair" in options:
+        raise ValueError(
+            "The pipeline adds a text_pair of its own. Leave that out of it, and pass each text "
+            "as a tuple of two."
+        )
+    max_length, truncation = options.pop("max_length", None), options.get("truncation")
+    # A tokenizer that is told not to cut reads the whole text, whatever its max_length.
+    if truncation in (False, "do_not_truncate"):
+        del options["truncation"]
+        max_length = max_length if options.get("padding") == "max_length" else None
+    function = pipeline._postprocess_params.get("function_to_apply")
+    function = getattr(function, "value", function)
+    multi_label = {"sigmoid": True, "softmax": False}.get(function)
+    return deployment.or_else(max_length=max_length, multi_label=multi_label), options
+
+
 def _head(config: Any, deployment: Deployment, outputs: int) -> Head:
     own = numbered(outputs)
     if outputs == config.num_labels:
@@ -126,12 +116,12 @@ def _inner(model: Any) -> Any:
     return next((m for m in model.modules() if isinstance(m, PreTrainedModel)), model)
 
 
-def _check_is_as_saved(name: str, model: Any, report: Report) -> None:
+def _check_is_as_saved(name: str, model: Any, missing: list[str], unused: list[str]) -> None:
     """transformers makes up the weights that a checkpoint lacks, and drops those left over."""
     loaded_as, differences = type(model).__name__, []
     saved_as = next(iter(model.config.architectures or ()), loaded_as)
     is_custom = saved_as != loaded_as and saved_as not in dir(transformers)
-    head = [key for key in report.missing if not key.startswith(f"{model.base_model_prefix}.")]
+    head = [key for key in missing if not key.startswith(f"{model.base_model_prefix}.")]
     own_code = getattr(model.config, "auto_map", None) or {}
     if code := own_code.get("AutoModelForSequenceClassification"):
         differences.append(f"it comes with code of its own ({code}), which was not run")
@@ -143,10 +133,10 @@ def _check_is_as_saved(name: str, model: Any, report: Report) -> None:
         )
     if is_custom or saved_as.endswith(_OTHER_TASKS):
         differences.append(f"it was saved as {saved_as}")
-    if unused := [key for key in report.unused if not _LEFTOVER.search(key)]:
+    if unused := [key for key in unused if not _LEFTOVER.search(key)]:
         differences.append(f"it has weights that were not used ({_listed(unused)})")
-    if report.missing:
-        differences.append(f"it lacks weights, which were left random ({_listed(report.missing)})")
+    if missing:
+        differences.append(f"it lacks weights, which were left random ({_listed(missing)})")
     if differences:
         raise ValueError(
             f"{name!r} was loaded as {loaded_as}, but {'; '.join(differences)}. Its predictions "
