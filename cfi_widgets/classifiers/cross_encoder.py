@@ -27,18 +27,20 @@ def load_cross_encoder(encoder: Any, tokenizer: Any, deployment: Deployment) -> 
         raise ValueError("A CrossEncoder has its own tokenizer. Leave tokenizer out.")
     if encoder.num_labels > 1 and isinstance(encoder.activation_fn, nn.Sigmoid):
         deployment = deployment.or_else(multi_label=True)
-    if plain := _as_transformer(encoder, deployment):
+    has_own_predict = not encoder.predict.__module__.startswith("sentence_transformers.")
+    if not has_own_predict and (plain := _as_transformer(encoder, deployment)):
         return plain
     if deployment.max_length is not None:
         raise ValueError("This CrossEncoder cuts its own texts. Set its max_seq_length instead.")
-    return CrossEncoderClassifier(encoder, deployment)
+    classifier = CrossEncoderClassifier(encoder, deployment)
+    if has_own_predict:
+        classifier.check_gives_logits()
+    return classifier
 
 
 def _as_transformer(encoder: Any, deployment: Deployment) -> Classifier | None:
     """Most are a sequence classifier and no more, which gives gradients."""
     if len(encoder) > 1 or encoder.default_prompt_name or encoder[0].processing_kwargs:
-        return None
-    if not encoder.predict.__module__.startswith("sentence_transformers."):
         return None
     # A chat template, for one, makes it read otherwise than its tokenizer alone.
     (own,) = encoder.preprocess([_PROBE])["input_ids"].tolist()
@@ -74,9 +76,18 @@ class CrossEncoderClassifier(Classifier):
     def log_odds(self, texts: Sequence[Segments]) -> list[Floats]:
         if any(len(text) != 2 for text in texts):
             raise ValueError("A CrossEncoder reads a pair. Pass a tuple of two strings.")
-        with device_lock(self.device, self._lock), self._copy.lent() as encoder:
-            scores = encoder.predict(
-                list(texts), activation_fn=nn.Identity(), show_progress_bar=False
-            )
-        logits = torch.from_numpy(np.reshape(scores, (len(texts), -1))).double()
+        logits = self._predict(texts, activation_fn=nn.Identity())
         return list(finite(class_log_odds(logits, self.head), "scores"))
+
+    def check_gives_logits(self) -> None:
+        logits, own = self._predict([_PROBE], activation_fn=nn.Identity()), self._predict([_PROBE])
+        if (self._encoder.activation_fn(logits) - own).abs().max() > self.rounding:
+            raise ValueError(
+                "This CrossEncoder's own predict ignores activation_fn, or changes the scores "
+                "after it, so it gives no logits. Pass a function that returns its probabilities."
+            )
+
+    def _predict(self, texts: Sequence[Segments], **options: object) -> torch.Tensor:
+        with device_lock(self.device, self._lock), self._copy.lent() as encoder:
+            scores = encoder.predict(list(texts), show_progress_bar=False, **options)
+        return torch.from_numpy(np.reshape(scores, (len(texts), -1))).double()

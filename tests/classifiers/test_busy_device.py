@@ -257,6 +257,17 @@ def test_one_thread_at_a_time_uses_mps(bert):
             assert owner.lock is batching.device_lock("mps")
 
 
+def test_a_prompted_model_holds_its_lock_while_it_is_first_tried():
+    model, tokenizer = tiny_language_models.build()
+    lock, held = threading.RLock(), []
+    with (
+        patch("cfi_widgets.classifiers.gates.path.device_lock", return_value=lock),
+        model.register_forward_pre_hook(lambda *_: held.append(lock._is_owned())),
+    ):
+        tiny_language_models.explainer(model, tokenizer)
+    assert set(held) == {True}
+
+
 def test_a_batch_takes_a_few_transfers_however_many_rows_it_has(bert):
     gradients = bert._classifier.gradients
     paths = [

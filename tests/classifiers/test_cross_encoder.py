@@ -58,16 +58,35 @@ def test_several_classes_follow_its_activation(tmp_path, activation, prompts):
     assert predicted.to_numpy() == pytest.approx(expected, abs=1e-5)
 
 
-def test_a_subclass_is_read_through_its_own_predict(tmp_path):
-    class Penalising(CrossEncoder):
-        def predict(self, pairs, **options):
-            penalties = [3.0 * ("dull" in passage) for _, passage in pairs]
-            return super().predict(pairs, **options) - penalties
+class Swapping(CrossEncoder):
+    def predict(self, pairs, **options):
+        return super().predict([pair[::-1] for pair in pairs], **options)
 
+
+class Inverting(CrossEncoder):
+    def predict(self, pairs, **options):
+        return 1 - super().predict(pairs, **options)
+
+
+class IgnoringOptions(CrossEncoder):
+    def predict(self, pairs, **options):
+        return super().predict(pairs)
+
+
+def test_a_subclass_is_read_through_its_own_predict(tmp_path):
     stock = cross_encoder(tmp_path, tiny.build(labels=["LABEL_0"]))
-    explainer = Explainer(Penalising(str(tmp_path), device="cpu"))
-    result = explainer.explain(*PAIR, target="high", output="logit")
-    assert np.sum(result.scores["shapley"]) == pytest.approx(raw_change(stock) + 3, abs=1e-4)
+    encoder = Swapping(str(tmp_path), device="cpu")
+    result = Explainer(encoder).explain(*PAIR, target="high", output="logit")
+    assert np.sum(result.scores["shapley"]) == pytest.approx(raw_change(encoder), abs=1e-4)
+    assert result.p_original == pytest.approx(stock.predict(PAIR[0][::-1]), abs=1e-5)
+    assert result.p_original != pytest.approx(stock.predict(PAIR[0]), abs=1e-4)
+
+
+@pytest.mark.parametrize("kind", [Inverting, IgnoringOptions])
+def test_a_predict_that_gives_no_logits_is_refused(tmp_path, kind):
+    cross_encoder(tmp_path, tiny.build(labels=["LABEL_0"]))
+    with pytest.raises(ValueError, match="own predict"):
+        Explainer(kind(str(tmp_path), device="cpu"))
 
 
 def test_a_reranker_made_of_a_language_model(tmp_path):

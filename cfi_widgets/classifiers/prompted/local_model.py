@@ -152,9 +152,9 @@ class LocalClassifier(GatedClassifier):
     def _space_before(self, answers: list[Answer], context: str) -> str:
         """The white space that leads its answers, as Llama Guard's. A thought is an error."""
         (ids,), said = self._ids([(_SAMPLE,) * self.segments], self.max_length), ""
-        self._passes.refresh()
         for _ in range(_BLANK_TOKENS):
-            with torch.no_grad():
+            with self.lock, torch.no_grad():
+                self._passes.refresh()
                 likely = self._likeliest(self._passes.logits([ids])[0, 0])
             words = {token: word for token, word, p in likely if p > _LIKELY}
             thought = next(filter(None, map(_THINKING.search, [context, *words.values()])), None)
