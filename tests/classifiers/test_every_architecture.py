@@ -75,8 +75,8 @@ def test_the_default_method_is_right_or_warns(family, outcomes):
         gated = output_at(explainer._classifier.gradients.path(result.diff, 1), corners)
         assert gated.tolist() == pytest.approx(torch.tensor(expected).logit().tolist(), abs=0.01)
         outcomes["exact"].append(family)
-    elif methods == ["shapley", "ig"]:
-        assert "puts 'shapley' first" in said
+    elif "cannot follow this model exactly" in said:
+        assert methods == ["shapley"]
         outcomes["inexact"].append(family)
     else:
         assert "The default method is 'shapley'" in said
