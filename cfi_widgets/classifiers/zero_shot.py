@@ -14,10 +14,9 @@ from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.labels import Deployment, class_log_odds, numbered
 from cfi_widgets.classifiers.protocol import Classifier, Cut, GatedPath, Gradients, Point
 from cfi_widgets.classifiers.transformer.classifier import TransformerClassifier
-from cfi_widgets.models.precision import check_not_moved, unwrapped
-from cfi_widgets.models.pretrained import find_tokenizer
+from cfi_widgets.classifiers.transformer.load import tokens_for
+from cfi_widgets.models.precision import unwrapped
 from cfi_widgets.models.tensors import softmax_log_odds
-from cfi_widgets.models.tokens import Tokens, checked_max_length
 from cfi_widgets.text.diff import Diff
 from cfi_widgets.text.segments import Segments
 from cfi_widgets.warn import ModelWarning
@@ -47,10 +46,8 @@ def load_zero_shot(pipeline: Any, tokenizer: Any, deployment: Deployment) -> Cla
         deployment = replace(deployment, multi_label=True)
     head = deployment.head(deployment.renamed(labels))
     model = unwrapped(pipeline.model)
-    check_not_moved(model, deployment.device)
-    tokenizer = find_tokenizer(tokenizer or pipeline.tokenizer, model, "Pass it too.")
-    max_length = checked_max_length(model, tokenizer, deployment.max_length)
-    tokens = Tokens(tokenizer, max_length, {"truncation": "only_first"})
+    options = {"truncation": "only_first"}
+    tokens = tokens_for(model, tokenizer or pipeline.tokenizer, deployment, options)
     hypotheses = [template.format(label) for label in labels]
     taken = max(len(tokens("a", hypothesis)["input_ids"]) for hypothesis in hypotheses) - 1
     if taken >= (tokens.max_length or taken + 1):

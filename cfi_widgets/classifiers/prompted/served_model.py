@@ -129,7 +129,7 @@ class ServedClassifier(Classifier):
             if key not in self._known:
                 try:
                     openings = self._ask(text, key)
-                    masses, notes = openings.masses(self._prompted.answers, self._head.labels)
+                    masses, notes = openings.masses(self._prompted.answers, self.head.labels)
                 except RefusalError as error:
                     self._refusals[key] = time.monotonic() + _SECONDS_OF_A_REFUSAL, str(error)
                     raise

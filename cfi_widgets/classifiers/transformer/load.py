@@ -68,15 +68,20 @@ def load_transformer(model: Any, tokenizer: Any, deployment: Deployment) -> Clas
             f"{type(model).__name__} does not classify whole texts. Load the model with "
             "AutoModelForSequenceClassification, or pass a function that returns probabilities."
         )
-    check_not_moved(model, deployment.device)
-    tokenizer = find_tokenizer(tokenizer, model, "Pass it too: Explainer(model, tokenizer).")
-    tokens = Tokens(tokenizer, checked_max_length(model, tokenizer, deployment.max_length), options)
-    classifier = TransformerClassifier(model, tokens, partial(_head, model.config, deployment))
+    tokens = tokens_for(model, tokenizer, deployment, options)
+    config: Any = model.config
+    classifier = TransformerClassifier(model, tokens, partial(_head, config, deployment))
     # The user may have trained what they loaded in a way that leaves no trace, so it only warns.
     warnings = (_UNTRAINED,) * (not is_named and _has_fresh_head(_inner(model)))
-    warnings += (_REGRESSION,) if model.config.problem_type == "regression" else ()
+    warnings += (_REGRESSION,) if config.problem_type == "regression" else ()
     classifier.warnings = warnings + classifier.warnings
     return classifier
+
+
+def tokens_for(model: Any, tokenizer: Any, deployment: Deployment, options: Any) -> Tokens:
+    check_not_moved(model, deployment.device)
+    tokenizer = find_tokenizer(tokenizer, model, "Pass it too: Explainer(model, tokenizer).")
+    return Tokens(tokenizer, checked_max_length(model, tokenizer, deployment.max_length), options)
 
 
 def _with_pipeline_settings(pipeline: Any, deployment: Deployment) -> tuple[Deployment, Any]:
