@@ -61,8 +61,9 @@ def with_segment(segments: Segments, index: int, text: str) -> Segments:
 
 def _checked(text: object, name: str) -> str:
     if not isinstance(text, str):
-        if _is_missing(text):
-            shown = "NaN" if isinstance(text, float) else text
+        is_nan = isinstance(text, float) and text != text
+        if text is None or is_nan or type(text).__name__ in ("NAType", "NaTType"):
+            shown = "NaN" if is_nan else text
             raise ValueError(f"{name} is missing ({shown}). Pass a string, or drop that row.")
         raise TypeError(
             f"{name} is of type {type(text).__name__}. Pass a string, or a tuple of two for a "
@@ -83,8 +84,3 @@ def _checked(text: object, name: str) -> str:
             "read its file with the right encoding."
         ) from None
     return str(text)
-
-
-def _is_missing(value: object) -> bool:
-    is_nan = isinstance(value, float) and value != value
-    return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")
