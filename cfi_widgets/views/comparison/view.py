@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterator
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cfi_widgets.results.comparison import ComparedCorpora, Comparison, by_key
 from cfi_widgets.results.explanation import Explanation
-from cfi_widgets.results.matched_rows import ScoredEdit
+from cfi_widgets.results.matched_rows import Match, ScoredEdit
 from cfi_widgets.results.ranking import METHOD_TITLES, best_first
 from cfi_widgets.text.diff import Edit, cut_into_pieces
 from cfi_widgets.text.prose import counted, listed
@@ -38,7 +38,7 @@ def row_view(compared: ComparedCorpora, place: int, moved: ScoredEdit | None) ->
         made = zip(compared.names, match.explanations, strict=True)
         words = " · ".join(f"{name}: {_top_edit(e, match.method)}" for name, e in made if e)
     elif moved:
-        pairs = zip(compared.names, _scores(compared, place, moved, 2), strict=True)
+        pairs = zip(compared.names, _scores(match, moved, 2), strict=True)
         scores = ", ".join(f"{name} {score}" for name, score in pairs)
         words = f"{_name(moved.edit, 30)}, toward {match.target}: {scores}"
     return {
@@ -68,7 +68,7 @@ def side_by_side(compared: ComparedCorpora, place: int) -> SideBySide:
     edits = []
     for scored in match.scored_edits():
         gap = "–" if scored.difference is None else signed(scored.difference, 3, largest)
-        edits.append((_name(scored.edit), [*_scores(compared, place, scored, 3, largest), gap]))
+        edits.append((_name(scored.edit), [*_scores(match, scored, 3, largest), gap]))
     return {
         "id": place,
         "note": compared.note_on(match),
@@ -98,14 +98,8 @@ def _prediction(explanation: Explanation | None) -> str:
     return f"{explanation.source} → {explanation.predicted}"
 
 
-def _scores(
-    compared: ComparedCorpora,
-    place: int,
-    scored: ScoredEdit,
-    digits: int,
-    largest: float | None = None,
-) -> list[str]:
-    match, cells = compared.matches[place], []
+def _scores(match: Match, scored: ScoredEdit, digits: int, largest: float = 0.0) -> list[str]:
+    cells = []
     for score, given, aligned in zip(scored.scores, match.explanations, match.aligned, strict=True):
         if score is not None:
             cells.append(signed(score, digits, largest))
@@ -146,12 +140,6 @@ def _stretches(explanation: Explanation, method: str, largest: float) -> list[St
 NO_FLIP = "no flip"
 _ROUNDING_ERROR = 1e-9
 _LONGEST_PHRASE = 60
-
-
-class _Sum(NamedTuple):
-    group: int
-    mean: float
-    size: int
 
 
 class ComparedLines:
@@ -217,20 +205,19 @@ class ComparedLines:
             has_edits = self._compared.is_paired and not self._compared.rewritten
             shown = NO_FLIP if left_out else "no such flip" if has_edits else "absent"
             if left_out and abs(left_out.mean) > _ROUNDING_ERROR:
-                each = " on average" * (left_out.size > 1)
+                each = " on average" * (left_out.count > 1)
                 note = (
-                    f"yet {counted(left_out.size, 'edit')} scored {signed(left_out.mean, 2)}{each}"
+                    f"yet {counted(left_out.count, 'edit')} scored {signed(left_out.mean, 2)}{each}"
                 )
         elif left_out:
-            more = left_out.mean * left_out.size / len(self._compared.places[number])
+            more = left_out.mean * left_out.count / len(self._compared.places[number])
             note = f"{signed(more, 3, reach)} more with no flip" * (abs(more) > reach / 100)
         return {"value": shown, "share": round(value / reach, 3), "note": note}
 
 
-def _sums(lines: pd.DataFrame) -> dict[Hashable, _Sum]:
-    frame = by_key(lines)
-    values = frame[["group", "mean", "count"]].itertuples(index=False)
-    return dict(zip(frame.index, map(_Sum._make, values), strict=True))
+def _sums(lines: pd.DataFrame) -> dict[Hashable, Any]:
+    frame = by_key(lines)[["group", "mean", "count"]]
+    return dict(zip(frame.index, frame.itertuples(), strict=True))
 
 
 MOST_ROWS, MOST_LINES = 400, 120

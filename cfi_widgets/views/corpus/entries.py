@@ -131,7 +131,6 @@ def notices_of(corpus: Corpus) -> list[Notice]:
     def notice(kind: Alike, *, failed: bool) -> Notice:
         count, first = len(kind.rows), kind.rows[:_ROWS_OF_A_KIND]
         return {
-            "failed": failed,
             "heading": counted(count, "row") + " failed" * failed,
             "message": kind.example,
             "count": count,

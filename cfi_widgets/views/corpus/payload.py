@@ -81,7 +81,6 @@ class RowLink(NamedTuple):
 class Notice(TypedDict):
     """One kind of failure or of warning."""
 
-    failed: bool
     heading: str
     message: str
     count: int

@@ -75,7 +75,6 @@ export interface ScoredExcerpt {
 export type RowLink = [place: number | null, row: string];
 
 export interface Notice {
-  failed: boolean;
   heading: string;
   message: string;
   count: number;
