@@ -142,7 +142,8 @@ def test_punctuation_takes_no_share_of_a_phrase(lexicon):
 
 @pytest.mark.parametrize("texts", [[], [None], ["dull"]])
 def test_a_corpus_with_nothing_to_sum_still_works(texts, corpus):
-    empty = Explainer(tiny.lexicon).explain_corpus(texts, texts, output="logit", progress=False)
+    explainer = Explainer(tiny.lexicon, labels=["negative", "positive"])
+    empty = explainer.explain_corpus(texts, texts, output="logit", progress=False)
     for by in ("pair", "word"):
         assert empty.global_cfi(by=by, flipped_only=False).empty
     assert empty.to_frame().empty
