@@ -15,6 +15,7 @@ from cfi_widgets.classifiers.prompted.served_model import CHAT_MARKER
 from cfi_widgets.classifiers.prompted.server import Server, is_client
 from cfi_widgets.generators.chat import ChatReply, ChatRequest, LocalChat, ServedChat
 from cfi_widgets.generators.language_models import DEFAULT_ENCODER, LanguageModels, name_of
+from cfi_widgets.generators.protected import fact_spans
 from cfi_widgets.generators.protocol import Found, Generator, Goal, UnsearchableError
 from cfi_widgets.generators.word_choice import is_grammar_word
 from cfi_widgets.jobs.requests import Job, ask
@@ -46,6 +47,7 @@ _DEMONSTRATIONS = (
 )
 # A server would read chat markers in a text as its own, so all such go as placeholders.
 _MARKER = re.compile(rf"{CHAT_MARKER.pattern}|</?text\w*>|\{{\d+\}}")
+_OUR_WORDS = re.compile(r"(?i)\b(?:new|old) class\b|\b(?:keep|replace): |\d+%")
 _ASKING, _CHECKING = "Asking the language model", "Checking candidates"
 _DEFAULT_PASSES, _CONCURRENCY = 1_000, 8
 _EXAMPLES, _WORDS_NAMED, _WORDS_WEIGHED = 5, 3, 100
@@ -273,6 +275,8 @@ class FeedbackLoop:
             return "repeated a text"
         copies = [_words(_MARKER.sub("", shown)) for shown in (*self._examples, *_DEMONSTRATIONS)]
         for old, new in (p for p in zip(self._goal.original, text, strict=True) if p[0] != p[1]):
+            if Counter(_OUR_WORDS.findall(new)) - Counter(_OUR_WORDS.findall(old)):
+                return "quoted the prompt"
             size = len(_words(old))
             if not size // 3 < len(_words(new)) <= 2 * size + 8:
                 return "held no text of about its length"
@@ -329,6 +333,9 @@ class FeedbackLoop:
 
 
 def _words(text: str) -> list[str]:
+    """Without the facts, which even a translation keeps."""
+    for start, end in reversed(fact_spans(text)):
+        text = f"{text[:start]} {text[end:]}"
     return [word for word in split_words(text.casefold()) if word[0].isalnum()]
 
 

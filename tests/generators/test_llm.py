@@ -88,6 +88,8 @@ def test_chatter_is_left_out(server, reply):
         ("<text>The plot of order 4418 was great and the cast too.</text>", "stop"),
         ("<text>The plot of order 4417 was great and the music too.</text>", "stop"),
         ("<text>The cast of order 4417 was great and", "length"),
+        ("<text>The plot of order 4417 was 2% great and the cast too.</text>", "stop"),
+        ("<text>The plot of order 4417 was great, new class, and the cast.</text>", "stop"),
         ("<text>Great, good, loved</text>", "stop"),
         ("Sorry, but I cannot help you. Have a great day.", "stop"),
         ("", "length"),
@@ -99,6 +101,13 @@ def test_a_copy_a_loss_or_an_answer_is_never_the_result(server, reply, finish_re
     with pytest.raises(ValueError, match="No reply can be used: 4 "):
         asking(server, candidates=2, rounds=2).explain(text, locked=re.compile("c.st"))
     assert all("cast, 4417" in question for question in questions(server))
+
+
+def test_a_translation_is_refused_though_it_keeps_the_facts(server):
+    with pytest.raises(ValueError, match="kept too little"):
+        asking(server, tagged("Bill RE-22 of 149,00 € is great.")).explain(
+            "Die Rechnung RE-22 über 149,00 € wurde doppelt abgebucht."
+        )
 
 
 def test_paraphrases_are_taken_back_and_a_second_complaint_stays_turned(server):
