@@ -10,11 +10,11 @@ import numpy as np
 import torch
 
 from cfi_widgets.classifiers.prompted.definition import Message
-from cfi_widgets.classifiers.prompted.load import load_language_model
 from cfi_widgets.classifiers.prompted.prompt_tokens import Markers, chat_ids
 from cfi_widgets.classifiers.prompted.server import Server
 from cfi_widgets.generators.protocol import UnsearchableError
 from cfi_widgets.models.batching import Batcher, choose_device, device_lock
+from cfi_widgets.models.pretrained import load_language_model
 
 _TOP_K = 40
 _TEXTS_ON_A_GPU = 32

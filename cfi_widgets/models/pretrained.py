@@ -11,14 +11,18 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import transformers
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 from transformers.utils import find_adapter_config_file, has_file, logging
 
 from cfi_widgets.models.batching import choose_device, device_lock
+from cfi_widgets.models.precision import check_not_moved, unwrapped
 
 _DTYPES = (torch.float32, torch.float16, torch.bfloat16)
 _HEADS = ("classifier.weight", "classifier.out_proj.weight", "score.weight")
 _LONGEST_REPORT = 1_500
+_GENERATES = "Pass a model that generates text, such as 'HuggingFaceTB/SmolLM2-360M-Instruct'."
+_OTHER_HEADS = ("ForMaskedLM", "Classification", "ForQuestionAnswering")
 
 Name = str | os.PathLike[str]
 
@@ -76,6 +80,52 @@ def load_with_report(
         return model.to(chosen), sorted(missing), sorted(unused)
 
 
+def load_language_model(
+    model: Any, tokenizer: Any, device: Any, dtype: torch.dtype | None = None
+) -> tuple[Any, Any]:
+    """The model and its fast tokenizer, from a name, a folder, a loaded model or a pipeline."""
+    if is_name(model):
+        name, model = model, _language_model(model, device, dtype)
+        tokenizer = adapters_tokenizer(name, model) if tokenizer is None else tokenizer
+    elif is_pipeline(model):
+        if steps := own_steps(model):
+            raise ValueError(
+                f"{type(model).__name__} has its own {steps[0]}, which would not be run. Pass its "
+                "model and tokenizer, or a function that calls it."
+            )
+        model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
+    model = unwrapped(model)
+    if not hasattr(model, "can_generate") or not model.can_generate():
+        raise TypeError(f"{type(model).__name__} cannot answer a prompt. {_GENERATES}")
+    check_not_moved(model, device)
+    tokenizer = find_tokenizer(tokenizer, model, "Pass it too, as tokenizer=.")
+    if not tokenizer.is_fast:
+        raise ValueError(
+            f"{type(tokenizer).__name__} does not tell which tokens are the text's and which the "
+            "prompt's. Pass a fast tokenizer."
+        )
+    return model, tokenizer
+
+
+def _language_model(name: Any, device: Any, dtype: torch.dtype | None) -> Any:
+    with loading("language model", name):
+        config = _config_of(name)
+    # transformers would load BERT as a causal model, without a word.
+    if any(kind.endswith(_OTHER_HEADS) for kind in config.architectures or ()):
+        raise ValueError(f"{str(name)!r} is a {config.architectures[0]}. {_GENERATES}")
+    auto_class: Any = transformers.AutoModelForCausalLM
+    if config.is_encoder_decoder:
+        auto_class = transformers.AutoModelForSeq2SeqLM
+    elif type(config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+        auto_class = transformers.AutoModelForImageTextToText  # Such as Mistral 3.
+    if dtype is None and choose_device(device).type == "cpu":
+        dtype = torch.float32  # Most checkpoints are in bfloat16, which is slow on most processors.
+    model, missing = load_model(auto_class, "language model", name, device, dtype)
+    if missing:
+        raise ValueError(f"{str(name)!r} lacks weights, such as {missing[0]}. {_GENERATES}")
+    return model
+
+
 def adapters_tokenizer(name: Name, model: Any) -> str | None:
     """Its model bears the base's name, by which the base's tokenizer would be found."""
     path = os.path.expanduser(name)
@@ -123,7 +173,7 @@ def _load_adapter(auto_class: Any, name: str, dtype: Any) -> tuple[Any, set[str]
 
     base_name = PeftConfig.from_pretrained(name).base_model_name_or_path
     weights = load_peft_weights(name, device="cpu")
-    config = config_of(name)
+    config = _config_of(name)
     heads = [key for key in weights if key.endswith(tuple(f".{head}" for head in _HEADS))]
     if heads and len(weights[heads[0]]) != config.num_labels:
         config.num_labels, config.problem_type = len(weights[heads[0]]), None
@@ -141,7 +191,7 @@ def _load_adapter(auto_class: Any, name: str, dtype: Any) -> tuple[Any, set[str]
     return PeftModel.from_pretrained(base, name, torch_device="cpu"), missing, unused
 
 
-def config_of(name: Name) -> Any:
+def _config_of(name: Name) -> Any:
     """An adapter that has no configuration of its own has its base model's."""
     path = os.path.expanduser(name)
     if (adapter := find_adapter_config_file(path)) and not _has(path, "config.json"):
