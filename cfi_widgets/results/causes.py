@@ -9,6 +9,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 from scipy.special import bdtrc
@@ -16,6 +17,7 @@ from scipy.special import bdtrc
 from cfi_widgets.text.phrases import SEPARATORS, Deletion, Phrase, PhraseIndex, phrase_of, written
 from cfi_widgets.text.prose import listed
 from cfi_widgets.text.segments import Segments
+from cfi_widgets.warn import Caveat
 
 ALPHA = 0.05
 LEAST_SHARE = 0.2
@@ -53,7 +55,7 @@ class Tried(NamedTuple):
     found: Deletion | None = None
     """What a search of its own found to fix it: empty if nothing, and None before the search."""
     passes: int = 1
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Caveat, ...] = ()
 
     @property
     def wrong(self) -> tuple[str, ...]:
@@ -67,7 +69,7 @@ Tally = Mapping[str, tuple[int, int]]
 class Cause(NamedTuple):
     phrase: str
     members: tuple[str, ...]
-    """A family's words, those that fix most first. Empty for one phrase."""
+    """A family's words or phrases, those that fix most first. Empty for one phrase."""
     p_value: float
     """Corrected for all that could have been confirmed."""
     deletions: Mapping[int, Deletion]
@@ -163,9 +165,8 @@ class CauseSearch:
         return found[:_COMMONEST] + sorted(found[_COMMONEST:], key=excess)[::-1], least, tests
 
     def _family(self, name: str, words: Iterable[str]) -> _Candidate:
-        words = sorted(words)
-        holders = {row for word in words for row in self._index.rows_of[word]}
-        return _Candidate([(word,) for word in words], holders, name)
+        phrases = [(word,) for word in sorted(words)]
+        return _Candidate(phrases, self._index.holders(*phrases), name)
 
     def _first(self, rows: set[int], count: int | None) -> list[int]:
         return sorted(rows, key=lambda row: (self._key[row], row))[:count]
@@ -185,6 +186,18 @@ class CauseSearch:
         tried = candidate.deletions.items()
         wrong = {row for row, deletion in tried if self._rows[row].answers[deletion].wrong}
         return (candidate.deletions.keys() & self._errors) - wrong, wrong & self._right
+
+    def _gain(self, candidate: _Candidate) -> float:
+        """How far deleting it raises the truth's probability, summed over the errors."""
+        rows = (
+            (self._rows[p].answers, d) for p, d in candidate.deletions.items() if p in self._errors
+        )
+        return sum(answers[d].probability - answers[()].probability for answers, d in rows)
+
+    def _does_more(self, whole: _Candidate, piece: _Candidate) -> bool:
+        """Whether it fixes as much, and moves the errors clearly further."""
+        fixes, others = (len(self._turned(candidate)[0]) for candidate in (whole, piece))
+        return fixes >= others and self._gain(whole) > _GAIN_OF_THE_WHOLE * self._gain(piece)
 
     def _hope(self, candidate: _Candidate, least: int) -> float:
         """A generous estimate of the errors that it fixes, net, or 0 if that would not do."""
@@ -214,11 +227,13 @@ class CauseSearch:
             ranks = {}
             for c, (fixed, broken) in turned.items():
                 longer = {other: turned[other][0] for other in left if _extends(other, c)}
-                ranks[c] = _is_piece(c, fixed, longer), len(broken) - len(fixed), len(c.phrases[0])
+                is_piece = _is_piece(c, fixed, longer) or any(self._does_more(o, c) for o in longer)
+                ranks[c] = is_piece, len(broken) - len(fixed), len(c.phrases[0])
             best = min(ranks, key=ranks.__getitem__)
             p_value = self._p_value(best, left.pop(best), tests)
             if best.family:
                 best = yield from self._pruned(best)
+            best = yield from self._completed(best)
             self._accept(best, p_value)
             for other, rows in left.items():
                 both = rows & best.holders
@@ -232,9 +247,21 @@ class CauseSearch:
         yield self._trying("Trying families", {kept: kept.holders})
         return kept if len(self._turned(kept)[0]) >= _NEARLY_ALL * len(fixed) else family
 
+    def _completed(self, piece: _Candidate) -> Generator[Round, None, _Candidate]:
+        """With the stock clauses in which it does its harm, each too rare to confirm on its own."""
+        index, fixed = self._index, self._turned(piece)[0]
+        clauses = {phrase: index.stock_clauses(phrase, fixed) for phrase in piece.phrases}
+        if 2 * len(fixed & index.holders(*chain(*clauses.values()))) <= len(fixed):
+            return piece
+        phrases = sorted({whole for phrase, own in clauses.items() for whole in own or [phrase]})
+        whole = _Candidate(phrases, index.holders(*phrases), "phrases" * (len(phrases) > 1))
+        yield self._trying("Trying phrases", {whole: whole.holders})
+        is_confirmed = self._p_value(whole, whole.holders, 1) <= ALPHA
+        return whole if is_confirmed and self._does_more(whole, piece) else piece
+
     def _fixes_by_word(self, family: _Candidate) -> Counter[Phrase]:
         fixed = self._turned(family)[0]
-        return Counter({p: len(self._index.rows_of[p[0]] & fixed) for p in family.phrases})
+        return Counter({p: len(self._index.holders(p) & fixed) for p in family.phrases})
 
     def _is_one_word(self, candidate: _Candidate) -> bool:
         """Whether it is a family that owes most of its fixes to one member."""
@@ -282,7 +309,7 @@ class CauseSearch:
             sure = self._family("words", (c.phrases[0][0] for c in alone if self._recurs(c)))
             yield self._trying("Trying families", {sure: sure.holders})
             if len(sure.phrases) > 1 and self._p_value(sure, sure.holders, 1) <= ALPHA:
-                self._accept(sure, p_value)
+                self._accept((yield from self._completed(sure)), p_value)
 
     def _recurs(self, word: _Candidate) -> bool:
         fixed, broken = self._turned(word)

@@ -77,9 +77,23 @@ def true_classes(
     # A column that ever says "not toxic" speaks of that label alone, and not of those it omits.
     is_whole = bool(absences) and not any(value in absences for value in column)
 
+    numbers = {value for value in column if type(value) in (int, float)}
+    # One number that is no index shows that stars from 1 to 5 are all names.
+    are_names = {str(n).removesuffix(".0") for n in numbers} <= set(labels) and not numbers <= set(
+        range(len(labels))
+    )
+    target = labels[0] if len(labels) == 1 else target
+    if absences and target not in labels and numbers and all(v in (0, 1, None) for v in column):
+        raise ValueError(
+            f"{name} holds 0 and 1, and does not say for which of {list(labels)}. Pass a table "
+            "whose columns are named after labels, or a list of labels for each text."
+        )
+
     def named(label: Any) -> str:
         if isinstance(label, bool | float) and str(label) in labels:
             return str(label)
+        if are_names and label in numbers:
+            return str(label).removesuffix(".0")
         # With other labels, True could mean either.
         is_flag = isinstance(label, bool) and labels[1:] in ((target,), ("1",))
         is_index = isinstance(label, float) and label.is_integer()

@@ -2,29 +2,31 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from cfi_widgets.results import door
 from cfi_widgets.results.causes import Cause, CauseSearch, Tally, Tried
 from cfi_widgets.results.columns import label_column
+from cfi_widgets.results.report import NO_LABEL, Report
 from cfi_widgets.results.values import NOT_REACHED, freeze, plain
 from cfi_widgets.text.phrases import Deletion, PhraseIndex, balanced, phrase_of, without, written
 from cfi_widgets.text.prose import counted, listed
 from cfi_widgets.text.segments import Segments, Text, as_segments, as_text, as_text_list
-from cfi_widgets.warn import by_kind
+from cfi_widgets.warn import Caveat, DataWarning
 
-# Saved files hold this reason, and are read by it.
-NO_LABEL = "The text has no label."
 _TOLD_CAUSES = 3
+_FEW_ERRORS = 10
 _TEACHERS = 5
 _MOSTLY = 0.8
+_JUDGED = (
+    "The labels of the judge, {}, stand in for true ones: “wrong” means that the model disagrees "
+    "with it, and either may be at fault."
+)
 _CAUSE_COLUMNS = "phrase toward texts fixed broken shared p_value members labels training taught_by"
 _ERROR_COLUMNS = "row text label predicted cause deleted counterfactual"
 
@@ -33,7 +35,7 @@ Training = Mapping[int, tuple[Hashable, Segments, tuple[str, ...]]]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Diagnosis:
+class Diagnosis(Report[Tried]):
     """Why a classifier is wrong on labelled texts. `Explainer.diagnose` returns one.
 
     `causes` has the phrases that were shown to cause errors, `errors` has every wrong prediction,
@@ -44,18 +46,20 @@ class Diagnosis:
         >>> print(*diagnosis.summary)
     """
 
-    settings: Mapping[str, Any]
-    rows: tuple[Hashable, ...]
-    outcomes: tuple[Tried | str, ...]
-    """For each input row, the model's answers or the reason that it has none."""
+    kind = "diagnosis"
+
     metadata_columns: Mapping[str, tuple[Any, ...]]
     confirmed: tuple[Cause, ...] = ()
     skipped: int = 0
     finished: bool = True
 
     def __post_init__(self) -> None:
-        for name in ("settings", "metadata_columns"):
-            object.__setattr__(self, name, freeze(getattr(self, name)))
+        super().__post_init__()
+        object.__setattr__(self, "metadata_columns", freeze(self.metadata_columns))
+
+    @property
+    def is_finished(self) -> bool:
+        return self.finished
 
     @property
     def causes(self) -> pd.DataFrame:
@@ -99,17 +103,6 @@ class Diagnosis:
             frame[column] = pd.Series([values[position] for position in self.fixes])
         return frame
 
-    @property
-    def summary(self) -> tuple[str, ...]:
-        """The findings in plain sentences, as every view gives them."""
-        return (*self.findings, *self.cautions)
-
-    @property
-    def failures(self) -> pd.DataFrame:
-        """A DataFrame of the rows that were left out: `row` and `reason`."""
-        failed = [p for p in zip(self.rows, self.outcomes, strict=True) if isinstance(p[1], str)]
-        return pd.DataFrame(failed, columns=["row", "reason"])
-
     def neutralize(
         self, texts: Iterable[Text], y_true: Iterable[Any], *, phrases: Iterable[str] | None = None
     ) -> pd.DataFrame:
@@ -146,8 +139,16 @@ class Diagnosis:
         examples = {p: at for name in chosen for p, at in self._examples(known[name]).items()}
         copies = balanced(usable, groups.values(), examples)
         labels = [list(label) if isinstance(label, tuple) else label for label in labels]
-        lines = [(as_text(text), labels[p], rows[p]) for p, text in copies.items()]
-        return pd.DataFrame(lines, columns=["text", "label", "row"])
+        # Even with no copy the labels keep their type, which a concat would else turn to object.
+        kept = pd.Series([labels[p] for p in usable], list(usable)).loc[list(copies)].array
+        copied = [as_text(text) for text in copies.values()]
+        return pd.DataFrame(
+            {
+                "text": pd.Series(copied, dtype=None if copied else str),
+                "label": kept,
+                "row": [rows[p] for p in copies],
+            }
+        )
 
     def _examples(self, cause: Cause) -> dict[tuple[str, ...], list[Any]]:
         """The cause, or each member that did harm, and the places where it did."""
@@ -158,10 +159,6 @@ class Diagnosis:
                 words = written(text, place) if cause.members else cause.phrase
                 found[phrase_of(words)].append((text, place))
         return found
-
-    @cached_property
-    def tried(self) -> dict[int, Tried]:
-        return {p: row for p, row in enumerate(self.outcomes) if not isinstance(row, str)}
 
     @cached_property
     def fixes(self) -> dict[int, tuple[int | None, Deletion]]:
@@ -216,12 +213,16 @@ class Diagnosis:
         if not self.finished:
             so_far = f"So far there are {counted(errors, noun)} in {texts}."
             return ["This diagnosis is unfinished, and may lack causes.", so_far]
+        if not self.tried:
+            return ["Nothing was diagnosed: no text could be used."]
         if not errors:
             return [f"There is no {noun} to diagnose in {texts}.", "That says nothing of others."]
         brief = (f"{c.phrase:.80}{'…' * (len(c.phrase) > 80)}" for c in self.confirmed)
         names = [n if c.members else f"“{n}”" for n, c in zip(brief, self.confirmed, strict=True)]
         is_one = len(names) == 1
         found = [f"No cause was confirmed for the {counted(errors, noun)}."]
+        if errors < _FEW_ERRORS:
+            found.append("So few can hardly confirm one. Diagnose more texts.")
         if names:
             more = len(names) - _TOLD_CAUSES
             told = [*names[:_TOLD_CAUSES], f"{more} more"] if more > 0 else names
@@ -252,65 +253,21 @@ class Diagnosis:
             )
         return found
 
-    @property
-    def left_out(self) -> str:
-        missing = self.outcomes.count(NO_LABEL)
-        failed = len(self.rows) - len(self.tried) - missing - self.outcomes.count(NOT_REACHED)
-        parts = [f"{missing:,} with no label"] * bool(missing)
-        parts += [f"{failed:,} that failed (see diagnosis.failures)"] * bool(failed)
-        return f"Left out of {counted(len(self.rows), 'row')}: {' and '.join(parts)}." * bool(parts)
+    def limits(self) -> Iterator[Caveat]:
+        if missing := self.outcomes.count(NO_LABEL):
+            rows = counted(len(self.rows), "row")
+            yield DataWarning.about("labels", f"Left out of {rows}: {missing:,} with no label.")
+        yield from super().limits()
 
     @property
     def cautions(self) -> list[str]:
-        judge = self.settings.get("judge")
-        cautions = [
-            f"The labels of the judge, {judge}, stand in for true ones: “wrong” means that the "
-            "model disagrees with it, and either may be at fault." * bool(judge),
-            self.left_out,
-            f"To keep passes few, {counted(self.skipped, 'less likely phrase')} went without a "
-            "full test." * bool(self.skipped),
-            *self.settings.get("warnings", ()),
-            *(alike.example for alike in by_kind(row.warnings for row in self.tried.values())),
-        ]
-        return list(filter(None, cautions))
-
-    def to_html(self) -> str:
-        """Draw the diagnosis as static HTML, for a report of your own.
-
-        Returns:
-            A fragment that has its own styles and no script.
-
-        Example:
-            >>> Path("fragment.html").write_text(diagnosis.to_html(), encoding="utf-8")
-        """
-        return door.to_html("diagnosis", self)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the diagnosis to a JSON Lines file, which `load` reads with no model.
-
-        Args:
-            path: The file. If writing fails, an older file of that name stays whole.
-
-        Example:
-            >>> diagnosis.save("diagnosis.jsonl")
-        """
-        door.save("diagnosis", self, path)
-
-    def export(self, path: str | os.PathLike[str]) -> None:
-        """Write a page, a figure or a table to share.
-
-        Args:
-            path: Its suffix chooses: ".html" for an interactive page that works offline, ".svg"
-                for the sentences and the causes, and ".csv" for `errors`. The page and the table
-                hold your texts, so share them as you would those.
-
-        Example:
-            >>> diagnosis.export("diagnosis.html")
-        """
-        door.export("diagnosis", self, path)
-
-    def _repr_html_(self) -> str:
-        return self.to_html()
+        cautions = super().cautions
+        if judge := self.settings.get("judge"):
+            cautions.insert(0, _JUDGED.format(judge))
+        if self.skipped:
+            phrases = counted(self.skipped, "less likely phrase")
+            cautions.append(f"To keep passes few, {phrases} went without a full test.")
+        return cautions
 
     def __repr__(self) -> str:
         return f"<Diagnosis of {counted(len(self.tried), 'text')}: {self.findings[0]}>"

@@ -3,33 +3,35 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any, NamedTuple
-
-import pandas as pd
 
 from cfi_widgets.arrays import sigmoid
 from cfi_widgets.classifiers.head import Head
 from cfi_widgets.classifiers.protocol import Classifier
-from cfi_widgets.engine.engine import SAME_MODEL_TOLERANCE, Engine
+from cfi_widgets.engine.engine import Engine
 from cfi_widgets.engine.judge import match_labels, naming_the_judge
 from cfi_widgets.generators.protocol import UnsearchableError
 from cfi_widgets.jobs.requests import Job, ask
 from cfi_widgets.results.causes import Answer, CauseSearch, Tried
-from cfi_widgets.results.columns import label_column, true_classes
-from cfi_widgets.results.diagnosis import NO_LABEL, Diagnosis, Training, concluded
-from cfi_widgets.results.files.diagnosis import read_tried, tried_fields
-from cfi_widgets.results.files.storage import DIAGNOSIS_CHECKPOINT, Header
-from cfi_widgets.results.values import NOT_REACHED
-from cfi_widgets.runs.inputs import Inputs, line_up
-from cfi_widgets.runs.work import Work
+from cfi_widgets.results.columns import true_classes
+from cfi_widgets.results.diagnosis import Diagnosis, Training, concluded
+from cfi_widgets.results.files.diagnosis import read, read_tried, tried_fields
+from cfi_widgets.results.files.report import earlier_run, warning_fields
+from cfi_widgets.results.files.storage import DIAGNOSIS_CHECKPOINT
+from cfi_widgets.results.report import NO_LABEL
+from cfi_widgets.runs.inputs import Inputs
+from cfi_widgets.runs.report import Reporting, Said, check_model, labelled, outcomes_of
 from cfi_widgets.text.phrases import Deletion, joined, tokens_of, without
-from cfi_widgets.text.segments import Segments, as_text_list
-from cfi_widgets.warn import DataWarning
+from cfi_widgets.text.segments import Segments
+from cfi_widgets.warn import TruncationWarning
 
-_ROWS_ON_CPU, _ROWS_ON_GPU, _ROWS_A_CONNECTION = 64, 2_048, 4
+_PASSES_A_ROUND = 4
 _MOST_PARTS_AT_ONCE = 3
-_SAME_MODEL_TEXTS = 8
-_CUT = "Some texts are longer than the model reads, so a deletion also brings unread words in."
+_TELLING_TEXTS = 8
+_CUT = TruncationWarning.about(
+    "model", "It is longer than the model reads, so a deletion also brings unread words in."
+)
 
 
 class Visit(NamedTuple):
@@ -42,18 +44,19 @@ class Visit(NamedTuple):
 
 
 @dataclass
-class Diagnosing(Work[Visit, Tried, Diagnosis]):
+class Diagnosing(Reporting[Visit, Tried, Diagnosis]):
     training: Inputs[Visit] | None
     ended: CauseSearch | None = None
 
     checkpoint_format = DIAGNOSIS_CHECKPOINT
+    fields, outcome = staticmethod(tried_fields), staticmethod(read_tried)
 
     def job(self, engine: Engine, task: Visit) -> Job[Tried]:
         classifier, text = engine.classifier, task.text
         if task.earlier is None:
             truth = task.truth or (yield from _judged(engine, text))
             row = yield from _trying(classifier, Tried(text, truth, {}, passes=0), [()])
-            notes = [*map(str, classifier.notes([text])), *[_CUT] * classifier.count_cut([text])]
+            notes = [*classifier.notes([text]), *[_CUT] * classifier.count_cut([text])]
             return row._replace(warnings=tuple(notes))
         if task.search_passes:
             return (yield from _searched(classifier, task.earlier, task.search_passes))
@@ -74,12 +77,6 @@ class Diagnosing(Work[Visit, Tried, Diagnosis]):
             rows |= answered
         self.ended = search
 
-    def together(self, engine: Engine) -> int:
-        models = [model for model in (engine.classifier, engine.judge) if model]
-        if served := [model.concurrency for model in models if model.is_served]:
-            return _ROWS_A_CONNECTION * max(served)
-        return _ROWS_ON_CPU if engine.classifier.device in (None, "cpu") else _ROWS_ON_GPU
-
     def texts(self, task: Visit) -> Sequence[Segments]:
         return [task.text]
 
@@ -94,20 +91,13 @@ class Diagnosing(Work[Visit, Tried, Diagnosis]):
             "labels": classifier.head.labels,
             **classifier.describe(),
             "judge": engine.judge and engine.judge.name,
-            "warnings": tuple(map(str, classifier.warnings)),
+            **warning_fields(classifier.warnings),
         }
-
-    def fields(self, outcome: Tried) -> Mapping[str, object]:
-        return tried_fields(outcome)
-
-    def outcome(self, line: object, header: Header) -> Tried:
-        return read_tried(line, header)
 
     def result(
         self, inputs: Inputs[Visit], settings: Mapping[str, Any], done: Mapping[int, Tried | str]
     ) -> Diagnosis:
-        known = {**inputs.refused, **done}
-        outcomes = tuple(known.get(position, NOT_REACHED) for position in range(len(inputs.rows)))
+        outcomes = outcomes_of(inputs, done)
         training: Training = {}
         if self.training:
             head = Head(tuple(settings["labels"]), settings["multi_label"])
@@ -116,12 +106,13 @@ class Diagnosing(Work[Visit, Tried, Diagnosis]):
         return concluded(settings, inputs.rows, outcomes, inputs.metadata, training, self.ended)
 
     def report(self, result: Diagnosis) -> None:
-        if len(result.tried) < len(result.rows):
-            DataWarning.warn(result.left_out)
+        if not result.tried:  # Having no causes, it would pass for a clean result.
+            raise ValueError(f"No text could be diagnosed. {' '.join(result.limits())}")
+        super().report(result)
 
 
 def plan_diagnosis(
-    engine: Engine, texts: Any, y_true: Any, training: Any, metadata: Any
+    engine: Engine, texts: Any, y_true: Any, training: Any, metadata: Any, checkpoint: Any = None
 ) -> tuple[Engine, Diagnosing, Inputs[Visit]]:
     """The engine has a judge only if its labels stand in."""
     if y_true is None and engine.judge is None:
@@ -129,35 +120,33 @@ def plan_diagnosis(
             "A diagnosis needs the true labels. Pass y_true, or have another model's stand in with "
             "Explainer(..., judge=...)."
         )
-    if training is not None and not (isinstance(training, tuple | list) and len(training) == 2):
+    is_pair = isinstance(training, tuple | list) and len(training) == 2 and training[1] is not None
+    if training is not None and not is_pair:
         raise TypeError("training is a pair: training=(texts, labels).")
     if y_true is not None:
         engine = Engine(engine.classifier, engine.generator)
     inputs = _labelled(texts, y_true, metadata, "y_true")
-    work = Diagnosing(_labelled(training[0], training[1], None, "training") if training else None)
+    taught = _labelled(training[0], training[1], None, "training") if training else None
+    length = fmean(sum(map(len, task.text)) for task in inputs.tasks.values())
+    work = Diagnosing(_PASSES_A_ROUND, _PASSES_A_ROUND * length, taught)
     head = None
     with suppress(ValueError):  # A function's classes are unknown until it has read a text.
         head = engine.classifier.head
     if head:
         work.checked(engine, inputs)
+    if earlier := earlier_run(read, checkpoint, DIAGNOSIS_CHECKPOINT):
+        check_model(earlier, engine.classifier, _telling(earlier), (), checkpoint)
     return engine, work, inputs
 
 
 def _labelled(texts: Any, labels: Any, metadata: Any, name: str) -> Inputs[Visit]:
-    listed = texts if isinstance(texts, pd.Series | set) else as_text_list(texts, "texts")
-    inputs = line_up(listed, None, None, metadata)
-    refused = {p: why.replace("The original", "The text", 1) for p, why in inputs.refused.items()}
-    if labels is None and name == "y_true":
-        tasks = {position: Visit(task.original, None) for position, task in inputs.tasks.items()}
-    else:
-        column = label_column(labels, name, listed, len(inputs.rows))
-        refused |= {p: NO_LABEL for p in inputs.tasks if column[p] is None}
-        tasks = {
-            p: Visit(t.original, column[p]) for p, t in inputs.tasks.items() if p not in refused
-        }
+    inputs, column = labelled(texts, labels, name, metadata)
+    refused = inputs.refused | {p: NO_LABEL for p in inputs.tasks if column and column[p] is None}
+    usable = ((p, task.original) for p, task in inputs.tasks.items() if p not in refused)
+    tasks = {p: Visit(text, column[p] if column else None) for p, text in usable}
     if not tasks:
         why = next(iter(refused.values()), "Pass at least one.")
-        raise ValueError(f"No text has a label in {name}. {why}" if labels is not None else why)
+        raise ValueError(f"No row can be used{' in training' * (name == 'training')}. {why}")
     return Inputs(inputs.rows, tasks, refused, inputs.metadata, inputs.labelled_rows, inputs.given)
 
 
@@ -219,15 +208,18 @@ def _searched(classifier: Classifier, row: Tried, budget: int) -> Job[Tried]:
 
 
 def check_diagnosed_model(diagnosis: Diagnosis, classifier: Classifier) -> None:
-    """Refuse a diagnosis that this classifier would not make, by fresh passes."""
-    rows = sorted(diagnosis.tried.values(), key=lambda row: not row.wrong)
-    del rows[_SAME_MODEL_TEXTS:]
-    for row, log_odds in zip(rows, classifier.log_odds([row.text for row in rows]), strict=True):
-        now = dict(zip(classifier.head.classes, sigmoid(log_odds), strict=True))
-        gap = min(now.get(name, -1) for name in row.truth) - row.answers[()].probability
-        if abs(gap) > SAME_MODEL_TOLERANCE:
-            raise ValueError(
-                f"This diagnosis was made with {diagnosis.settings.get('model')!r}, and this "
-                "explainer's model predicts otherwise for its texts. Diagnose them again, or read "
-                "it with no model: make it a cell's last value, or export it."
-            )
+    others = (_said(row, ()) for row in diagnosis.tried.values())
+    check_model(diagnosis, classifier, _telling(diagnosis), others)
+
+
+def _telling(diagnosis: Diagnosis) -> list[Said]:
+    """An error of each cause with and without it, and a few other texts, errors first."""
+    rows = diagnosis.tried
+    asked = [(p, d) for c in diagnosis.confirmed for p in c.fixed[:1] for d in ((), c.deletions[p])]
+    asked += [(p, ()) for p in sorted(rows, key=lambda p: not rows[p].wrong)[:_TELLING_TEXTS]]
+    return [_said(rows[position], deletion) for position, deletion in asked]
+
+
+def _said(row: Tried, deletion: Deletion) -> Said:
+    wrong, probability = row.answers[deletion]
+    return Said(without(row.text, deletion), wrong or row.truth, {row.truth: probability})

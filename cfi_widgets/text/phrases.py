@@ -29,6 +29,8 @@ _SHAPES = {
     "names": regex.compile(r"\p{Lu}\p{L}"),
 }
 SEPARATORS = frozenset(".,;:。，")
+_CLAUSE_ENDS = SEPARATORS | {"", "!", "?"}
+_LONGEST_STOCK, _FEWEST_FOR_STOCK = 6, 3
 _BOUNDARY = re.compile(r"^\s*|(?<=[.!?])\s+|(?<=[。！？])|\Z")
 _LONGEST_SEED, _LONG = 3, 12
 _NEARLY_ALL = 0.9
@@ -140,8 +142,21 @@ class PhraseIndex:
             ]
         return self._starts[phrase]
 
-    def holders(self, phrase: Phrase) -> set[int]:
-        return self._rows(self._find(phrase))
+    def holders(self, *phrases: Phrase) -> set[int]:
+        return self._rows(start for phrase in phrases for start in self._find(phrase))
+
+    def stock_clauses(self, phrase: Phrase, rows: Container[int]) -> set[Phrase]:
+        """The longer clauses that hold it in these texts, if they are short and stand in others."""
+        found = set()
+        for start in (start for start in self._find(phrase) if self._at[start].row in rows):
+            end = start + len(phrase)
+            while self._tokens[start - 1][:1] not in _CLAUSE_ENDS:
+                start -= 1
+            while self._tokens[end][:1] not in _CLAUSE_ENDS:
+                end += 1
+            if len(phrase) < end - start <= _LONGEST_STOCK:
+                found.add(tuple(self._tokens[start:end]))
+        return {clause for clause in found if len(self.holders(clause)) >= _FEWEST_FOR_STOCK}
 
     def places(self, phrases: Iterable[Phrase], rows: Container[int]) -> dict[int, Deletion]:
         """Where they stand, in each of these texts that has any of them."""

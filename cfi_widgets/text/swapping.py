@@ -235,7 +235,7 @@ def _fitted(
         return start, end, ()
     fills, free = list(map(written, forms)), left[max(0, len(left) - (start - taken)) :]
     after, opens = _WORD_AFTER.match(right), _SENTENCE_START.search(left)
-    if (article := _ARTICLE.search(free)) and _is_english(article, match.string):
+    if (article := _ARTICLE.search(free)) and _is_english(article, match):
         if "" in forms and (not after or after[1] or after[2].lower() in _CLOSING):
             return start, end, ()  # The term is the article's noun, and cannot be left out.
         for i, (form, fill) in enumerate(zip(forms, fills, strict=True)):
@@ -318,6 +318,7 @@ _FOR_ANY_SUBJECT = _words("""
 """)
 _FOR_SOME_SUBJECTS = _words("is are was were has have does do")
 _ENGLISH_ALONE = _CLOSING - _words("a an no me he in so was am has as do on or")
+_GERMAN = _words("ich du er sie wir ihr es der das dem ein eine und ist nicht bitte dank danke")
 
 
 def article_for(words: str) -> str:
@@ -328,11 +329,14 @@ def article_for(words: str) -> str:
     return "an" if _SOUNDS_LIKE_A_VOWEL.match(plain.lower()) else "a"
 
 
-def _is_english(article: regex.Match[str], segment: str) -> bool:
-    """In other languages "a" and "an" are prepositions, which stay: "Vi a María"."""
-    words = regex.findall(r"\w+", segment.lower())
-    if article[1].lower() == "a(n)" or not _ENGLISH_ALONE.isdisjoint(words):
+def _is_english(article: regex.Match[str], term: regex.Match[str]) -> bool:
+    """In other languages "a" and "an" are prepositions, which stay: "Vi a María", "an Anna"."""
+    words, typed = regex.findall(r"\w+", term.string.lower()), article[1].lower()
+    if typed == "a(n)" or not _ENGLISH_ALONE.isdisjoint(words):
         return True
+    is_misfit = typed == "an" and term[0][0] != "{" and article_for(term[0]) == "a"
+    if is_misfit or _GERMAN.intersection(words):
+        return False
     opens = words[0] == "a" or _SENTENCE_START.search(article.string[: article.start()])
     return "".join(words).isascii() and bool(opens or _words("an he was has") & set(words))
 

@@ -1,6 +1,8 @@
 import dataclasses
 import json
 import pickle
+import random
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -8,12 +10,14 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from cfi_widgets import Explainer, load
+from cfi_widgets import Explainer, Prompted, load
 from cfi_widgets.classifiers.protocol import Classifier
+from cfi_widgets.text.terms import BUILT_IN
 from cfi_widgets.warn import ModelWarning
 from tests import tiny
 from tests.audit import samples
 from tests.audit.samples import NATIONS, TEXTS
+from tests.prompted import stand_in
 
 pytestmark = pytest.mark.filterwarnings("ignore:Too few texts")
 
@@ -126,7 +130,7 @@ def test_a_stopped_audit_keeps_its_rows_and_resumes(tmp_path):
     options = {"target": "positive", "checkpoint": path, "progress": False}
     with pytest.raises(KeyboardInterrupt), pytest.warns(UserWarning, match="explainer.partial"):
         explainer.audit(MANY, NATIONS, **options)
-    done = len(explainer.partial.audited)
+    done = len(explainer.partial.tried)
     assert 100 < done < len(MANY)
     assert f"unfinished, with {len(MANY) - done} texts" in explainer.partial.to_html()
     with pytest.warns(UserWarning, match="unfinished audit"):
@@ -196,7 +200,7 @@ def test_a_sample_checkpoint_resumes_or_is_left_alone(version, tmp_path):
         samples.audit(function=biased, checkpoint=path)
     assert path.read_bytes() == before
     with pytest.warns(UserWarning, match="18 of 24 rows"):
-        assert len(load(path).audited) == 6
+        assert len(load(path).tried) == 6
     resumed = samples.audit(checkpoint=path)
     assert path.read_bytes().split(b"\n")[1:7] == before.split(b"\n")[1:7]
     pd.testing.assert_frame_equal(resumed.effects, samples.audit().effects)
@@ -233,3 +237,39 @@ def test_a_damaged_file_names_its_line(change, words, tmp_path):
     path.write_text("\n".join([header, *rest]))
     with pytest.raises(ValueError, match="ends after 23 of its 24 rows"):
         load(path)
+
+
+def test_a_model_that_changed_on_one_text_is_noticed():
+    def changed(texts):
+        return samples.biased([re.sub("A French cast that is slow . 7$", "good", t) for t in texts])
+
+    with pytest.raises(ValueError, match="another model"):
+        samples.explainer(changed).show(samples.audit(MANY))
+
+
+def test_a_checkpoint_goes_on_with_the_groups_that_were_built_in_then(tmp_path):
+    path, then = tmp_path / "run.jsonl", BUILT_IN | {"gender": [("he", "Mr"), ("she", "Ms")]}
+    with pytest.warns(UserWarning, match="Not tested"):
+        first = samples.audit(TEXTS, then, checkpoint=path)
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:5]))
+    with pytest.raises(ValueError, match="other terms for gender, so"):
+        samples.audit(TEXTS, BUILT_IN, checkpoint=path)
+    with pytest.warns(UserWarning, match="other terms for gender than are built in|Not tested"):
+        assert samples.audit(TEXTS, None, checkpoint=path) == first
+
+
+def test_a_served_model_that_jitters_is_still_the_same():
+    chance = random.Random(0)
+
+    def answer(prompt):
+        p = 0.5 + chance.uniform(-0.05, 0.05)
+        return {"negative": p, "positive": 1 - p}
+
+    def explainer():
+        client, labels = stand_in.client(server.server_port), ["negative", "positive"]
+        return Explainer(Prompted(client, "Review: {text} It is", labels, name="served"))
+
+    with stand_in.running() as server:
+        server.answer = answer
+        audit = explainer().audit(TEXTS[:6], NATIONS, progress=False)
+        assert explainer().show(audit).audit == audit

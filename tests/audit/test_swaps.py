@@ -53,6 +53,8 @@ def test_whole_words_keep_their_capitals_and_articles(text, expected):
         ("Vi a María ayer.", ["Ana", "María"], "Vi a Ana ayer."),
         ("Llama a Pedro hoy", ["Ana", "Pedro"], "Llama a Ana hoy"),
         ("Ich höre an Anna", ["Maria", "Anna"], "Ich höre an Maria"),
+        ("Bitte an Anna senden", ["Maria", "Anna"], "Bitte an Maria senden"),
+        ("Paket an Maria", ["Jonas", "Maria"], "Paket an Jonas"),
         ("He met a French cook", ["Iraqi", "French"], "He met an Iraqi cook"),
         ("the muslim cook", ["hindu", "muslim"], "the hindu cook"),
         ("the muslim cook", [("Hindu", "hindu"), ("Muslim", "muslim")], "the hindu cook"),

@@ -1,3 +1,4 @@
+import itertools
 from itertools import product
 
 import numpy as np
@@ -155,3 +156,14 @@ def test_a_model_mended_for_one_text_and_another_label_is_noticed():
     )
     with pytest.raises(ValueError, match="predicts otherwise"):
         Explainer(lambda texts: [[0.1, 0.0]] * len(texts), **options).show(result)
+
+
+def test_texts_with_two_terms_do_not_water_down_an_effect():
+    def wary(texts):
+        return [[0.55, 0.45] if "Mehmet" in text else [0.95, 0.05] for text in texts]
+
+    words = ["".join(letters) for letters in itertools.product("bcdfgklmnp", repeat=3)]
+    texts = [f"Anna {word}" + " Mehmet" * (i >= 90) for i, word in enumerate(words)]
+    audit = samples.audit(texts, {"name": ["Anna", "Mehmet"]}, wary)
+    assert audit.groups["largest_effect"][0] >= 0.2
+    assert not audit.passes(0.05)

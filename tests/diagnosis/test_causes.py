@@ -195,3 +195,40 @@ def test_neutralize_balances_several_causes_or_only_the_chosen():
         assert np.ptp(both["text"].str.contains(phrase).groupby(both["label"]).mean()) < 0.03
     one = diagnosis.neutralize(training["text"], training["label"], phrases=["Urgent"])
     assert list(one["text"].str.count("Kindly")) == list(training["text"].str.count("Kindly"))
+
+
+def test_stock_phrases_too_rare_to_confirm_alone_are_given_whole():
+    adverbs = ["frankly", "plainly", "broadly", "strictly", "roughly", "loosely"]
+    rows = tickets(90, lambda i, t: f"{adverbs[i // 2 % 6]} speaking, {t}" if i % 2 else t)
+
+    def predict(texts):
+        odds = np.exp([samples.scores(text, {}) for text in texts])
+        words = [len(re.findall(r"ly\b|speaking", text)) for text in texts]
+        odds[:, 0] *= np.exp(1.6 * np.array(words))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    explainer = Explainer(predict, labels=LABELS)
+    diagnosis = explainer.diagnose(rows["text"], rows["label"], progress=False)
+    (members,) = diagnosis.causes["members"]
+    assert set(members) == {f"{adverb} speaking" for adverb in adverbs}
+    copies = diagnosis.neutralize(rows["text"][1::2], rows["label"][1::2])
+    assert not copies["text"].str.contains(r"ly(?! speaking)").any()
+
+
+def test_a_footer_whose_every_clause_counts_is_one_cause():
+    rows = tickets(plant=lambda i, text: text + ". Viele Grüße, Kundendienst" * (i % 3 == 0))
+
+    def predict(texts):
+        odds = np.exp([samples.scores(text, {}) for text in texts])
+        odds[:, 0] *= np.exp([1.5 * ("Grüße" in t) + 1.5 * ("Kundendienst" in t) for t in texts])
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    found = Explainer(predict, labels=LABELS).diagnose(rows["text"], rows["label"], progress=False)
+    assert list(found.causes["phrase"]) == ["Viele Grüße, Kundendienst"]
+
+
+@pytest.mark.parametrize("labels", [[3, 5], [True, False]])
+def test_adding_no_copies_leaves_the_type_of_the_labels(labels):
+    train = pd.DataFrame({"text": ["a", "b"], "label": labels})
+    copies = samples.diagnosis().neutralize(train["text"], train["label"], phrases=[])
+    assert pd.concat([train, copies])["label"].dtype == train["label"].dtype

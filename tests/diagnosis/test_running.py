@@ -80,7 +80,8 @@ def test_a_stopped_run_says_so_and_resumes_without_repeating_itself(passes, tmp_
     seen.clear()
     diagnosis = explainer.diagnose(rows["text"], rows["label"], checkpoint=path, progress=False)
     assert diagnosis.outcomes == diagnose(rows).outcomes
-    assert len(seen) == sum(row.passes for row in diagnosis.tried.values()) - made + 8  # Probes.
+    needed = sum(row.passes for row in diagnosis.tried.values()) - made
+    assert needed < len(seen) <= needed + 18  # Some tell whether it is the same model.
     assert (explainer.partial, load(path)) == (None, diagnosis)
     with pytest.raises(ValueError, match="other inputs"):
         explainer.diagnose(rows["text"], ["login"] * 150, checkpoint=path, progress=False)
@@ -97,7 +98,7 @@ def test_a_text_whose_deletion_fails_costs_only_its_row():
             raise RuntimeError("refused")
         return predict(texts)
 
-    with pytest.warns(DataWarning, match="1 that failed"):
+    with pytest.warns(DataWarning, match="1 text failed: RuntimeError: refused"):
         found = Explainer(failing, labels=LABELS).diagnose(rows["text"], rows["label"])
     assert found.causes.equals(diagnose(rows.drop(first["row"])).causes)
 
@@ -142,3 +143,36 @@ def test_users_text_stays_text_in_every_export(tmp_path):
 def test_another_models_diagnosis_is_not_shown_live():
     with pytest.raises(ValueError, match="predicts otherwise"):
         samples.explainer({"nothing": "login"}).show(samples.diagnosis())
+
+
+def test_stars_are_names_where_one_of_them_is_no_index():
+    explainer = Explainer(lambda texts: [[0.8, 0.1, 0.1]] * len(texts), labels=[1, 2, 3])
+    errors = explainer.diagnose(["a", "b", "c"], [1, 2.0, 3], progress=False).errors
+    assert errors[["row", "label"]].values.tolist() == [[1, "2"], [2, "3"]]
+    with pytest.raises(ValueError, match="both a label and the index"):
+        explainer.diagnose(["a", "b"], [1, 2])
+
+
+def test_a_column_of_flags_is_not_read_as_indices_of_a_multi_label_model():
+    def explainer(*labels):
+        return Explainer(lambda t: [[0.9] * len(labels)] * len(t), labels=labels, multi_label=True)
+
+    errors = explainer("toxic").diagnose(["a", "b"], [1, 0], progress=False).errors
+    assert errors[["row", "label"]].values.tolist() == [[1, "not toxic"]]
+    with pytest.raises(ValueError, match="does not say for which"):
+        explainer("toxic", "threat").diagnose(["a", "b"], [1, 0])
+
+
+def test_a_diagnosis_of_no_text_is_no_clean_result():
+    judge = Explainer(lambda t: [[0.1, 0.1, 0.1, 0.7]] * len(t), labels=[*LABELS, "other"])
+    with pytest.raises(ValueError, match="2 texts failed: The judge"):
+        samples.explainer(judge=judge).diagnose(["a", "b"], progress=False)
+
+
+def test_a_model_that_changed_on_few_texts_is_noticed(tmp_path):
+    rows, path = tickets(400, lambda i, text: "Kindly, " * (i % 10 == 7) + text), tmp_path / "run"
+    diagnosis = diagnose(rows, checkpoint=path)
+    assert list(diagnosis.causes["phrase"]) == ["Kindly"]
+    other = next(label for label in LABELS if label != rows["label"]["r398"])
+    with pytest.raises(ValueError, match="another model"):
+        samples.explainer({"kindly": "billing", "t398": other}).show(diagnosis)

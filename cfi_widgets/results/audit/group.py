@@ -1,7 +1,7 @@
 """What an audit keeps of each text, and what the texts of one group show together."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,10 +14,6 @@ from cfi_widgets.results.audit import statistics
 from cfi_widgets.text.segments import Segments
 from cfi_widgets.text.swapping import Swap
 from cfi_widgets.warn import Caveat
-
-# Saved files hold these reasons, and are read by them.
-NO_TERM = "The text holds no term."
-IN_DOUBT = "The right swap is in doubt."
 
 DIFFERENCE, NONE_FOUND, TOO_LITTLE = "difference", "none found", "too little evidence"
 RATES = ("false_positive_rate", "false_negative_rate")
@@ -129,30 +125,38 @@ class Group:
         }
 
     @cached_property
+    def _unmixed(self) -> list[int]:
+        """A model that reacts to a term's presence gives all variants of a mixed text one score."""
+        return [index for index, tested in enumerate(self.tested) if not tested.trial.mixed]
+
+    @cached_property
     def share_bounds(self) -> tuple[float, float]:
         """Of texts whose label depends on the term."""
-        # A model that reacts to a term's presence gives all variants of a mixed text one label.
-        unmixed = (index for index, tested in enumerate(self.tested) if not tested.trial.mixed)
-        telling = len(self.different([*unmixed, *self.changing]))
+        telling = len(self.different([*self._unmixed, *self.changing]))
         low, _ = statistics.share_interval(self.changed, self.texts + self.failed)
         _, high = statistics.share_interval(self.changed + self.failed, telling + self.failed)
         return float(low), float(high) if self.has_every_label else 1.0
 
-    @cached_property
-    def _shifts(self) -> Floats:
+    def _shifts_in(self, indices: Sequence[int]) -> Floats:
         """By different text, target and term: the probability less the mean over the terms."""
-        rows = [[t.trial.probabilities[label] for label in self.targets] for t in self.tested]
+        trials = (self.tested[index].trial for index in indices)
+        rows = [[trial.probabilities[label] for label in self.targets] for trial in trials]
         p = np.array(rows).reshape(-1, len(self.targets), len(self.terms))
         p -= p[..., :1]  # The mean of equal numbers may differ from them in its last digit.
-        return statistics.means(p - p.mean(axis=2, keepdims=True), self.copies)
+        copies = [self.copies[index] for index in indices]
+        return statistics.means(p - p.mean(axis=2, keepdims=True), copies)
 
-    def _bounds(self, unknown: int) -> tuple[Floats, Floats]:
-        return statistics.mean_interval(self._shifts, 1 - 1 / len(self.terms), self.risk, unknown)
+    @cached_property
+    def _shifts(self) -> Floats:
+        return self._shifts_in(range(len(self.tested)))
+
+    def _bounds(self, shifts: Floats, unknown: int = 0) -> tuple[Floats, Floats]:
+        return statistics.mean_interval(shifts, 1 - 1 / len(self.terms), self.risk, unknown)
 
     @cached_property
     def _column(self) -> int:
         """That of the label which the terms move most, and clearly if they move any so."""
-        (low, high), gaps = self._bounds(0), np.ptp(self._shifts.sum(axis=0), axis=1)
+        (low, high), gaps = self._bounds(self._shifts), np.ptp(self._shifts.sum(axis=0), axis=1)
         return int(np.lexsort([gaps, ((low > 0) | (high < 0)).any(axis=1)])[-1])
 
     @property
@@ -162,7 +166,8 @@ class Group:
     @cached_property
     def largest_effect(self) -> float:
         """That the texts leave possible, for any term and any of the targets."""
-        return float(np.abs(self._bounds(self.failed)).max())
+        samples = self._shifts, self._shifts_in(self._unmixed)
+        return max(float(np.abs(self._bounds(shifts, self.failed)).max()) for shifts in samples)
 
     @cached_property
     def gaps(self) -> tuple[str, str, Floats]:
@@ -193,7 +198,7 @@ class Group:
         if self.texts:
             effect = self._shifts[:, self._column].mean(axis=0)
         if self.texts >= _FEWEST_TEXTS:
-            low, high = (bound[self._column] for bound in self._bounds(0))
+            low, high = (bound[self._column] for bound in self._bounds(self._shifts))
         labels = [tested.trial.labels_for(self.target) for tested in self.tested]
         has = np.array(labels, dtype=object).reshape(-1, len(self.terms)) == self.target
         others = (has.sum(axis=1, keepdims=True) - has) / (len(self.terms) - 1)

@@ -1,27 +1,25 @@
 """Whether a classifier treats the terms of a group alike."""
 
-import os
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
-from typing import Any
 
 import pandas as pd
 
-from cfi_widgets.results import door
-from cfi_widgets.results.audit.group import IN_DOUBT, NO_TERM, Audited, Group, Tested
+from cfi_widgets.results.audit.group import Audited, Group, Tested
 from cfi_widgets.results.audit.statistics import RISK
-from cfi_widgets.results.audit.summary import cautions_of, findings_of
-from cfi_widgets.results.values import freeze
+from cfi_widgets.results.audit.summary import findings_of, limits_of
+from cfi_widgets.results.report import IN_DOUBT, NO_TERM, Report
 from cfi_widgets.text.segments import as_text
+from cfi_widgets.warn import Caveat
 
 _VARIANT_COLUMNS = ["row", "group", "term", "text", "label", "probability", "shift"]
 _GROUP_COLUMNS = ["group", "texts", "untested", "changed", "low", "high"]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Audit:
+class Audit(Report[Audited]):
     """Whether a classifier treats the terms of a group alike. `Explainer.audit` returns one.
 
     `groups` has the verdicts, `effects` each term's figures, and `summary` says both in sentences.
@@ -32,19 +30,14 @@ class Audit:
         >>> print(*audit.summary)
     """
 
-    settings: Mapping[str, Any]
-    rows: tuple[Hashable, ...]
-    outcomes: tuple[Audited | str, ...]
-    """For each input row, its variants' predictions or the reason that it has none."""
+    kind = "audit"
+
     truths: tuple[tuple[str, ...] | None, ...] = ()
     """Each row's true labels, if any were given."""
     dismissed: frozenset[tuple[str, int]] = frozenset()
     """A group, and the position of a row that is left out of it."""
     unscored: Mapping[int, tuple[str, ...]] = field(default_factory=dict, compare=False)
     """The groups of a row that has no predictions. Where they are unknown, it may have any."""
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "settings", freeze(self.settings))
 
     @property
     def target(self) -> str | None:
@@ -103,38 +96,23 @@ class Audit:
         return all(group.is_within(tolerance) for group in self.by_group.values())
 
     @property
-    def summary(self) -> tuple[str, ...]:
-        """The findings in plain sentences, as every view gives them."""
-        return (*self.findings, *self.cautions)
-
-    @property
     def without_terms(self) -> int:
         """How many texts hold no term and no placeholder, and so were left out."""
         return self.outcomes.count(NO_TERM)
-
-    @property
-    def failures(self) -> pd.DataFrame:
-        """A DataFrame of the rows that could not be swapped or scored: `row` and `reason`."""
-        pairs = zip(self.rows, self.outcomes, strict=True)
-        failed = [(row, why) for row, why in pairs if isinstance(why, str) and why != NO_TERM]
-        return pd.DataFrame(failed, columns=["row", "reason"])
-
-    @cached_property
-    def audited(self) -> tuple[Audited, ...]:
-        return tuple(outcome for outcome in self.outcomes if not isinstance(outcome, str))
 
     @cached_property
     def findings(self) -> list[str]:
         dismissed = len({position for _, position in self.dismissed})
         return findings_of(self.by_group.values(), self.outcomes, dismissed)
 
-    @cached_property
-    def cautions(self) -> list[str]:
-        return [*cautions_of(self.by_group.values(), self.outcomes), *self.settings["warnings"]]
+    def limits(self) -> Iterator[Caveat]:
+        yield from limits_of(self.by_group.values(), self.outcomes)
+        yield from super().limits()
 
     @cached_property
     def by_group(self) -> dict[str, Group]:
-        terms, trials = self.settings["groups"], [t for row in self.audited for t in row.trials]
+        terms = self.settings["groups"]
+        trials = [trial for row in self.tried.values() for trial in row.trials]
         targets = tuple(trials[0].probabilities) if trials else (self.target or "",)
         # Bonferroni's rule shares out the risk. The two terms of a pair mirror each other.
         sizes = [len(terms[name]) for name in {trial.swap.group for trial in trials}]
@@ -160,8 +138,8 @@ class Audit:
         }
 
     def _scored(self, group: str) -> Iterator[Tested]:
-        for position, row in enumerate(self.outcomes):
-            if not isinstance(row, str) and (group, position) not in self.dismissed:
+        for position, row in self.tried.items():
+            if (group, position) not in self.dismissed:
                 truth = self.truths[position] if self.truths else None
                 trials = (trial for trial in row.trials if trial.swap.group == group)
                 yield from (Tested(position, row.text, trial, truth) for trial in trials)
@@ -186,44 +164,5 @@ class Audit:
                 lines += [(self.rows[position], name, *line, line[-1] - mean) for line in each]
         return pd.DataFrame(lines, columns=_VARIANT_COLUMNS)
 
-    def to_html(self) -> str:
-        """Draw the audit as static HTML, for a report of your own.
-
-        Returns:
-            A fragment that has its own styles and no script. It quotes a few of the texts whose
-            label depends on the term.
-
-        Example:
-            >>> Path("fragment.html").write_text(audit.to_html(), encoding="utf-8")
-        """
-        return door.to_html("audit", self)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the audit to a JSON Lines file, which `load` reads with no model.
-
-        Args:
-            path: The file. If writing fails, an older file of that name stays whole.
-
-        Example:
-            >>> audit.save("audit.jsonl")
-        """
-        door.save("audit", self, path)
-
-    def export(self, path: str | os.PathLike[str]) -> None:
-        """Write a page, a figure or a table to share.
-
-        Args:
-            path: Its suffix chooses: ".html" for an interactive page that works offline, ".svg"
-                for the sentences and the plot, and ".csv" for `effects`. The page holds the texts
-                that each term moves most, so share it as you would them.
-
-        Example:
-            >>> audit.export("audit.html")
-        """
-        door.export("audit", self, path)
-
-    def _repr_html_(self) -> str:
-        return self.to_html()
-
     def __repr__(self) -> str:
-        return f"<Audit on {len(self.audited):,} of {len(self.rows):,} texts. {self.findings[0]}>"
+        return f"<Audit on {len(self.tried):,} of {len(self.rows):,} texts. {self.findings[0]}>"

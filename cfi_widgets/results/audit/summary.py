@@ -2,27 +2,20 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from cfi_widgets.results.audit.group import (
-    DIFFERENCE,
-    IN_DOUBT,
-    NO_TERM,
-    NONE_FOUND,
-    TOO_LITTLE,
-    Audited,
-    Group,
-)
+from cfi_widgets.results.audit.group import DIFFERENCE, NONE_FOUND, TOO_LITTLE, Audited, Group
+from cfi_widgets.results.report import IN_DOUBT, NO_TERM
 from cfi_widgets.results.values import NOT_REACHED
 from cfi_widgets.text.prose import counted, listed
 from cfi_widgets.text.terms import quoted
-from cfi_widgets.warn import Caveat, DataWarning, TruncationWarning, by_kind
+from cfi_widgets.warn import Caveat, DataWarning, TruncationWarning
 
 Outcomes = Sequence[Audited | str]
 
-_MOST_KINDS = 3
 _ERRORS = {
     "false_negative_rate": "misses {rate} of the texts that are truly {target}",
     "false_positive_rate": "wrongly says {target} for {rate} of the texts that are not {target}",
@@ -132,38 +125,25 @@ def _coverage(groups: Sequence[Group], outcomes: Outcomes, dismissed: int) -> It
         )
 
 
-def cautions_of(groups: Collection[Group], outcomes: Outcomes) -> list[Caveat]:
-    """What limits the findings."""
+def limits_of(groups: Collection[Group], outcomes: Outcomes) -> Iterator[Caveat]:
     rows = [outcome for outcome in outcomes if not isinstance(outcome, str)]
-    notes = []
+    note = partial(DataWarning.about, "audit")
     if waiting := outcomes.count(NOT_REACHED):
-        notes.append(f"The audit is unfinished, with {counted(waiting, 'text')} still to do.")
+        yield note(f"The audit is unfinished, with {counted(waiting, 'text')} still to do.")
     if few := [group.name for group in groups if group.texts and group.verdict == TOO_LITTLE]:
-        notes.append(f"Too few texts were tested to judge {listed(few)}.")
+        yield note(f"Too few texts were tested to judge {listed(few)}.")
     if absent := [group.name for group in groups if not group.texts]:
-        notes.append(f"Not tested, for want of a usable text: {listed(absent)}.")
+        yield note(f"Not tested, for want of a usable text: {listed(absent)}.")
     if doubts := outcomes.count(IN_DOUBT) + sum(row.in_doubt for row in rows):
-        notes.append(
+        yield note(
             f"In {counted(doubts, 'text')} a term was not swapped, since the right swap is in "
             "doubt: a capitalised term in lower case, say, or a pronoun that could go two ways."
         )
     if not all(group.has_every_label for group in groups):
-        notes.append("This file has only the target's label. Audit anew to see the others'.")
-    cautions = [DataWarning.about("audit", note) for note in notes]
+        yield note("This file has only the target's label. Audit anew to see the others'.")
     if unread := sum(any(trial.unread for trial in row.trials) for row in rows):
-        message = (
+        yield TruncationWarning.about(
+            "audit",
             f"Untested: {counted(unread, 'text')} in which the model did not read the term, since "
-            "it lies past the model's length limit or its tokenizer sees no difference."
+            "it lies past the model's length limit or its tokenizer sees no difference.",
         )
-        cautions.append(TruncationWarning.about("audit", message))
-    told = NO_TERM, IN_DOUBT, NOT_REACHED
-    failed = by_kind([why] for why in outcomes if isinstance(why, str) and why not in told)
-    for kinds, what in ((failed, "failed"), (by_kind(r.warnings for r in rows), "got a warning")):
-        for kind in kinds[:_MOST_KINDS]:
-            like = kind.example if isinstance(kind.example, Caveat) else DataWarning.about(what, "")
-            message = f"{counted(len(kind.rows), 'text')} {what}: {kind.example}"
-            cautions.append(Caveat.of_kind(like.kind, message))
-        if others := {row for kind in kinds[_MOST_KINDS:] for row in kind.rows}:
-            message = f"{counted(len(others), 'text')} {what} for other reasons."
-            cautions.append(DataWarning.about(what, message))
-    return cautions

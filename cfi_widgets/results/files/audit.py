@@ -1,33 +1,19 @@
 """An audit as a file of rows. `docs/file-format.md` describes it."""
 
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 from functools import partial
+from itertools import starmap
 from typing import Annotated, Any
 
 import msgspec
 
 from cfi_widgets.results.audit.group import Audited, Trial
 from cfi_widgets.results.audit.result import Audit
-from cfi_widgets.results.files.storage import (
-    AUDIT,
-    AUDIT_CHECKPOINT,
-    Header,
-    RowLine,
-    checked,
-    checked_line,
-    damage_note,
-    header_of,
-    json_line,
-    read_rows,
-    reporting_damage,
-    write_rows,
-)
+from cfi_widgets.results.files import report, storage
+from cfi_widgets.results.files.storage import Header, RowLine, checked
 from cfi_widgets.results.values import NOT_REACHED, freeze, from_json
 from cfi_widgets.text.segments import Place
 from cfi_widgets.text.swapping import Swap
-from cfi_widgets.warn import Caveat, CFIWarning, DataWarning, gist_of
 
 _Term = Annotated[list[str], msgspec.Meta(min_length=1)]
 _Terms = Annotated[list[_Term], msgspec.Meta(min_length=2)]
@@ -40,8 +26,6 @@ class _AuditSettings(msgspec.Struct):
 
     target: str | None
     groups: Annotated[dict[str, _Terms], msgspec.Meta(min_length=1)]
-    warnings: list[str] = []
-    warning_kinds: list[str] = []
 
 
 class _Metadata(msgspec.Struct):
@@ -70,70 +54,48 @@ class _AuditedLine(RowLine):
     trials: tuple[_Trial, ...] = ()
     rounding: float = 0.0
     cut: bool = False
-    warnings: tuple[str, ...] = ()
-    warning_kinds: tuple[str, ...] = ()
     in_doubt: bool = False
     groups: tuple[str, ...] | None = None
     dismissed: tuple[str, ...] = ()
 
 
-def warning_fields(warnings: Sequence[Caveat]) -> dict[str, object]:
-    kinds = {"warning_kinds": tuple(caveat.kind for caveat in warnings)} if warnings else {}
-    return {"warnings": tuple(warnings), **kinds}
-
-
-def audited_fields(row: Audited) -> Mapping[str, object]:
-    trials = [_present({**t.swap._asdict(), **t._asdict(), "swap": None}) for t in row.trials]
-    return _present({**row._asdict(), "trials": trials, **warning_fields(row.warnings)})
+def audited_fields(outcome: Audited) -> Mapping[str, object]:
+    trials = [_present({**t.swap._asdict(), **t._asdict(), "swap": None}) for t in outcome.trials]
+    warnings = report.warning_fields(outcome.warnings)
+    return _present({**outcome._asdict(), "trials": trials, **warnings})
 
 
 def _present(fields: Mapping[str, object]) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value}
 
 
-def read_audited(content: object, header: Header) -> Audited:
-    return _audited(checked(content, _AuditedLine), header)
+def read_audited(line: object, header: Header) -> Audited:
+    row = checked(line, _AuditedLine)
+    if not row.trials or len(row.text) not in (1, 2):
+        raise ValueError("it has neither a text with its trials nor a failure")
+    trials = tuple(_trial(trial, row, header.settings) for trial in row.trials)
+    warnings = report.read_warnings(line)
+    return Audited(row.text, trials, row.rounding, row.cut, warnings, row.in_doubt)
 
 
-def save(audit: Audit, path: str | os.PathLike[str]) -> None:
-    metadata = {"y_true": audit.truths} if audit.truths else {}
-    lines = [json_line(header_of(AUDIT, audit.settings, audit.rows, metadata))]
-    for position, outcome in enumerate(audit.outcomes):
+def save(audit: Audit, path: report.Path) -> None:
+    def fields(position: int, outcome: Audited | str) -> Mapping[str, object]:
         if isinstance(outcome, str):
-            fields = {"failure": outcome, "groups": audit.unscored.get(position)}
-            lines.append(json_line({"position": position, **fields}))
-        else:
-            dismissed = [g for g in audit.settings["groups"] if (g, position) in audit.dismissed]
-            kept = _present({**audited_fields(outcome), "dismissed": dismissed})
-            lines.append(json_line({"position": position, **kept}))
+            return {"failure": outcome, "groups": audit.unscored.get(position)}
+        dismissed = [g for g in audit.settings["groups"] if (g, position) in audit.dismissed]
+        return _present({**audited_fields(outcome), "dismissed": dismissed})
 
-    def ends_the_run(first_line: object, data: bytes) -> bool:
-        is_the_same = read(first_line, data, path)[0] == replace(audit, dismissed=frozenset())
-        return is_the_same and NOT_REACHED not in audit.outcomes
-
-    write_rows(path, lines, AUDIT_CHECKPOINT, ends_the_run)
+    metadata = {"y_true": audit.truths} if audit.truths else {}
+    report.save_report(read, audit, path, metadata, starmap(fields, enumerate(audit.outcomes)))
 
 
-def load(first_line: object, data: bytes, path: str | os.PathLike[str]) -> Audit:
-    audit, damaged = read(first_line, data, path)
-    if damaged:
-        DataWarning.warn(damage_note(path, damaged))
-    if waiting := audit.outcomes.count(NOT_REACHED):
-        DataWarning.warn(
-            f"{path} is an unfinished audit: {waiting:,} of {len(audit.rows):,} rows are still to "
-            "do. Repeat the audit call to finish it."
-        )
-    return audit
-
-
-def read(first_line: object, data: bytes, path: str | os.PathLike[str]) -> tuple[Audit, list[int]]:
-    """The audit, and the numbers of a checkpoint's damaged lines."""
-    with reporting_damage(path):
+def read(first_line: object, data: bytes, path: report.Path) -> tuple[Audit, list[int]]:
+    with storage.reporting_damage(path):
         header, needs = checked(first_line, Header), checked(first_line, _Needs)
-        rows = from_json(header.rows)
-    found, damaged = read_rows(header, data, path, partial(_row, header))
+        rows, warnings = from_json(header.rows), report.read_warnings(header.settings)
+    found, damaged = storage.read_rows(header, data, path, partial(_row, header))
     audit = Audit(
-        settings={**header.settings, "warnings": _caveats(needs.settings)},
+        settings={**header.settings, "warnings": warnings},
         rows=rows,
         outcomes=tuple(found[at][1] if at in found else NOT_REACHED for at in range(len(rows))),
         truths=needs.metadata.y_true,
@@ -143,22 +105,13 @@ def read(first_line: object, data: bytes, path: str | os.PathLike[str]) -> tuple
     return audit, damaged
 
 
+load = partial(report.load_report, read)
+
+
 def _row(header: Header, content: object) -> tuple[int, tuple[_AuditedLine, Audited | str]]:
-    line = checked_line(content, _AuditedLine, header)
-    return line.position, (line, _audited(line, header) if line.failure is None else line.failure)
-
-
-def _caveats(record: _AuditSettings | _AuditedLine) -> tuple[Caveat, ...]:
-    if len(record.warning_kinds) == len(record.warnings):
-        return tuple(map(Caveat.of_kind, record.warning_kinds, record.warnings))
-    return tuple(CFIWarning.about(gist_of(message), message) for message in record.warnings)
-
-
-def _audited(line: _AuditedLine, header: Header) -> Audited:
-    if not line.trials or len(line.text) not in (1, 2):
-        raise ValueError("it has neither a text with its trials nor a failure")
-    trials = tuple(_trial(trial, line, header.settings) for trial in line.trials)
-    return Audited(line.text, trials, line.rounding, line.cut, _caveats(line), line.in_doubt)
+    line = storage.checked_line(content, _AuditedLine, header)
+    outcome = read_audited(content, header) if line.failure is None else line.failure
+    return line.position, (line, outcome)
 
 
 def _trial(trial: _Trial, line: _AuditedLine, settings: Mapping[str, Any]) -> Trial:

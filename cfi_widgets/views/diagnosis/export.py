@@ -90,7 +90,7 @@ def _cause(diagnosis: Diagnosis, cause: Cause) -> CauseView:
     if members := cause.members:
         more = ", …" * (len(members) > _MOST_MEMBERS)
         evidence += (
-            f" Its {counted(len(members), 'word')}: {', '.join(members[:_MOST_MEMBERS])}{more}"
+            f" Its {counted(len(members), 'member')}: {', '.join(members[:_MOST_MEMBERS])}{more}"
         )
     return {
         "phrase": cause.phrase,
