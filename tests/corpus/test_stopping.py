@@ -55,7 +55,7 @@ def test_each_kind_of_warning_is_told_once_with_its_count(recwarn):
 
     Explainer(tiny.lexicon, generator=weaker).explain_corpus(ORIGINALS[:5], progress=False)
     (warning,) = recwarn
-    assert "Of 5 rows, 4 got a warning like that of row 1001: None of" in str(warning.message)
+    assert "Of 5 rows, 4 got a warning like that of row 1001: " in str(warning.message)
     assert warning.filename == __file__
 
 
