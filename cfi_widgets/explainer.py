@@ -433,7 +433,9 @@ class Explainer:
         Example:
             >>> explainer.diagnose(texts, labels).causes
         """
-        engine, work, inputs = plan_diagnosis(self._engine, texts, y_true, training, metadata)
+        engine, work, inputs = plan_diagnosis(
+            self._engine, texts, y_true, training, metadata, checkpoint
+        )
         return run(engine, work, inputs, checkpoint, executor, progress, self._stopped)
 
     def themes(self, corpus: Corpus) -> Corpus:

@@ -173,6 +173,8 @@ def test_a_model_that_changed_on_few_texts_is_noticed(tmp_path):
     rows, path = tickets(400, lambda i, text: "Kindly, " * (i % 10 == 7) + text), tmp_path / "run"
     diagnosis = diagnose(rows, checkpoint=path)
     assert list(diagnosis.causes["phrase"]) == ["Kindly"]
+    with pytest.raises(ValueError, match="another model"):
+        diagnose(rows, {"nothing": "login"}, checkpoint=path)
     other = next(label for label in LABELS if label != rows["label"]["r398"])
     with pytest.raises(ValueError, match="another model"):
         samples.explainer({"kindly": "billing", "t398": other}).show(diagnosis)
