@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 VENV := .venv/.installed
 NODE := js/node_modules/.package-lock.json
-# No browser, no download and no other process.
+# No browser, no pretrained model and no pool of workers.
 QUICK := --ignore=tests/browser --ignore=tests/real --ignore=tests/corpus/test_executors.py
 
 .PHONY: demo check test test-slow test-hosts test-oldest bench gpu lint format bundle chromium firefox
@@ -11,7 +11,7 @@ demo: $(VENV)
 	$(BIN)/jupyter lab notebooks/quickstart.ipynb $(if $(filter 0,$(shell id -u)),--allow-root)
 
 check: lint
-	$(BIN)/pytest --quiet $(QUICK)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses=2 $(QUICK)
 
 test: lint chromium
 	$(BIN)/pytest
