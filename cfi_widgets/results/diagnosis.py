@@ -13,7 +13,7 @@ import pandas as pd
 from cfi_widgets.results.causes import Cause, CauseSearch, Tally, Tried
 from cfi_widgets.results.columns import label_column
 from cfi_widgets.results.report import NO_LABEL, Report
-from cfi_widgets.results.values import NOT_REACHED, freeze, plain
+from cfi_widgets.results.values import freeze, plain
 from cfi_widgets.text.phrases import Deletion, PhraseIndex, balanced, phrase_of, without, written
 from cfi_widgets.text.prose import counted, listed
 from cfi_widgets.text.segments import Segments, Text, as_segments, as_text, as_text_list
@@ -51,15 +51,10 @@ class Diagnosis(Report[Tried]):
     metadata_columns: Mapping[str, tuple[Any, ...]]
     confirmed: tuple[Cause, ...] = ()
     skipped: int = 0
-    finished: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "metadata_columns", freeze(self.metadata_columns))
-
-    @property
-    def is_finished(self) -> bool:
-        return self.finished
 
     @property
     def causes(self) -> pd.DataFrame:
@@ -283,8 +278,8 @@ def concluded(
 ) -> Diagnosis:
     """With the causes that these answers confirm. A search that has `ended` is not made again."""
     made = Diagnosis(settings=settings, rows=rows, outcomes=outcomes, metadata_columns=metadata)
-    if NOT_REACHED in outcomes:
-        return replace(made, finished=False)
+    if not made.finished:
+        return made
     search = ended or CauseSearch(made.tried)
     finished = bool(ended) or next(search.rounds(), None) is None
     causes = search.causes

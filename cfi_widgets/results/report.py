@@ -36,17 +36,15 @@ class Report(Generic[Row]):
     rows: tuple[Hashable, ...]
     outcomes: tuple[Row | str, ...]
     """For each input row, the model's answers or the reason that it has none."""
+    finished: bool = True
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "finished", self.finished and NOT_REACHED not in self.outcomes)
         object.__setattr__(self, "settings", freeze(self.settings))
 
     @cached_property
     def tried(self) -> dict[int, Row]:
         return {p: row for p, row in enumerate(self.outcomes) if not isinstance(row, str)}
-
-    @property
-    def is_finished(self) -> bool:
-        return NOT_REACHED not in self.outcomes
 
     @property
     def findings(self) -> list[str]:

@@ -18,7 +18,7 @@ from cfi_widgets.results.audit.group import Audited, Trial
 from cfi_widgets.results.audit.result import Audit
 from cfi_widgets.results.columns import true_classes
 from cfi_widgets.results.files.audit import audited_fields, read, read_audited
-from cfi_widgets.results.files.report import earlier_run, warning_fields
+from cfi_widgets.results.files.report import earlier_run
 from cfi_widgets.results.files.storage import AUDIT_CHECKPOINT
 from cfi_widgets.results.report import IN_DOUBT, NO_TERM
 from cfi_widgets.results.values import freeze, plain
@@ -89,13 +89,8 @@ class Auditing(Reporting[Swapped, Audited, Audit]):
         return replace(inputs, metadata={"y_true": tuple(truths)})
 
     def settings(self, engine: Engine, inputs: Inputs[Swapped]) -> dict[str, object]:
-        classifier = engine.classifier
-        return {
-            "target": self._target(classifier.head),
-            "groups": self.groups,
-            **classifier.describe(),
-            **warning_fields(classifier.warnings),
-        }
+        own = {"target": self._target(engine.classifier.head), "groups": self.groups}
+        return {**own, **super().settings(engine, inputs)}
 
     def result(
         self,
@@ -145,7 +140,7 @@ def plan_audit(
     counts = [(sum(len(s.fills) for s in t.swaps), sum(map(len, t.text))) for t in tasks.values()]
     passes, characters = np.mean([(n, n * size) for n, size in counts] or [(1, 1)], axis=0)
     work = Auditing(passes, characters, groups, target, missing)
-    return work, Inputs(inputs.rows, tasks, refused, truths, inputs.labelled_rows, inputs.given)
+    return work, replace(inputs, tasks=tasks, refused=refused, metadata=truths)
 
 
 def _resumed_groups(

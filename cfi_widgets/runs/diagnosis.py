@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from cfi_widgets.results.causes import Answer, CauseSearch, Tried
 from cfi_widgets.results.columns import true_classes
 from cfi_widgets.results.diagnosis import Diagnosis, Training, concluded
 from cfi_widgets.results.files.diagnosis import read, read_tried, tried_fields
-from cfi_widgets.results.files.report import earlier_run, warning_fields
+from cfi_widgets.results.files.report import earlier_run
 from cfi_widgets.results.files.storage import DIAGNOSIS_CHECKPOINT
 from cfi_widgets.results.report import NO_LABEL
 from cfi_widgets.runs.inputs import Inputs
@@ -46,6 +46,7 @@ class Visit(NamedTuple):
 @dataclass
 class Diagnosing(Reporting[Visit, Tried, Diagnosis]):
     training: Inputs[Visit] | None
+    taught: Training = field(default_factory=dict)
     ended: CauseSearch | None = None
 
     checkpoint_format = DIAGNOSIS_CHECKPOINT
@@ -82,28 +83,19 @@ class Diagnosing(Reporting[Visit, Tried, Diagnosis]):
 
     def checked(self, engine: Engine, inputs: Inputs[Visit]) -> Inputs[Visit]:
         if self.training:
-            _matched(self.training, engine.classifier.head, "training")
+            tasks = _matched(self.training, engine.classifier.head, "training").tasks
+            self.taught = {p: (self.training.rows[p], t.text, t.truth) for p, t in tasks.items()}
         return inputs if engine.judge else _matched(inputs, engine.classifier.head, "y_true")
 
     def settings(self, engine: Engine, inputs: Inputs[Visit]) -> dict[str, object]:
-        classifier = engine.classifier
-        return {
-            "labels": classifier.head.labels,
-            **classifier.describe(),
-            "judge": engine.judge and engine.judge.name,
-            **warning_fields(classifier.warnings),
-        }
+        own = {"labels": engine.classifier.head.labels, "judge": engine.judge and engine.judge.name}
+        return {**own, **super().settings(engine, inputs)}
 
     def result(
         self, inputs: Inputs[Visit], settings: Mapping[str, Any], done: Mapping[int, Tried | str]
     ) -> Diagnosis:
         outcomes = outcomes_of(inputs, done)
-        training: Training = {}
-        if self.training:
-            head = Head(tuple(settings["labels"]), settings["multi_label"])
-            tasks = _matched(self.training, head, "training").tasks
-            training = {p: (self.training.rows[p], t.text, t.truth) for p, t in tasks.items()}
-        return concluded(settings, inputs.rows, outcomes, inputs.metadata, training, self.ended)
+        return concluded(settings, inputs.rows, outcomes, inputs.metadata, self.taught, self.ended)
 
     def report(self, result: Diagnosis) -> None:
         if not result.tried:  # Having no causes, it would pass for a clean result.
@@ -126,9 +118,9 @@ def plan_diagnosis(
     if y_true is not None:
         engine = Engine(engine.classifier, engine.generator)
     inputs = _labelled(texts, y_true, metadata, "y_true")
-    taught = _labelled(training[0], training[1], None, "training") if training else None
+    training = _labelled(training[0], training[1], None, "training") if training else None
     length = fmean(sum(map(len, task.text)) for task in inputs.tasks.values())
-    work = Diagnosing(_PASSES_A_ROUND, _PASSES_A_ROUND * length, taught)
+    work = Diagnosing(_PASSES_A_ROUND, _PASSES_A_ROUND * length, training)
     head = None
     with suppress(ValueError):  # A function's classes are unknown until it has read a text.
         head = engine.classifier.head
@@ -147,7 +139,7 @@ def _labelled(texts: Any, labels: Any, metadata: Any, name: str) -> Inputs[Visit
     if not tasks:
         why = next(iter(refused.values()), "Pass at least one.")
         raise ValueError(f"No row can be used{' in training' * (name == 'training')}. {why}")
-    return Inputs(inputs.rows, tasks, refused, inputs.metadata, inputs.labelled_rows, inputs.given)
+    return replace(inputs, tasks=tasks, refused=refused)
 
 
 def _matched(inputs: Inputs[Visit], head: Head, name: str) -> Inputs[Visit]:

@@ -14,6 +14,7 @@ from cfi_widgets.classifiers.protocol import Classifier
 from cfi_widgets.engine.engine import SAME_MODEL_TOLERANCE, Engine
 from cfi_widgets.jobs.together import with_retries
 from cfi_widgets.results.columns import label_column
+from cfi_widgets.results.files.report import warning_fields
 from cfi_widgets.results.report import Report
 from cfi_widgets.results.values import NOT_REACHED
 from cfi_widgets.runs.inputs import Inputs, line_up
@@ -45,6 +46,9 @@ class Reporting(Work[Task, Outcome, Result]):
         if served := [model.concurrency for model in models if model.is_served]:
             passes = _REQUESTS_A_CONNECTION * max(served)
         return max(1, round(1 / max(self.passes / passes, self.characters / characters, 1e-9)))
+
+    def settings(self, engine: Engine, inputs: Inputs[Task]) -> dict[str, object]:
+        return {**engine.classifier.describe(), **warning_fields(engine.classifier.warnings)}
 
     def report(self, result: Result) -> None:
         limits = list(result.limits())

@@ -154,7 +154,8 @@ class _Group:
 
     def slot(self, form: str, slots: list[int], match: regex.Match[str]) -> int | None:
         if form.lower() not in ("his", "her") or not any(self._owning[slot] for slot in slots):
-            return slots[0]
+            # German "sie" may be "er" or "ihn", and no rule here tells which.
+            return slots[0] if len({tuple(self.forms_in(slot)) for slot in slots}) == 1 else None
         is_owning = _is_before_its_noun(_left_of(match), form.lower(), _right_of(match))
         return next((slot for slot in slots if self._owning[slot] == is_owning), None)
 

@@ -103,6 +103,7 @@ THEY = {"gender": [("he", "him", "his"), ("they", "them", "their")]}
         ("{Gender} works here.", THEY),
         ("It is his.", THEY),
         ("It made her cry.", PRONOUNS),
+        ("Ich sah sie.", {"gender": [("er", "ihn"), ("sie", "sie")]}),
         ("I met a Muslim.", {"faith": ["", "Muslim"]}),
     ],
 )

@@ -51,7 +51,7 @@ def save_report(
 
     def ends_the_run(first_line: object, data: bytes) -> bool:
         run, _ = read(first_line, data, path)
-        return run.is_finished and (run.rows, run.outcomes) == (report.rows, report.outcomes)
+        return run.finished and (run.rows, run.outcomes) == (report.rows, report.outcomes)
 
     storage.write_rows(path, lines, f"{kind}_checkpoint", ends_the_run)
 
@@ -60,10 +60,10 @@ def load_report(read: Read[R], first_line: object, data: bytes, path: Path) -> R
     report, damaged = read(first_line, data, path)
     if damaged:
         DataWarning.warn(storage.damage_note(path, damaged))
-    if not report.is_finished:
+    if not report.finished:
         waiting = report.outcomes.count(NOT_REACHED)
         rows = f": {waiting:,} of {len(report.rows):,} rows are still to do" if waiting else ""
-        DataWarning.warn(f"{path} is an unfinished {report.kind}{rows}. Repeat the call to end it.")
+        DataWarning.warn(f"{path} is an unfinished {report.kind}{rows}. Repeat the call to finish.")
     return report
 
 
