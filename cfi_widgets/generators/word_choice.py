@@ -43,7 +43,8 @@ def fitting_words(proposals: Iterable[str], left: str, old: str, right: str) -> 
         if folded in taken or not is_same_kind(old, word):
             continue
         taken.add(folded)
-        if _article_clashes(before, folded, old.casefold()):
+        # Only where "a" or "an" agreed with the old word, since other languages have them too.
+        if before == article_for(old.casefold()) != article_for(folded):
             continue
         if folded in ("a", "an") and after[:1].isalpha() and article_for(after) != folded:
             continue
@@ -64,11 +65,6 @@ def article_for(word: str) -> str:
     silent_h = word.startswith(("hour", "honest", "honor", "honour", "heir"))
     sounds_like_y = word.startswith(("uniq", "unit", "univ", "unif", "use", "usu", "eu", "one"))
     return "an" if silent_h or (word[0] in "aeiou" and not sounds_like_y) else "a"
-
-
-def _article_clashes(before: str, new: str, old: str) -> bool:
-    """Only where "a" or "an" agreed with the old word, since other languages have them too."""
-    return before == article_for(old) and before != article_for(new)
 
 
 def in_case_of(old: str, new: str, left: str) -> str:
