@@ -19,7 +19,6 @@ from cfi_widgets.jobs.requests import Job, ask, counted, recorded
 from cfi_widgets.methods import METHODS
 from cfi_widgets.methods.case import Case, Scored, StepTrail
 from cfi_widgets.methods.fewest import fewest_edits
-from cfi_widgets.methods.ig import accounts_for_the_change
 from cfi_widgets.methods.tigtec import trail_of
 from cfi_widgets.methods.verify.verify import improves_on, verification
 from cfi_widgets.results.explanation import Explanation
@@ -300,7 +299,7 @@ class Engine:
             job = watch(job, explanation, methods)
             scored, passes = yield from counted(job, self.classifier.log_odds)
             explanation = self._with_scores(explanation, name, scored, passes)
-            if by_default and name == "ig" and not accounts_for_the_change(case, scored):
+            if by_default and not scored.accounts:
                 explanation = _shapley_first((yield from self.score(explanation, ["shapley"])))
         return explanation
 

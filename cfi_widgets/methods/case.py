@@ -119,6 +119,8 @@ class Scored:
     details: Mapping[str, Any] = field(default_factory=dict)
     warnings: tuple[Caveat, ...] = ()
     steps: tuple[Step, ...] = ()
+    accounts: bool = True
+    """Whether the edits' scores account for the model's change on this text."""
 
 
 Method = Callable[[Case], Job[Scored]]

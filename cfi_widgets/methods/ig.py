@@ -125,19 +125,12 @@ def ig(case: Case) -> Job[Scored]:
         )
         warnings.append(ModelWarning.about("ig", message))
     details |= {"passes": details["passes"] + passes, "exact_path": exact}
-    return Scored(gates[: case.size].tolist(), case.total, details, tuple(warnings))
-
-
-def accounts_for_the_change(case: Case, scored: Scored) -> bool:
-    """Not if its path misses a text, or if a cut moves words in or out that no edit owns."""
-    missed = abs(scored.total - sum(scored.scores))
-    if case.ig_steps is not None:
-        missed -= scored.details.get("error", 0)  # The user's own grid misses this much.
+    # The further gates are of words that a cut moves in or out, which no edit owns.
+    scores, unowned = gates[: case.size], abs(gates[case.size :].sum())
     # Where edits cancel, the total says nothing of the scores' size.
-    size = max(abs(scored.total), sum(map(abs, scored.scores)) / 4)
-    rounding = case.passes.classifier.rounding
-    noise = np.abs(case.in_output(case.ends + rounding) - case.in_output(case.ends)).sum()
-    return bool(scored.details.get("exact_path", True) and missed <= _UNACCOUNTED * size + noise)
+    size = max(abs(case.total), np.abs(scores).sum() / 4)
+    accounts = bool(exact and unowned <= _UNACCOUNTED * size)
+    return Scored(scores.tolist(), case.total, details, tuple(warnings), accounts=accounts)
 
 
 def _check_ends(

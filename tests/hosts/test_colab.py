@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 from packaging.utils import canonicalize_name
 
+from tests.classifiers.test_saved_models import adapted, lora
+
 ROOT = Path(__file__).parents[2]
 PINS = Path(__file__).with_name("colab.txt")
 VIEW = "application/vnd.jupyter.widget-view+json"
@@ -83,9 +85,19 @@ def test_installing_moves_none_of_colabs_versions(colab):
 
 
 @pytest.mark.hosts
+def test_an_adapter_beside_colabs_torchao_is_refused_with_the_cause(colab, tmp_path):
+    *_, folder = adapted(tmp_path, "bert", lora(task_type="SEQ_CLS"))
+    code = "import sys, cfi_widgets; cfi_widgets.Explainer(sys.argv[1])"
+    done = subprocess.run([colab, "-c", code, folder], cwd=ROOT, capture_output=True, text=True)
+    assert re.search("ValueError: .*pip uninstall torchao", done.stderr)
+
+
+@pytest.mark.hosts
 def test_the_python_tests_pass_with_colabs_versions(colab):
     pip = (colab, "-m", "pip", "install", "--constraint", PINS)
     run(*pip, "--editable", ROOT, "captum", "gguf", "hypothesis")
+    # As the manual advises: beside that torchao, peft cannot even make the tests' adapters.
+    run(colab, "-m", "pip", "uninstall", "--yes", "torchao")
     try:
         print(run(colab, "-m", "pytest", "--quiet", "--tb=short", "--ignore=tests/browser")[-200:])
     finally:
