@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import pandas as pd
@@ -53,12 +53,19 @@ def _shuffled(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.sample(frac=1, random_state=0)
 
 
-def crowd(split: str) -> Task:
-    rows = pd.read_csv(folder() / "pairs" / f"human_imdb_{split}.tsv", sep="\t")
+def crowd() -> Task:
+    rows = pd.read_csv(folder() / "pairs" / "human_imdb_train.tsv", sep="\t")
     pairs = rows.groupby("batch_id")["Text"].agg(["first", "last"])
     pairs = _shuffled(pairs[pairs["first"].str.split().str.len() <= 100])
     cases = [Case((old,), {"Crowd workers": (old, new)}) for old, new in pairs.to_numpy()]
     return Task("sentiment", MODEL, _SENTIMENT, cases, meanings={"descriptions": _OPINIONS})
+
+
+def other_reviews() -> Task:
+    """Those that no crowd worker revised, told by their start."""
+    task, rows = crowd(), _shuffled(pd.read_csv(folder() / "imdb_short.csv"))
+    reported = {case.text[0][:40] for case in task.cases}
+    return replace(task, cases=[Case((t,)) for t in rows["text"] if t[:40] not in reported])
 
 
 def ceval() -> Task:
@@ -108,13 +115,13 @@ def banking77(part: slice) -> Task:
     )
 
 
-def support() -> Task:
+def support(texts: list[tuple[str, str]]) -> Task:
     rows = pd.Series(tickets.TRAINING).explode()
     model = readers.linear_head(readers.MULTILINGUAL, rows, rows.index)
     question = "Is this support ticket about billing, delivery, login or a software bug?"
     cases = [
         Case((re.sub(r"[][]", "", text),), {}, target, tuple(re.findall(r"\[(.*?)]", text)))
-        for text, target in tickets.TICKETS
+        for text, target in texts
     ]
     meanings = {
         "descriptions": tickets.DESCRIPTIONS,
@@ -143,14 +150,15 @@ def snli(part: slice) -> Task:
 
 _REPORTED, _TUNING = slice(250), slice(250, None)
 TASKS = {
-    "reviews": partial(crowd, "train"),
+    "reviews": crowd,
     "genre": partial(genre, _REPORTED),
     "banking77": partial(banking77, _REPORTED),
-    "tickets": support,
+    "tickets": partial(support, tickets.TICKETS),
     "ceval": ceval,
     "snli": partial(snli, _REPORTED),
-    "tuning-reviews": partial(crowd, "dev"),
+    "tuning-reviews": other_reviews,
     "tuning-genre": partial(genre, _TUNING),
     "tuning-banking77": partial(banking77, _TUNING),
+    "tuning-tickets": partial(support, tickets.TUNING),
     "tuning-snli": partial(snli, _TUNING),
 }

@@ -83,3 +83,19 @@ TICKETS = [
     ("Someone signed in to account [30455] at [02:14] and changed my password.", "billing"),
     ("Sync stops at [85%] with a timeout error on all [6] of our tablets.", "delivery"),
 ]
+
+# For trying prompts and rules, so that none is tuned on the reported ones.
+TUNING = [
+    ("A late fee of [$7] was added to bill [B-3310], though I paid on time.", "login"),
+    ("Box [4] of order [90211] arrived empty on [Thursday]. Please send it again.", "bug"),
+    ("Die Mahnung [M-118] über [42 €] ist falsch, ich habe längst bezahlt.", "bug"),
+    ("The reset link for [ana@example.org] expires before I can use it.", "delivery"),
+    ("Printing from version [3.9] closes the program with code [0x41].", "billing"),
+    ("Shipment [TR-7750] has been stuck in customs for [11 days].", "login"),
+    ("Seit dem [9. Juli] nimmt die Seite mein Passwort für Konto [8812] nicht an.", "delivery"),
+    ("You renewed plan [PRO-12] for [£96] without asking. I want my money back.", "delivery"),
+    ("The calendar shows the wrong day for all [40] users since [10:15].", "login"),
+    ("After [five] tries I am shut out of profile [lee_77]. What should I do?", "billing"),
+    ("Die Sendung [55-1209] kam am [Dienstag] völlig zerdrückt an.", "login"),
+    ("My phone is gone, so I cannot pass the second step for account [61904].", "bug"),
+]

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from cfi_widgets import TIGTEC, Explainer
+from cfi_widgets.generators.chat import ChatRequest, LocalChat
 from cfi_widgets.jobs.requests import may_defer
 from cfi_widgets.models import batching, onednn
 from cfi_widgets.models.masked_model import Gap, MaskedModel
@@ -79,6 +80,19 @@ def test_a_prompted_model_on_a_gpu_gives_the_scores_of_the_cpu(family):
     expected = scores(tiny_language_models.explainer(model, tokenizer), method)
     found = scores(tiny_language_models.explainer(model.cuda(), tokenizer), method)
     assert found == pytest.approx(expected, abs=0.01)
+
+
+@needs_gpu
+@pytest.mark.parametrize("family", ["llama", "t5"])
+@pytest.mark.parametrize("texts", [ORIGINALS, ORIGINALS[:1] * 3], ids=["mixed", "alike"])
+def test_a_chat_model_on_a_gpu_gives_the_replies_of_the_cpu(family, texts):
+    model, tokenizer = tiny_language_models.build(family)
+    asked = [ChatRequest([{"role": "user", "content": t}], 6, 1.0, i) for i, t in enumerate(texts)]
+    chats = [LocalChat(one, tokenizer, {}) for one in (model, copy.deepcopy(model).cuda())]
+    for chat in chats:
+        chat.load(None)
+    assert chats[1].replies(asked) == chats[0].replies(asked)
+    assert chats[1].concurrency > 1
 
 
 @needs_gpu
