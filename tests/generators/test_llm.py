@@ -100,7 +100,17 @@ def test_a_copy_a_loss_or_an_answer_is_never_the_result(server, reply, finish_re
     text = "The plot of order 4417 was dull and the cast too."
     with pytest.raises(ValueError, match="No reply can be used: 4 "):
         asking(server, candidates=2, rounds=2).explain(text, locked=re.compile("c.st"))
-    assert all("cast, 4417" in question for question in questions(server))
+    orders = [question.partition("</text>")[2] for question in questions(server)]
+    assert all("cast" in order and "4417" in order for order in orders)
+
+
+def test_a_lost_fact_is_named_to_the_model_and_to_the_user(server):
+    explainer = asking(server, tagged("On Monday the plot was great, 10/10."), candidates=1)
+    with pytest.raises(ValueError, match=r"4 lost .1/10"):
+        explainer.explain("On Monday the plot was dull, 1/10.")
+    first, again = questions(server)[:2]
+    assert again.count("1/10") > first.count("1/10")
+    assert again.count("Monday") == first.count("Monday")
 
 
 def test_a_translation_is_refused_though_it_keeps_the_facts(server):
@@ -128,6 +138,13 @@ def test_a_text_that_drops_in_the_label_is_the_last_resort(server):
         assert asking(server, tagged(named), labels).explain(TEXT).counterfactual == named
     explainer = asking(server, tagged(named), labels, examples={"great": ["A great cast."]})
     assert not explainer.explain(TEXT).warnings
+
+
+def test_a_model_that_dropped_in_the_label_is_told_so(server):
+    for reply in ("The plot was slow.", "The plot was great, slow, dull and awful."):
+        with pytest.warns(UserWarning, match="best attempt"):
+            asking(server, tagged(reply), ["bad", "great"], candidates=1, rounds=2).explain(TEXT)
+    assert ["its name" in question for question in questions(server)] == [False] * 3 + [True]
 
 
 def test_the_model_is_told_what_the_labels_mean(server):
