@@ -18,7 +18,7 @@ from cfi_widgets.generators.language_models import DEFAULT_ENCODER, LanguageMode
 from cfi_widgets.generators.protected import fact_spans
 from cfi_widgets.generators.protocol import Found, Generator, Goal, UnsearchableError
 from cfi_widgets.generators.word_choice import is_grammar_word
-from cfi_widgets.jobs.requests import Job, ask
+from cfi_widgets.jobs.requests import Job, Request
 from cfi_widgets.models.pretrained import is_pipeline
 from cfi_widgets.text.align import align
 from cfi_widgets.text.diff import Change, Diff
@@ -218,7 +218,9 @@ class FeedbackLoop:
         requests = [ChatRequest(chat, tokens, settings.temperature, seed) for seed in seeds]
         self._rounds += 1
         texts = []
-        for reply in (yield from ask(settings.chat.replies, requests, _ASKING)):
+        is_wide = not settings.is_served or settings.chat.concurrency > 1
+        asked = Request(settings.chat.replies, requests, _ASKING, is_wide=is_wide, is_slow=True)
+        for reply in (yield asked):
             if isinstance(reply, Exception):
                 raise reply
             self._requests += reply.requests

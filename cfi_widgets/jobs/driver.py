@@ -67,10 +67,11 @@ class Run(Generic[T]):
 
     def advance(self, seconds: float) -> None:
         """Work until the job is done or the time is up, in batches sized to fit it."""
-        deadline = time.monotonic() + seconds
-        self.step(seconds)
-        while not self.done and time.monotonic() < deadline:
+        deadline, reported = time.monotonic() + seconds, self._request
+        while (request := self.pending()) and (request is reported or not request.is_slow):
             self.step(seconds)
+            if time.monotonic() >= deadline:
+                break
 
     def step(self, seconds: float | None = None) -> None:
         """Answer one batch. With no time given its size is fixed, so results repeat exactly."""
@@ -81,7 +82,7 @@ class Run(Generic[T]):
         least, size = _WIDE_CHUNK if self._request.is_wide else _CHUNK
         if seconds is not None:
             fitting = int(seconds / self._seconds_an_item.get(kind, seconds / 2))
-            size = max(least, min(size, fitting))
+            size = least if self._request.is_slow else max(least, min(size, fitting))
         items = self._request.items[len(self._answers) :][:size]
         start = time.monotonic()
         answers = self._request.work(items)
@@ -121,11 +122,11 @@ def finish(job: Job[T]) -> T:
     """Run a job to its end, with a progress bar once it has taken a few seconds."""
     run, start, bar = Run(job), time.monotonic(), None
     try:
-        while not run.done:
-            if bar is None and time.monotonic() - start > _QUIET_SECONDS:
+        while request := run.pending():
+            if bar is None and (request.is_slow or time.monotonic() - start > _QUIET_SECONDS):
                 bar = progress_bar(unit=" passes", initial=run.passes, leave=False)
             if bar is not None:
-                bar.set_description_str(run.stage, refresh=False)
+                bar.set_description_str(run.stage, refresh=request.is_slow)
                 bar.update(run.passes - bar.n)
             run.step()
     finally:

@@ -23,6 +23,8 @@ class Request:
     """It makes no pass, and is asked for only since it costs less for many jobs at once."""
     is_wide: bool = False
     """A call costs about the same for dozens of items as for one, as on a GPU."""
+    is_slow: bool = False
+    """One item may take many seconds, so progress reports name the stage before it starts."""
 
 
 Job = Generator[Request, list[Any], T]

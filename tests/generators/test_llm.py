@@ -1,6 +1,7 @@
 import pickle
 import re
 import threading
+import time
 from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle
 
@@ -8,8 +9,11 @@ import pytest
 import torch
 
 from cfi_widgets import Explainer
+from cfi_widgets.classifiers.protocol import PassCache
 from cfi_widgets.generators.chat import ChatRequest, LocalChat
 from cfi_widgets.generators.llm import LLMRewriter
+from cfi_widgets.generators.protocol import Goal
+from cfi_widgets.jobs.driver import Run
 from tests import tiny
 from tests.prompted import stand_in, tiny_language_models
 
@@ -199,6 +203,33 @@ def test_the_budget_holds(server, budget):
     with pytest.warns(UserWarning, match="best attempt is negative"):
         found = asking(server, tagged("The plot was slow.")).explain(TEXT, max_passes=budget)
     assert found.details["search"]["passes"] <= budget
+
+
+@pytest.mark.parametrize(("concurrency", "asked"), [(1, 1), (8, 3)])
+def test_an_editor_names_the_wait_first_and_can_cancel_between_replies(server, concurrency, asked):
+    def slowly(prompt):
+        time.sleep(0.15)  # Longer than the editor's slice of time.
+        return flipping(prompt)
+
+    server.answer = slowly
+    explainer = asking(server, concurrency=concurrency)
+    goal = Goal((TEXT,), 1, PassCache(explainer._classifier), (), None)
+    run = Run(explainer._engine.generator.find(goal))
+    run.advance(60)
+    assert "language model" in run.stage
+    assert not server.bodies
+    run.advance(0.1)
+    assert len(server.bodies) == asked
+
+
+def test_progress_shows_before_the_first_reply(server, capsys):
+    def watching(prompt):
+        shown.append(capsys.readouterr().err)
+        return flipping(prompt)
+
+    shown, server.answer = [], watching
+    asking(server).explain(TEXT)
+    assert "language model" in shown[0]
 
 
 def test_a_corpus_asks_concurrently_saves_no_key_and_resumes(server, tmp_path):
