@@ -36,7 +36,7 @@ _LEAST_TURN = 0.15
 _HIDDEN_TURN = 0.4
 _NOISE = 0.02
 # Of the furthest that the classifier leans on a clause.
-_UNTURNED = 0.72
+_UNTURNED = 0.6
 _TURNED = 0.92
 
 
@@ -50,6 +50,8 @@ class _Thresholds(NamedTuple):
 
 _CLEAR = _Thresholds(importance=0.65, merit=3.0, score=5.0)
 _WEAKER = _Thresholds(importance=0.25, merit=5.0, score=2.5)
+# For a clause that would contradict the rest. Its word may stand beside a new one.
+_LEFTOVER = _Thresholds(importance=0.3, merit=3.0, score=5.0)
 _FAINT = _Thresholds(importance=0.0, merit=4.0, score=0.0)
 _ANY = _Thresholds(importance=0.0, merit=-2.0, score=-4.0)
 
@@ -162,7 +164,8 @@ class ClauseSearch:
             yield from self._affirm(attribution, clause)
         # "It has very little plot" argues as a whole, though none of its words does.
         while (yield from attribution.support(clause)) >= _UNTURNED:
-            if not (yield from self._step(attribution, clause, _WEAKER)):
+            stepped = yield from self._step(attribution, clause, _WEAKER)
+            if not stepped and not (yield from self._step(attribution, clause, _LEFTOVER)):
                 break
 
     def _affirm(self, attribution: Attribution, clause: Clause) -> Job[None]:
@@ -185,7 +188,7 @@ class ClauseSearch:
             return False
         ranked = yield from attribution.ranked_words(clause)
         ranked = [word for word in ranked if word.importance >= least.importance]
-        if least is not _ANY and len(self._draft.original) == 1:
+        if least not in (_LEFTOVER, _ANY) and len(self._draft.original) == 1:
             # Two new words side by side seldom read well: "great classic" became "worst bad".
             ranked = [s for s in ranked if not self._draft.touches_new_word(clause.words[s.index])]
         tries = [(self._moves.plain, word) for word in ranked[:_WORDS_TRIED]]
