@@ -15,7 +15,7 @@ from cfi_widgets.classifiers.prompted.served_model import CHAT_MARKER
 from cfi_widgets.classifiers.prompted.server import Server, is_client
 from cfi_widgets.generators.chat import ChatReply, ChatRequest, LocalChat, ServedChat
 from cfi_widgets.generators.language_models import DEFAULT_ENCODER, LanguageModels, name_of
-from cfi_widgets.generators.protected import fact_spans
+from cfi_widgets.generators.protected import fact_spans, made_up_facts
 from cfi_widgets.generators.protocol import Found, Generator, Goal, UnsearchableError
 from cfi_widgets.generators.word_choice import is_grammar_word
 from cfi_widgets.jobs.requests import Job, Request
@@ -178,7 +178,7 @@ class FeedbackLoop:
         while not flips and self._rounds < self._settings.rounds and self._spent < self._budget:
             # A pair's second segment is most often the claim, so it gets the first two rounds.
             yield from self._round(unchanged | natural, free[self._rounds // 2 % len(free)])
-            natural = {t: row for t, row in self._candidates.items() if not self._names_label(t)}
+            natural = {t: row for t, row in self._candidates.items() if not self._shortcut(t)}
             flips = [text for text, row in natural.items() if goal.is_met(row)]
         if not self._candidates and not goal.earlier:
             faults = Counter(fault for fault, _ in self._rejected).most_common()
@@ -198,10 +198,8 @@ class FeedbackLoop:
             mend = "Raise rounds or max_passes, give examples of the label, or use a larger model"
             warnings += (goal.shortfall(scored[best], where, mend),)
         elif not flips:
-            message = (
-                f"Only texts that name the label {goal.label} flip it, so this may be a trick."
-            )
-            warnings += (ConvergenceWarning.about("label named", message),)
+            message = f"The only flips {self._shortcut(best)}, so this may be a trick."
+            warnings += (ConvergenceWarning.about("last resort", message),)
         details = {"requests": self._requests, "rounds": self._rounds}
         return Found(diff, goal.is_met(scored[best]), self._spent, None, details, warnings)
 
@@ -294,6 +292,12 @@ class FeedbackLoop:
         lost = self._goal.lost_in(text)
         return f"lost {_quoted(lost[:1])}, which must stay" if lost else ""
 
+    def _shortcut(self, text: Segments) -> str:
+        """Why a text is a last resort. Some classes need their name, or a number, to be told."""
+        if made_up := made_up_facts(self._goal.original, text):
+            return f"make up a fact such as {_quoted(made_up[:1])}"
+        return f"name the label {self._goal.label}" * self._names_label(text)
+
     def _names_label(self, text: Segments) -> bool:
         """Whether it brings in the name, as "a comedic ghost" does, where no example has it."""
         stems = [word[: max(5, len(word) - 3)] for word in re.findall(r"[^\W_]+", self._goal.label)]
@@ -316,6 +320,8 @@ class FeedbackLoop:
         notes = [note] + [f"Replace: {', '.join(ranked[:_WORDS_NAMED])}"] * bool(ranked)
         if any(map(self._names_label, self._candidates)):
             notes.append("Show the new class by what happens, and leave out its name.")
+        if any(made_up_facts(self._goal.original, other) for other in self._candidates):
+            notes.append("Bring in no new number, date or code.")
         if self._lost:
             notes.append(f"Copy {_quoted(self._lost)} exactly, even where it does not suit.")
         return notes

@@ -84,6 +84,13 @@ def lost(old: str, new: str, locked: Iterable[Locked], *, facts: bool) -> list[s
     return missing
 
 
+def made_up_facts(old: Iterable[str], new: Iterable[str]) -> list[str]:
+    """The facts in the segments `new` that none of the segments `old` has."""
+    known = {text[start:end].casefold() for text in old for start, end in fact_spans(text)}
+    stated = (text[start:end] for text in new for start, end in fact_spans(text))
+    return [fact for fact in stated if fact.casefold() not in known]
+
+
 def _counted(text: str, spans: list[Span]) -> Counter[str]:
     return Counter(text[start:end] for start, end in spans)
 

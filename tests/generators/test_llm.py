@@ -144,6 +144,18 @@ def test_a_text_that_drops_in_the_label_is_the_last_resort(server):
     assert not explainer.explain(TEXT).warnings
 
 
+@pytest.mark.parametrize("fact", ["W-52", "$100", "Monday", "two"])
+def test_a_text_that_makes_up_a_fact_is_the_last_resort(server, fact):
+    text, made_up = "The plot of part 3 was dull.", f"The {fact} plot of part 3 was great."
+    natural = "The story in part 3 is so clever and warm."
+    explainer = asking(server, tagged(made_up, natural), candidates=1)
+    found = explainer.explain(text)
+    assert (found.flipped, fact in found.counterfactual, found.warnings) == (True, False, ())
+    assert ["no new number" in question for question in questions(server)] == [False, True]
+    with pytest.warns(UserWarning, match=re.escape(fact)):
+        assert asking(server, tagged(made_up)).explain(text).counterfactual == made_up
+
+
 def test_a_model_that_dropped_in_the_label_is_told_so(server):
     for reply in ("The plot was slow.", "The plot was great, slow, dull and awful."):
         with pytest.warns(UserWarning, match="best attempt"):
