@@ -75,6 +75,14 @@ def colab():
     return python
 
 
+@pytest.fixture
+def installed(colab):
+    pip = (colab, "-m", "pip", "install", "--constraint", PINS)
+    run(*pip, "--editable", ROOT, "captum", "gguf", "hypothesis")
+    yield
+    run(colab, "-m", "pip", "uninstall", "--yes", "cfi_widgets")
+
+
 @pytest.mark.hosts
 def test_installing_moves_none_of_colabs_versions(colab):
     plan = run(colab, "-m", "pip", "install", "--dry-run", "--quiet", "--report", "-", ROOT)
@@ -85,6 +93,7 @@ def test_installing_moves_none_of_colabs_versions(colab):
 
 
 @pytest.mark.hosts
+@pytest.mark.usefixtures("installed")
 def test_an_adapter_beside_colabs_torchao_is_refused_with_the_cause(colab, tmp_path):
     *_, folder = adapted(tmp_path, "bert", lora(task_type="SEQ_CLS"))
     code = "import sys, cfi_widgets; cfi_widgets.Explainer(sys.argv[1])"
@@ -93,12 +102,8 @@ def test_an_adapter_beside_colabs_torchao_is_refused_with_the_cause(colab, tmp_p
 
 
 @pytest.mark.hosts
+@pytest.mark.usefixtures("installed")
 def test_the_python_tests_pass_with_colabs_versions(colab):
-    pip = (colab, "-m", "pip", "install", "--constraint", PINS)
-    run(*pip, "--editable", ROOT, "captum", "gguf", "hypothesis")
     # As the manual advises: beside that torchao, peft cannot even make the tests' adapters.
     run(colab, "-m", "pip", "uninstall", "--yes", "torchao")
-    try:
-        print(run(colab, "-m", "pytest", "--quiet", "--tb=short", "--ignore=tests/browser")[-200:])
-    finally:
-        run(colab, "-m", "pip", "uninstall", "--yes", "cfi_widgets")
+    print(run(colab, "-m", "pytest", "--quiet", "--tb=short", "--ignore=tests/browser")[-200:])
