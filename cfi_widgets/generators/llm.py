@@ -18,7 +18,7 @@ from cfi_widgets.generators.language_models import DEFAULT_ENCODER, LanguageMode
 from cfi_widgets.generators.protected import fact_spans, made_up_facts
 from cfi_widgets.generators.protocol import Found, Generator, Goal, UnsearchableError
 from cfi_widgets.generators.word_choice import is_grammar_word
-from cfi_widgets.jobs.requests import Job, Request
+from cfi_widgets.jobs.requests import Job, ask
 from cfi_widgets.models.pretrained import is_pipeline
 from cfi_widgets.text.align import align
 from cfi_widgets.text.diff import Change, Diff
@@ -217,15 +217,16 @@ class FeedbackLoop:
         self._rounds += 1
         texts = []
         is_wide = not settings.is_served or settings.chat.concurrency > 1
-        asked = Request(settings.chat.replies, requests, _ASKING, is_wide=is_wide, is_slow=True)
-        for reply in (yield asked):
+        asking = ask(settings.chat.replies, requests, _ASKING, is_wide=is_wide, is_slow=True)
+        for reply in (yield from asking):
             if isinstance(reply, Exception):
                 raise reply
             self._requests += reply.requests
             text = with_segment(start, segment, self._text_in(reply, start[segment]))
             if fault := self._fault(text):
                 self._rejected.append((fault, reply.text))
-                self._lost += goal.lost_in(text) * bool(text[segment].strip())
+                if text[segment].strip():
+                    self._lost += goal.lost_in(text)
             else:
                 texts.append(text)
         self._candidates |= zip(texts, (yield from self._score(texts)), strict=True)
@@ -246,7 +247,7 @@ class FeedbackLoop:
         parts = (
             [*before, f"Old class: {old}"],
             [text[segment].strip()],
-            [*after, *notes, _ORDER.format(new) + _FACTS.format(kept) * bool(kept)],
+            [*after, *notes, _ORDER.format(new) + (_FACTS.format(kept) if kept else "")],
         )
         return "{}\n<text>{}</text>\n{}".format(*(self._masked("\n".join(part)) for part in parts))
 
@@ -296,7 +297,7 @@ class FeedbackLoop:
         """Why a text is a last resort. Some classes need their name, or a number, to be told."""
         if made_up := made_up_facts(self._goal.original, text):
             return f"make up a fact such as {_quoted(made_up[:1])}"
-        return f"name the label {self._goal.label}" * self._names_label(text)
+        return f"name the label {self._goal.label}" if self._names_label(text) else ""
 
     def _names_label(self, text: Segments) -> bool:
         """Whether it brings in the name, as "a comedic ghost" does, where no example has it."""

@@ -60,10 +60,11 @@ def ask(
     provisional: Sequence[float] | None = None,
     *,
     is_wide: bool = False,
+    is_slow: bool = False,
 ) -> Job[list[T]]:
     if not items:
         return []
-    return (yield Request(work, items, stage, provisional, is_wide=is_wide))
+    return (yield Request(work, items, stage, provisional, is_wide=is_wide, is_slow=is_slow))
 
 
 def is_alone() -> Job[bool]:
